@@ -1,0 +1,1 @@
+"""Benchmarks: accuracy on public question sets, table reading, and speed."""

@@ -1,0 +1,1 @@
+"""Clients for OpenAI-compatible servers, budgets, and the embedded server."""

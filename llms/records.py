@@ -1,0 +1,44 @@
+"""What a caller sends to a model, and what it gets back."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal["coder", "reasoner", "validator"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    max_tokens: int | None = None
+    """Room for the visible reply. None allows whatever the context and the budget leave."""
+    temperature: float = 0.0
+    n: int = 1
+    stop: tuple[str, ...] = ()
+    grammar: str | None = None
+    """GBNF with a `root` rule; ignored where the server has no grammars."""
+    seed: int | None = None
+    logprobs: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """Without any thinking."""
+    cut_off: bool = False
+    first_token_probabilities: dict[str, float] = field(default_factory=dict)
+    """The likeliest first tokens, where they were asked for and the server gives them."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    context_tokens: int
+    supports_grammar: bool
+    small: bool
+    """Too small to keep a free format: it gets worked examples, short prompts and grammars."""

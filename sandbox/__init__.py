@@ -1,0 +1,1 @@
+"""Runs untrusted pandas and SQL under kernel-enforced isolation."""

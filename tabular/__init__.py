@@ -1,0 +1,1 @@
+"""Turns files into tables, and describes tables for a model."""

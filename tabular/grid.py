@@ -1,0 +1,50 @@
+"""A sheet of cells as the file holds it, before anything is known about headers or types."""
+
+import datetime
+from dataclasses import dataclass, field
+
+Native = bool | int | float | datetime.date | datetime.datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    """As a person sees it, without indentation or superscript footnote marks."""
+    value: Native | None = None
+    """Set where the format stores a typed value. A percent cell shown as 12.5% holds 12.5."""
+    unit: str | None = None
+    """A percent or currency sign from the cell's number format."""
+    indent: int = 0
+    """Only the order of indents within one column has meaning."""
+    bold: bool = False
+    is_header: bool = False
+    """The format says so: th, thead, or Docling's column_header."""
+    is_error: bool = False
+    """A spreadsheet error, or a formula with no stored result."""
+    original: str | None = None
+    """The full text, where `text` leaves something out."""
+
+
+EMPTY = Cell("")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A merged block, counted from 0 with both ends included. Only its top-left cell has content."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(slots=True)
+class Grid:
+    rows: list[list[Cell]]
+    """Rectangular; rows[0][0] is A1."""
+    spans: list[Span] = field(default_factory=list)
+    sheet: str | None = None
+    caption: str | None = None
+    notes: list[str] = field(default_factory=list)
+    single_table: bool = False
+    """The format delimits the table (HTML, Markdown, Docling), so blank rows don't split it."""
