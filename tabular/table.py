@@ -1,0 +1,316 @@
+"""A table that has been read: typed frames, and the way back from each cell to the source."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Self, get_args
+
+import numpy as np
+import pyarrow as pa
+
+from tabular import storage
+from tabular.addresses import Area, Positions, address, runs
+from tabular.description import Column, Description, Reading, Source, TableWarning
+
+Frame = Literal["df", "totals"]
+RowRole = Literal["data", "parent", "total"]
+ROW_ROLES: tuple[RowRole, ...] = get_args(RowRole)
+
+_FILE_STEMS: dict[Frame, str] = {"df": "data", "totals": "totals"}
+
+
+class CellSource(NamedTuple):
+    sheet: str | None
+    address: str
+    text: str
+
+
+class RowUnit(NamedTuple):
+    unit: str | None
+    scale: str | None
+
+
+def column_names(paths: Sequence[Sequence[str]]) -> list[str]:
+    """Each path joined by spaces, with ` 2`, ` 3` added to repeats. SQL ignores case, so this does too."""
+    plain = [
+        " ".join(" ".join(path).replace("\0", " ").split()) or f"column {position + 1}"
+        for position, path in enumerate(paths)
+    ]
+    taken = {name.casefold() for name in plain}
+    last_suffix: dict[str, int] = {}
+    names = []
+    for name in plain:
+        key = name.casefold()
+        if key not in last_suffix:
+            last_suffix[key] = 1
+            names.append(name)
+            continue
+        while f"{key} {last_suffix[key] + 1}" in taken:
+            last_suffix[key] += 1
+        last_suffix[key] += 1
+        taken.add(f"{key} {last_suffix[key]}")
+        names.append(f"{name} {last_suffix[key]}")
+    return names
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    description: Description
+    data: pa.Table
+    totals: pa.Table
+    source_columns: Sequence[int]
+    """For each column, its column in the source grid."""
+    origins: Mapping[Frame, pa.Table]
+    """A row for each row of the frame. Only `row`, the row in the source grid, is always there.
+
+    `role` indexes ROW_ROLES, and `parts.first` and `parts.last` bound the source rows that a parent or
+    total stands for. `unit` and `scale` are per row. For the column at position N, `text.N` is
+    the original text, and `row.N` and `column.N` place cells that came from elsewhere, such as
+    filled-down labels.
+    """
+
+    @classmethod
+    def from_columns(
+        cls,
+        data: pa.Table,
+        columns: Sequence[Column],
+        *,
+        name: str,
+        source: Source,
+        reading: Reading,
+        source_rows: int | Positions = 1,
+        source_columns: Sequence[int] | None = None,
+        texts: Sequence[pa.Array | pa.ChunkedArray | None] | None = None,
+        total_rows: Sequence[int] = (),
+        doubtful_rows: Sequence[int] = (),
+        header_rows: int = 1,
+        caption: str | None = None,
+        notes: Sequence[str] = (),
+        warnings: Sequence[TableWarning] = (),
+    ) -> Self:
+        """A flat table, with no Python object per cell.
+
+        Columns are named from their paths; `warnings` must use those names (see `column_names`).
+        `source_rows` is the grid row of the first row of `data`, or that of every row, counted from 0.
+        `texts` has the original text of each column whose values are not their own text.
+        Rows at the positions `total_rows` move to `totals`; `doubtful_rows` stay, with the role `total`.
+        """
+        names = column_names([column.path for column in columns])
+        named = [
+            column.model_copy(update={"name": new, "path": column.path if any(column.path) else [new]})
+            for column, new in zip(columns, names, strict=True)
+        ]
+        data = data.rename_columns(names).replace_schema_metadata(None)
+        places = list(range(len(named)) if source_columns is None else source_columns)
+        if isinstance(source_rows, int):
+            source_rows = np.arange(source_rows, source_rows + data.num_rows, dtype=np.int64)
+        fields = {"row": pa.array(source_rows, pa.int64())}
+        fields |= {f"text.{index}": text for index, text in enumerate(texts or ()) if text is not None}
+        if len(doubtful_rows):
+            roles = np.zeros(data.num_rows, dtype=np.int8)
+            roles[list(doubtful_rows)] = ROW_ROLES.index("total")
+            fields["role"] = pa.array(roles)
+        if source.range is None and places and len(source_rows):
+            top = max(int(source_rows[0]) - header_rows, 0)
+            area = Area(top, min(places), int(source_rows[-1]), max(places))
+            source = source.model_copy(update={"range": str(area)})
+        data, totals = split_rows(data, total_rows)
+        data_origins, totals_origins = split_rows(pa.table(fields), total_rows)
+        description = Description(
+            name=name,
+            caption=caption,
+            notes=list(notes),
+            row_count=data.num_rows,
+            columns=named,
+            header_rows=header_rows,
+            row_header_columns=sum(column.role == "label" for column in named),
+            source=source,
+            reading=reading,
+            warnings=list(warnings),
+        )
+        return cls(description, data, totals, places, {"df": data_origins, "totals": totals_origins})
+
+    def frame(self, frame: Frame = "df") -> pa.Table:
+        return self.data if frame == "df" else self.totals
+
+    def source_row(self, row: int, frame: Frame = "df") -> int:
+        """The row in the source grid, counted from 0."""
+        return int(self.origins[frame]["row"][row].as_py())
+
+    def cell(self, row: int, column: str, frame: Frame = "df") -> CellSource:
+        """Where a cell came from, and its text there. A filled-down label points at the label."""
+        origins, index = self.origins[frame], self._position(column)
+        place = self.source_row(row, frame), self.source_columns[index]
+        if f"row.{index}" in origins.schema.names:
+            place = origins[f"row.{index}"][row].as_py(), origins[f"column.{index}"][row].as_py()
+        has_text = f"text.{index}" in origins.schema.names
+        shown = (origins[f"text.{index}"] if has_text else self.frame(frame).column(index))[row].as_py()
+        return CellSource(self.description.source.sheet, address(*place), _as_text(shown))
+
+    def ranges(
+        self, rows: Sequence[tuple[int, int]] | None, columns: Sequence[str], frame: Frame = "df"
+    ) -> list[tuple[str, list[str]]]:
+        """A1 ranges that cover exactly these cells, in reading order, each with its columns' names.
+
+        `rows` holds inclusive runs of row positions; None is every row.
+        """
+        origins = self.origins[frame]
+        chosen = _positions(rows, origins.num_rows)
+        own_runs = runs(origins["row"].to_numpy()[chosen])
+        # Columns that share their runs of rows are put side by side once, however many the runs are.
+        own: dict[int, list[str]] = defaultdict(list)
+        moved: dict[tuple[int, int], dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for index in sorted({self._position(column) for column in columns}):
+            name = self.description.columns[index].name
+            if f"row.{index}" not in origins.schema.names:
+                own[self.source_columns[index]].append(name)
+                continue
+            source_rows = origins[f"row.{index}"].to_numpy()[chosen]
+            source_columns = origins[f"column.{index}"].to_numpy()[chosen]
+            for place in np.unique(source_columns).tolist():
+                for run in runs(source_rows[source_columns == place]):
+                    moved[run][place].append(name)
+        own_blocks = _side_by_side(own)
+        blocks = dict.fromkeys(own_runs if own else (), own_blocks)
+        for run, names in moved.items():
+            for place, own_names in own.items() if run in blocks else ():
+                names[place] += own_names
+            blocks[run] = _side_by_side(names)
+        return [
+            (str(Area(top, left, bottom, right)), list(names))
+            for top, bottom in sorted(blocks)
+            for left, right, names in blocks[top, bottom]
+        ]
+
+    def row_path(self, row: int, frame: Frame = "df") -> list[str]:
+        """The row's labels, outermost first; empty when the table has no label columns."""
+        values = self.frame(frame)
+        labels = (
+            values.column(index)[row].as_py()
+            for index, column in enumerate(self.description.columns)
+            if column.role == "label"
+        )
+        return [text for text in map(_as_text, labels) if text]
+
+    def row_role(self, row: int, frame: Frame = "df") -> RowRole:
+        """In `df`, `parent` is a row with rows nested under it, and `total` is a total in doubt."""
+        origins = self.origins[frame]
+        if frame == "totals":
+            return "total"
+        return ROW_ROLES[int(origins["role"][row].as_py())] if "role" in origins.schema.names else "data"
+
+    def rows_with_role(self, role: RowRole, frame: Frame = "df") -> list[tuple[int, int]]:
+        """Inclusive runs of row positions."""
+        return runs(np.flatnonzero(self._roles(frame) == ROW_ROLES.index(role)))
+
+    @property
+    def has_mixed_levels(self) -> bool:
+        """Whether a sum down a whole column of `df` would add a parent or a total to its parts."""
+        return "role" in self.origins["df"].schema.names and self.mixes_levels(None)
+
+    def mixes_levels(self, rows: Sequence[tuple[int, int]] | None) -> bool:
+        """Whether these rows of `df` (inclusive runs; None is all) hold a parent or total and a part of it.
+
+        Parents that stand side by side, without their parts, are one level.
+        """
+        origins = self.origins["df"]
+        chosen = np.unique(_positions(rows, origins.num_rows))
+        roles = self._roles("df")[chosen]
+        if "parts.first" not in origins.schema.names:
+            return bool(roles.any() and not roles.all())
+        wholes = chosen[roles > 0]
+        firsts, lasts = (origins[f"parts.{end}"].to_numpy()[wholes] for end in ("first", "last"))
+        source_rows = origins["row"].to_numpy()[chosen]
+        return bool((source_rows.searchsorted(lasts, "right") > source_rows.searchsorted(firsts)).any())
+
+    def row_unit(self, row: int, frame: Frame = "df") -> RowUnit:
+        """The unit and scale of this row's numbers where rows differ. None leaves it to the column."""
+        origins = self.origins[frame]
+        unit, scale = (
+            origins[field][row].as_py() if field in origins.schema.names else None
+            for field in ("unit", "scale")
+        )
+        return RowUnit(unit, scale)
+
+    def save(self, folder: Path) -> None:
+        files = {}
+        for frame, stem in _FILE_STEMS.items():
+            files[f"{stem}.arrow"] = self.frame(frame)
+            files[f"{stem}.origins.arrow"] = self.origins[frame]
+        manifest = {
+            "description": self.description.model_dump(mode="json"),
+            "source_columns": list(self.source_columns),
+        }
+        storage.write_folder(folder, manifest, files)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Maps the files into memory; nothing is copied."""
+        manifest = storage.read_manifest(folder)
+        return cls(
+            Description.model_validate(manifest["description"]),
+            storage.map_arrow(folder / "data.arrow"),
+            storage.map_arrow(folder / "totals.arrow"),
+            manifest["source_columns"],
+            {
+                frame: storage.map_arrow(folder / f"{stem}.origins.arrow")
+                for frame, stem in _FILE_STEMS.items()
+            },
+        )
+
+    def _position(self, column: str) -> int:
+        index: int = self.data.schema.get_field_index(column)
+        if index < 0:
+            raise KeyError(f"The table {self.description.name!r} has no column {column!r}.")
+        return index
+
+    def _roles(self, frame: Frame) -> Positions:
+        origins = self.origins[frame]
+        if frame == "df" and "role" in origins.schema.names:
+            return np.asarray(origins["role"].to_numpy(), dtype=np.int64)
+        return np.full(origins.num_rows, ROW_ROLES.index("data" if frame == "df" else "total"))
+
+
+def split_rows(table: pa.Table, positions: Iterable[int]) -> tuple[pa.Table, pa.Table]:
+    """The table without the rows at these positions, and those rows."""
+    moved = runs(np.fromiter(positions, dtype=np.int64))
+    if not moved:
+        return table, table.schema.empty_table()
+    starts = [0, *(last + 1 for _, last in moved)]
+    stops = [*(first for first, _ in moved), table.num_rows]
+    kept = pa.concat_tables(table[start:stop] for start, stop in zip(starts, stops, strict=True))
+    taken = pa.concat_tables(table[first : last + 1] for first, last in moved).combine_chunks()
+    # One run at either end, the usual case in a large file, costs no copy.
+    return (kept.combine_chunks() if len(moved) > 2 else kept), taken
+
+
+def _positions(rows: Sequence[tuple[int, int]] | None, count: int) -> Positions:
+    if rows is None:
+        return np.arange(count, dtype=np.int64)
+    firsts, lasts = np.asarray(rows, dtype=np.int64).reshape(-1, 2).T
+    if (firsts < 0).any() or (lasts >= count).any() or (lasts < firsts).any():
+        raise IndexError(f"A run of rows lies outside the frame's {count} rows.")
+    lengths = lasts - firsts + 1
+    offsets = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths)
+    return np.arange(len(offsets), dtype=np.int64) + offsets
+
+
+def _side_by_side(names: Mapping[int, list[str]]) -> list[tuple[int, int, list[str]]]:
+    return [
+        (left, right, list(dict.fromkeys(name for place in range(left, right + 1) for name in names[place])))
+        for left, right in runs(np.fromiter(names, dtype=np.int64))
+    ]
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and value.tzinfo is None:
+        return value.date().isoformat()
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
