@@ -1,0 +1,49 @@
+"""llama.cpp's server, set up for one user on a CPU. This runs in the child process."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    path: str
+    name: str
+    api_key: str
+    context_tokens: int = 8192
+    cache_mib: int = 2048
+    threads: int | None = None
+    port: int = 0
+
+
+def server_parameters(settings: ServerSettings) -> Any:
+    import xllamacpp  # A 100 MB library, which only the child needs.
+
+    parameters = xllamacpp.CommonParams()
+    parameters.model.path = settings.path
+    parameters.model_alias = {settings.name}
+    parameters.hostnames = ["127.0.0.1"]
+    parameters.port = settings.port
+    parameters.api_keys = [settings.api_key]
+    parameters.ui = False
+    parameters.endpoint_slots = False
+    parameters.offline = True
+    parameters.verbosity = 1
+    parameters.n_ctx = settings.context_tokens
+    # One slot has the whole context. Prompts that leave it wait in the cache and are copied back.
+    parameters.n_parallel = 1
+    parameters.cache_ram_mib = settings.cache_mib
+    # A client's departure is noticed between batches, so short ones make cancelling prompt.
+    parameters.n_batch = parameters.n_ubatch = 128
+    parameters.enable_reasoning = 0
+    parameters.default_template_kwargs = {"enable_thinking": "false"}
+    parameters.sampling.penalty_repeat = 1.0
+    if settings.threads:
+        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = settings.threads
+    return parameters
+
+
+def start_server(settings: ServerSettings) -> Any:
+    """Load the model and listen. The server runs for as long as the result is held."""
+    import xllamacpp
+
+    return xllamacpp.Server(server_parameters(settings))
