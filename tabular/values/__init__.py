@@ -1,0 +1,1 @@
+"""Decides, for a whole column at a time, what its cells mean."""

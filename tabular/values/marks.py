@@ -1,0 +1,27 @@
+"""What people write in place of a value."""
+
+NO_VALUE = frozenset(
+    {
+        *("-", "--", "---", "–", "––", "—", "——", "―", "‒", "‐", "−", "－", "- -", "/", "?", "??", "_"),
+        *(".", "..", "...", "…", "……", ". .", ". . .", ":", "·", "*", "**", "***", "†", "‡", "x", "×"),
+        *("na", "n/a", "n / a", "n.a.", "n.a", "n. a.", "(na)", "(n/a)", "<na>", "#n/a", "\\n", "(x)"),
+        *("nan", "nat", "null", "none", "nil", "(null)", "(blank)", "[empty]", "missing", "unknown"),
+        *("nm", "n/m", "n.m.", "nd", "n/d", "n.d.", "s/d", "s.o.", "n.v.", "k.a.", "k. a.", "n.v.t."),
+        *("not available", "not applicable", "no data", "tbd", "tba", "tbc"),
+        *("无", "暂无", "なし", "不明", "нет данных", "н/д"),
+        *(f"{sign}{gap}{dash}" for sign in "$€£" for gap in ("", " ") for dash in "-–—"),
+        *(f"{dash}{gap}{sign}" for sign in "%€" for gap in ("", " ") for dash in "-–—"),
+    }
+)
+"""In lower case. They mean "no value" only among numbers or dates: among names, NA is Namibia."""
+
+WITHHELD = frozenset(
+    {
+        *("f", "s", "d", "(d)", "(s)", "(z)", "[c]", "[x]", "[z]", "inf", "-inf"),
+        *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+    }
+)
+"""A value exists but is not shown: a statistics office's suppression mark or a spreadsheet's error."""
+
+TRUE = frozenset({"true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"})
+FALSE = frozenset({"false", "falsch", "faux", "falso", "onwaar"})
