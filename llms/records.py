@@ -42,3 +42,14 @@ class ModelInfo:
     supports_grammar: bool
     small: bool
     """Too small to keep a free format: it gets worked examples, short prompts and grammars."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one answered call cost."""
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the server had read before."""

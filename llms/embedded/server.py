@@ -34,6 +34,17 @@ def server_parameters(settings: ServerSettings) -> Any:
     parameters.cache_ram_mib = settings.cache_mib
     # A client's departure is noticed between batches, so short ones make cancelling prompt.
     parameters.n_batch = parameters.n_ubatch = 128
+    # Recurrent models such as Qwen3.5 can go back only to a checkpoint, by default 8,192 tokens apart.
+    parameters.checkpoint_min_step = 256
+    parameters.n_ctx_checkpoints = 4
+    if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
+        # On a CPU, flash attention reads a little faster and writes far slower.
+        parameters.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    # Code repeats names and values from its prompt, so guess that a repeat goes on, and check the guess.
+    # The CPU kernels work on four tokens at once: the sampled one and three guesses.
+    parameters.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    parameters.speculative.ngram_simple.size_n = 3
+    parameters.speculative.ngram_simple.size_m = 3
     parameters.enable_reasoning = 0
     parameters.default_template_kwargs = {"enable_thinking": "false"}
     parameters.sampling.penalty_repeat = 1.0

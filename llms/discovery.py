@@ -1,0 +1,148 @@
+"""Ask a server what it is and what it serves."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from llms.connection import Connection
+from llms.endpoint import Kind
+from llms.profiles import PROFILES
+
+NAMES_SHOWN = 8
+# Below this, "1M" in a name is a context length.
+FEWEST_PARAMETERS = 50e6
+
+_CONTEXT_FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length")
+_SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:[._]\d+)?)([bmt])(?![a-z\d])", re.IGNORECASE)
+_SIZE_UNITS = {"m": 1e6, "b": 1e9, "t": 1e12}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """None stands for what the server doesn't tell."""
+
+    kind: Kind
+    name: str
+    listed: bool
+    context_tokens: int | None = None
+    parameters: float | None = None
+    thinks: bool | None = None
+    provisional: bool = False
+    """The server may tell more once it has answered a call."""
+
+
+async def discover(connection: Connection, model: str | None) -> Facts:
+    status, listing = await connection.probe(f"{connection.url}/models")
+    if status == 503 or (model is None and status not in (200, 404, 405)):
+        raise connection.unavailable(f"doesn't list its models: {_trouble(status, listing)}")
+    entries = {entry["id"]: entry for entry in _items(listing, "data") if isinstance(entry.get("id"), str)}
+    kind = connection.kind
+    if kind == "auto" and entries:
+        kind = await _recognise(connection, entries)
+
+    name = model or _only_model(connection, entries)
+    listed_name = f"{name}:latest" if kind == "ollama" and name not in entries else name
+    if entries and listed_name not in entries and PROFILES[kind].lists_every_model:
+        raise connection.unavailable(f"has no model {name!r}; it has {_names(entries)}")
+    entry = entries.get(listed_name, {})
+    if kind == "llamacpp" and len(entries) == 1:
+        (entry,) = entries.values()  # Its one model answers to any name.
+    entry = entries.get(str(entry.get("parent")), entry)  # An adapter has its base model's limits.
+
+    facts = Facts(
+        kind,
+        name,
+        listed=bool(entries),
+        context_tokens=next(filter(None, (_count(entry, field) for field in _CONTEXT_FIELDS)), None),
+        parameters=_count(entry, "meta", "n_params") or parameters_in_name(str(entry.get("root") or name)),
+        provisional=status >= 500 or status == 429,
+    )
+    if kind == "llamacpp":
+        return await _ask_llamacpp(connection, facts)
+    if kind == "ollama":
+        return await _ask_ollama(connection, facts, listed_name)
+    return facts
+
+
+def parameters_in_name(name: str) -> float | None:
+    sizes = [
+        int(experts or 1) * float(number.replace("_", ".")) * _SIZE_UNITS[unit.lower()]
+        for experts, number, unit in _SIZE_IN_NAME.findall(name)
+    ]
+    return max((size for size in sizes if size >= FEWEST_PARAMETERS), default=None)
+
+
+async def _recognise(connection: Connection, entries: dict[str, Any]) -> Kind:
+    owners = [entry.get("owned_by") for entry in entries.values()]
+    if "vllm" in owners:
+        return "vllm"
+    if "llamacpp" in owners:
+        return "llamacpp"
+    _, version = await connection.probe(f"{connection.root_url}/api/version")
+    if _field(version, "version"):
+        # Other programs have a route of that name, but not this one as well.
+        _, running = await connection.probe(f"{connection.root_url}/api/ps")
+        if isinstance(_field(running, "models"), list):
+            return "ollama"
+    return "auto"
+
+
+async def _ask_llamacpp(connection: Connection, facts: Facts) -> Facts:
+    _, properties = await connection.probe(f"{connection.root_url}/props")
+    template = _field(properties, "chat_template")
+    return replace(
+        facts,
+        context_tokens=_count(properties, "default_generation_settings", "n_ctx"),
+        thinks=False if template and not re.search("think|reason|thought", str(template), re.I) else None,
+    )
+
+
+async def _ask_ollama(connection: Connection, facts: Facts, listed_name: str) -> Facts:
+    _, card = await connection.probe(f"{connection.root_url}/api/show", {"model": facts.name})
+    _, running = await connection.probe(f"{connection.root_url}/api/ps")
+    # The card gives the length that the model was trained on; only a loaded model shows the one in force.
+    loaded = next((entry for entry in _items(running, "models") if entry.get("name") == listed_name), None)
+    configured = re.search(r"^num_ctx\s+(\d+)", str(_field(card, "parameters")), re.MULTILINE)
+    context_tokens = _count(loaded, "context_length") or (int(configured[1]) if configured else None)
+    capabilities = _field(card, "capabilities")
+    return replace(
+        facts,
+        context_tokens=context_tokens,
+        parameters=_count(card, "model_info", "general.parameter_count") or facts.parameters,
+        thinks="thinking" in capabilities if isinstance(capabilities, list) else None,
+        provisional=context_tokens is None,
+    )
+
+
+def _only_model(connection: Connection, entries: dict[str, Any]) -> str:
+    if len(entries) == 1:
+        return next(iter(entries))
+    offer = f"offers {_names(entries)}" if entries else "lists no models"
+    raise connection.unavailable(f"needs a model's name (set TABLEWRIGHT_LLM_MODEL): it {offer}")
+
+
+def _trouble(status: int, body: Any) -> str:
+    if status in (401, 403):
+        return f"the API key is missing or wrong (HTTP {status})"
+    return f"{_field(body, 'error', 'message') or body} (HTTP {status})"
+
+
+def _names(entries: dict[str, Any]) -> str:
+    more = len(entries) - NAMES_SHOWN
+    return ", ".join(list(entries)[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _field(document: Any, *path: str) -> Any:
+    for key in path:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def _count(document: Any, *path: str) -> int | None:
+    value = _field(document, *path)
+    return value if isinstance(value, int) and value > 0 else None
+
+
+def _items(document: Any, key: str) -> list[dict[str, Any]]:
+    items = _field(document, key)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
