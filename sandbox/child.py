@@ -1,0 +1,57 @@
+"""One run, in a process forked for it alone."""
+
+import json
+import mmap
+import os
+import socket
+from collections.abc import Callable
+from typing import Any
+
+from sandbox import confinement, failures
+from sandbox.frames import Tables
+from sandbox.pandas_run import PandasRun
+from sandbox.protocol import MAX_TABLES, Opening, Request
+from sandbox.records import Limits, RunResult
+from sandbox.sql_run import run_sql
+
+
+def serve(channel: socket.socket) -> None:
+    _, descriptors, _, _ = socket.recv_fds(channel, 1, 2 * MAX_TABLES)
+    with channel.makefile("rb") as stream:
+        fields = json.loads(stream.readline())
+    request = Request(**{**fields, "limits": Limits(**fields["limits"])})
+
+    def send(message: Any) -> None:
+        # A lone surrogate has no UTF-8 form.
+        unsent = memoryview(
+            json.dumps(message, default=vars, ensure_ascii=False).encode(errors="replace") + b"\n"
+        )
+        while unsent:
+            unsent = unsent[os.write(channel.fileno(), unsent) :]
+
+    try:
+        files = [mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) for descriptor in descriptors]
+        for descriptor in descriptors:
+            os.close(descriptor)
+        confinement.confine(request.isolation, request.limits)
+        tables = Tables.from_files(request.table_names, files)
+    except Exception as error:
+        send(Opening({}, error=f"A run could not be set up: {error}"))
+        return
+    send(Opening(tables.column_names()))
+    answer(request, tables, send)
+
+
+def answer(request: Request, tables: Tables, send: Callable[[Any], None]) -> None:
+    if request.language == "sql":
+        try:
+            result = run_sql(request.code, tables, request.limits)
+        except Exception as error:
+            result = RunResult(failure=failures.describe(error, request.limits))
+        send(result)
+        send([])
+    else:
+        run = PandasRun(request.code, tables, request.limits)
+        result = run.result()
+        send(result)
+        send([] if result.failure else run.rivals(result.value))

@@ -1,0 +1,134 @@
+"""The tables of a run: Arrow files, made into frames that forgive a model's code."""
+
+import mmap
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_EXACT_IN_FLOAT = 2**53
+_DIGITS_IN_FLOAT = 15
+# Up to this width a frame keeps a block for each column, which needs no copy. pandas is slow with more blocks.
+_MAX_SEPARATE_BLOCKS = 90
+
+
+class Source(NamedTuple):
+    table: str
+    frame: Literal["df", "totals"]
+
+
+class Tables:
+    """Converts a frame when it is first asked for."""
+
+    def __init__(self, arrow: dict[Source, pa.Table]) -> None:
+        self.arrow = arrow
+        self.names = [source.table for source in arrow if source.frame == "df"]
+        self.converted: dict[Source, pd.DataFrame] = {}
+
+    @classmethod
+    def from_files(cls, names: Sequence[str], files: Sequence[mmap.mmap]) -> Self:
+        sources = [source for name in names for source in (Source(name, "df"), Source(name, "totals"))]
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        tables = [pa.ipc.open_file(pa.py_buffer(file), options=options).read_all() for file in files]
+        return cls(dict(zip(sources, tables, strict=True)))
+
+    def column_names(self) -> dict[str, list[str]]:
+        return {name: self.columns(Source(name, "df")) for name in self.names}
+
+    def columns(self, source: Source) -> list[str]:
+        return list(self.arrow[source].schema.names)
+
+    def first_table(self) -> dict[str, Source]:
+        """What the names `df` and `totals` stand for."""
+        return {source.frame: source for source in self.arrow if source.table == self.names[0]}
+
+    def frame(self, source: Source) -> pd.DataFrame:
+        if source not in self.converted:
+            self.converted[source] = _to_frame(self.arrow[source])
+        # Mapped columns are read-only. While the original lives, pandas copies a column before writing to it.
+        return self.converted[source].copy(deep=False)
+
+    def has_time_of_day(self, columns: Iterable[tuple[Source, str]]) -> bool:
+        return any(_has_time_of_day(self.arrow[source].column(name)) for source, name in columns)
+
+
+def _has_time_of_day(column: pa.ChunkedArray) -> bool:
+    if not pa.types.is_timestamp(column.type):
+        return False
+    moments = column.drop_null().to_numpy()
+    return bool((moments != moments.astype("datetime64[D]")).any())
+
+
+def widen(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values, in a type in which ordinary arithmetic neither wraps round nor shows junk digits."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return widen(column.cast(kind.value_type))
+    if pa.types.is_integer(kind) and kind != pa.int64():
+        too_large = kind == pa.uint64() and (pc.max(column).as_py() or 0) >= 2**63
+        return column if too_large else column.cast(pa.int64())
+    if pa.types.is_float16(kind):
+        return pa.chunked_array([pa.array(column.to_numpy().astype(str).astype(float), from_pandas=True)])
+    if pa.types.is_float32(kind):
+        # Through the shortest text that names the float, so that 0.1 is not 0.10000000149.
+        return column.cast(pa.large_string()).cast(pa.float64())
+    if pa.types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    return column
+
+
+def _largest_magnitude(column: pa.ChunkedArray) -> int | Decimal:
+    largest: int | Decimal = max(abs(end or 0) for end in pc.min_max(column).as_py().values())
+    return largest
+
+
+def _for_pandas(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    column = widen(column)
+    kind = column.type
+    if pa.types.is_date(kind):
+        return column.cast(pa.timestamp("us"))
+    if pa.types.is_null(kind):
+        return column.cast(pa.float64())
+    if pa.types.is_decimal(kind):
+        # Decimal objects refuse to mix with floats, so they stay only where a float would lose digits.
+        largest = _largest_magnitude(column)
+        if kind.scale == 0 and largest < 2**63:
+            return column.cast(pa.int64())
+        text = column.cast(pa.large_string())
+        digits = pc.utf8_length(pc.utf8_trim(pc.replace_substring(text, ".", ""), "-0"))
+        if (pc.max(digits).as_py() or 0) <= _DIGITS_IN_FLOAT:
+            return text.cast(pa.float64())
+    return column
+
+
+def _special_form(column: pa.ChunkedArray) -> Any:
+    """The column as pandas should hold it, where pyarrow's own choice would mislead; else None."""
+    kind = column.type
+    if pa.types.is_nested(kind):
+        # pyarrow would give arrays, which are neither true nor false, and floats for integers beside a gap.
+        return np.fromiter(column.to_pylist(), dtype=object, count=len(column))
+    if column.null_count and pa.types.is_boolean(kind):
+        return pd.BooleanDtype().__from_arrow__(column)  # type: ignore[attr-defined]
+    if column.null_count and pa.types.is_integer(kind) and _largest_magnitude(column) > _EXACT_IN_FLOAT:
+        dtype: Any = pd.Int64Dtype() if kind == pa.int64() else pd.UInt64Dtype()
+        return dtype.__from_arrow__(column)
+    return None
+
+
+def _to_frame(table: pa.Table) -> pd.DataFrame:
+    columns = [_for_pandas(column) for column in table.columns]
+    special = {
+        place: form for place, column in enumerate(columns) if (form := _special_form(column)) is not None
+    }
+    for place in special:
+        columns[place] = pa.nulls(table.num_rows, pa.int8())
+    frame: pd.DataFrame = pa.table(columns, names=table.schema.names).to_pandas(
+        use_threads=False, split_blocks=len(columns) <= _MAX_SEPARATE_BLOCKS
+    )
+    for place, form in special.items():
+        frame.isetitem(place, form)
+    return frame

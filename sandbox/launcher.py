@@ -1,0 +1,156 @@
+"""The service's hold on the warm parent and on the processes that it forks."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sandbox.errors import SandboxError
+
+_START_SECONDS = 180
+_STOP_SECONDS = 5
+
+_SETTINGS = {
+    "PYTHONHASHSEED": "0",  # A program that walks a set gives the same value after a restart.
+    "PYTHONUTF8": "1",
+    "TZ": "UTC",
+    # Runs have one thread, and allocators that reserve address space would use up the memory limit.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
+}
+
+
+def _environment() -> dict[str, str]:
+    """Nothing of the service's environment but where its libraries are."""
+    home, working_folder = Path(__file__).resolve().parent.parent, Path.cwd()
+    folders = [Path(entry).resolve() for entry in sys.path]
+    # Another folder's `sandbox` package, or a stray `pandas.py` beside the user's files, must not be found.
+    kept = [
+        each
+        for each in folders
+        if each == home or not (each == working_folder or (each / "sandbox").exists())
+    ]
+    loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+    return {**_SETTINGS, **loader, "PYTHONPATH": os.pathsep.join(map(str, kept))}
+
+
+def _socket_pair() -> tuple[socket.socket, socket.socket]:
+    ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+    return ours, theirs
+
+
+async def send_descriptors(over: socket.socket, descriptors: Sequence[int]) -> None:
+    while True:
+        try:
+            socket.send_fds(over, [b"!"], descriptors) if descriptors else over.send(b"!")
+        except BlockingIOError:
+            await asyncio.sleep(0.005)
+        else:
+            return
+
+
+@dataclass(frozen=True)
+class Child:
+    channel: socket.socket
+    leash: socket.socket
+
+    async def exit_code(self) -> int | None:
+        """Negative for a signal; None if the parent died first or could not fork."""
+        with contextlib.suppress(ConnectionError):
+            if report := await asyncio.get_running_loop().sock_recv(self.leash, 16):
+                return int(report)
+        return None
+
+    def kill(self) -> None:
+        self.leash.close()
+        self.channel.close()
+
+
+class WarmParent:
+    def __init__(self, process: asyncio.subprocess.Process, control: socket.socket) -> None:
+        self.pid = process.pid
+        self._process = process
+        self._control = control
+
+    @classmethod
+    async def start(cls, memory_mib: int) -> Self:
+        control, theirs = _socket_pair()
+        with theirs:
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    *(sys.executable, "-P", "-m", "sandbox.parent", str(theirs.fileno()), str(memory_mib)),
+                    env=await asyncio.to_thread(_environment),
+                    cwd="/",
+                    stdin=asyncio.subprocess.DEVNULL,
+                    stdout=asyncio.subprocess.DEVNULL,
+                    stderr=asyncio.subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                control.close()
+                raise SandboxError(f"The sandbox's parent process could not be started: {error}") from error
+        parent = cls(process, control)
+        try:
+            await parent._wait_until_ready()
+        except BaseException:
+            parent._kill_group()
+            await parent.stop()
+            raise
+        return parent
+
+    async def _wait_until_ready(self) -> None:
+        assert self._process.stderr
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                complaint = await self._process.stderr.read()
+                ready = await asyncio.get_running_loop().sock_recv(self._control, 1)
+        except TimeoutError:
+            raise SandboxError(f"The sandbox's parent process did not start in {_START_SECONDS} s.") from None
+        if not ready:
+            reason = complaint.decode(errors="replace")[-1000:]
+            raise SandboxError(f"The sandbox's parent process ended as it started: {reason}")
+
+    @property
+    def alive(self) -> bool:
+        try:
+            return bool(self._control.recv(1))  # It says nothing once ready, so this sees only its end.
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+
+    async def fork(self) -> Child:
+        (channel, their_channel), (leash, their_leash) = _socket_pair(), _socket_pair()
+        child = Child(channel, leash)
+        with their_channel, their_leash:
+            try:
+                await send_descriptors(self._control, [their_channel.fileno(), their_leash.fileno()])
+            except BaseException:
+                child.kill()
+                raise
+        return child
+
+    def _kill_group(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    async def stop(self) -> None:
+        self._control.close()
+        try:
+            await asyncio.wait_for(self._process.wait(), _STOP_SECONDS)
+        except TimeoutError:
+            self._kill_group()
+            await self._process.wait()

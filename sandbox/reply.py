@@ -1,0 +1,116 @@
+"""Reads what a run's process wrote. The code ran in that process, so every byte may be the code's."""
+
+import asyncio
+import json
+import socket
+from dataclasses import replace
+from typing import Any
+
+from pydantic import JsonValue, TypeAdapter
+
+from sandbox.protocol import (
+    EXCEPTION_NAMES,
+    MAX_MESSAGE_CHARS,
+    MAX_PRINTED_CHARS,
+    MAX_RIVALS,
+    MAX_ROW_RUNS,
+    Opening,
+)
+from sandbox.records import CellsUsed, Limits, RunResult
+
+_OPENING = TypeAdapter(Opening)
+_RESULT = TypeAdapter(RunResult)
+_RIVALS = TypeAdapter(list[JsonValue])
+_PYTHON_TYPES: dict[str | None, tuple[type, ...]] = {
+    None: (type(None),),
+    "boolean": (bool,),
+    "number": (int, float),
+    "text": (str,),
+    "date": (str,),
+    "list": (list,),
+    "table": (dict,),
+}
+
+
+class LineReader:
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._buffer = bytearray()
+
+    async def read(self, max_bytes: int) -> bytes | None:
+        """The next line; None if the process ended first; ValueError if the line is too long."""
+        searched = 0
+        while (end := self._buffer.find(b"\n", searched)) < 0:
+            searched = len(self._buffer)
+            if searched > max_bytes:
+                raise ValueError("the reply is too long")
+            try:
+                received = await asyncio.get_running_loop().sock_recv(self._channel, 2**18)
+            except ConnectionError:
+                return None
+            if not received:
+                return None
+            self._buffer += received
+            await asyncio.sleep(0)  # sock_recv does not yield while there is more to read.
+        line = bytes(self._buffer[:end])
+        del self._buffer[: end + 1]
+        return line
+
+
+def parse_opening(line: bytes) -> Opening:
+    return _OPENING.validate_json(line)
+
+
+def parse_result(line: bytes, opening: Opening, limits: Limits) -> RunResult:
+    """Raises ValueError for anything that an honest process would not have written."""
+    result = _RESULT.validate_json(line, strict=True)
+    printed = result.printed[:MAX_PRINTED_CHARS]
+    if failure := result.failure:
+        exception = failure.exception if failure.exception in EXCEPTION_NAMES else None
+        failure = replace(failure, message=failure.message[:MAX_MESSAGE_CHARS], exception=exception)
+        return RunResult(failure=failure, printed=printed)
+    if type(result.value) not in _PYTHON_TYPES[result.type]:
+        raise ValueError("the value is not of its stated type")
+    if result.type == "table" and not _is_table(result.value):
+        raise ValueError("the table is malformed")
+    _check_size(result.value, limits)
+    known = {table: set(columns) for table, columns in opening.columns.items()}
+    if not all(_is_real(cells, known) for cells in result.used):
+        raise ValueError("the evidence names cells that do not exist")
+    return replace(result, printed=printed, tied=[])
+
+
+def parse_rivals(line: bytes, limits: Limits) -> list[Any]:
+    rivals = _RIVALS.validate_json(line)[:MAX_RIVALS]
+    for rival in rivals:
+        _check_size(rival, limits)
+    return rivals
+
+
+def _check_size(value: Any, limits: Limits) -> None:
+    if len(json.dumps(value, allow_nan=False, ensure_ascii=False).encode()) > limits.output_bytes:
+        raise ValueError("the value is past the output limit")
+    items = value.get("rows") if isinstance(value, dict) else value
+    if isinstance(items, list) and len(items) > limits.output_items:
+        raise ValueError("the value has too many items")
+
+
+def _is_table(value: dict[str, Any]) -> bool:
+    columns, rows = value.get("columns"), value.get("rows")
+    return (
+        len(value) == 2
+        and isinstance(columns, list)
+        and isinstance(rows, list)
+        and all(isinstance(name, str) for name in columns)
+        and all(isinstance(row, list) and len(row) == len(columns) for row in rows)
+    )
+
+
+def _is_real(cells: CellsUsed, known: dict[str, set[str]]) -> bool:
+    runs = cells.rows or []
+    return (
+        cells.table in known
+        and set(cells.value_columns) <= set(cells.columns) <= known[cells.table]
+        and len(runs) <= MAX_ROW_RUNS
+        and all(0 <= first <= last for first, last in runs)
+    )

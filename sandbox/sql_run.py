@@ -1,0 +1,163 @@
+"""Runs one read-only DuckDB statement."""
+
+import contextlib
+import functools
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sandbox.citations import Citation, cells_used
+from sandbox.failures import Unusable
+from sandbox.frames import Source, Tables, widen
+from sandbox.records import Limits, RunResult
+from sandbox.sql_trace import ROW_ID, Query
+from sandbox.values import Renderer
+
+_QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is typed MULTI.
+_BATCH_ROWS = 2048
+
+
+@functools.cache
+def _connection() -> duckdb.DuckDBPyConnection:
+    """Opened in the parent, empty and with no threads, so that each fork has its own at no cost."""
+    database = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+            "threads": 1,
+            "temp_directory": "",
+        }
+    )
+    database.execute("SET TimeZone = 'UTC'")
+    database.execute("SET enable_external_access = false")
+    return database
+
+
+def lock_down(memory_mib: int) -> None:
+    _connection().execute(f"SET memory_limit = '{memory_mib:d}MiB'; SET lock_configuration = true")
+
+
+class _Stream:
+    """Handed a pyarrow table itself, DuckDB would scan it through pyarrow's threads, and a run has none."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.__arrow_c_stream__()
+
+    def __arrow_c_schema__(self) -> object:
+        return self._table.schema.__arrow_c_schema__()
+
+
+def _select(table: pa.Table, columns: list[str]) -> pa.Table:
+    if not columns:  # DuckDB needs a column to count the rows of.
+        return pa.table({"": pa.nulls(table.num_rows)})
+    return pa.table([widen(table.column(name)) for name in columns], names=columns)
+
+
+def _fetch(statement: str, max_rows: int) -> pa.Table:
+    """Stops at the first batch past `max_rows`."""
+    database = _connection()
+    # The parser types a DELETE inside a WITH as a SELECT; the transaction refuses it.
+    database.execute("BEGIN TRANSACTION READ ONLY")
+    try:
+        relation = database.sql(statement)
+        if relation is None:
+            raise Unusable("The statement gave no rows or columns. Write one SELECT.")
+        reader, batches, count = relation.to_arrow_reader(_BATCH_ROWS), [], 0
+        for batch in reader:
+            batches.append(batch)
+            if (count := count + batch.num_rows) > max_rows:
+                break
+        return pa.Table.from_batches(batches, reader.schema)
+    finally:
+        database.execute("ROLLBACK")
+
+
+def _by_name(tables: Tables) -> dict[str, Source]:
+    names = {name: Source(name, "df") for name in tables.names if name.lower() not in ("", "df", "totals")}
+    return names | tables.first_table()
+
+
+def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
+    database = _connection()
+    statements = database.extract_statements(code)
+    if len(statements) != 1:
+        raise Unusable(f"A SQL run takes exactly one statement, and this has {len(statements)}.")
+    if statements[0].type not in _QUERIES:
+        raise Unusable(f"A SQL run only reads: write a SELECT, not {statements[0].type.name}.")
+    query = Query(database, code)
+    sources = query.tables(_by_name(tables))
+    if len({name.lower() for name in sources}) < len(sources):
+        raise Unusable("Two tables' names differ only in letter case, which SQL ignores. Rename one.")
+    # DuckDB is shown only the columns that will be cited, so no other column can affect the value.
+    read = {source: query.columns(tables, source) for source in sources.values()}
+    shown = {name: _select(tables.arrow[source], read[source]) for name, source in sources.items()}
+    try:
+        for name, table in shown.items():
+            database.register(name, _Stream(table))
+        found = _fetch(code, limits.output_items)
+    except (duckdb.BinderException, duckdb.CatalogException):
+        # Again with everything in sight, so that the error suggests the names that were meant.
+        for name, source in _by_name(tables).items():
+            if tables.columns(source):
+                database.register(name, _Stream(tables.arrow[source]))
+        database.sql(code)
+        raise
+
+    citations = [Citation(source, None, query.value_columns(columns)) for source, columns in read.items()]
+    for name, source in sources.items():
+        if name.lower() == query.simple_table():
+            with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
+                rows = _trace_rows(query, name, shown[name], found)
+                citations = [
+                    replace(each, rows=rows) if each.source == source else each for each in citations
+                ]
+    used = cells_used(tables, {source: set(columns) for source, columns in read.items()}, citations)
+    return replace(_render(found, tables, read, limits), used=used)
+
+
+def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> "pd.Index[Any]":
+    numbered = table.append_column(ROW_ID, pa.array(np.arange(table.num_rows)))
+    _connection().register(name, _Stream(numbered))
+    if statement := query.with_row_ids():
+        with contextlib.suppress(duckdb.BinderException):  # As it will for an aggregate.
+            again = _fetch(statement, found.num_rows)
+            # A tie under LIMIT may fall differently the second time.
+            same = again.num_rows == found.num_rows and all(
+                map(pa.ChunkedArray.equals, found.columns, again.columns)
+            )
+            if same:
+                return pd.Index(again.columns[-1].to_numpy())
+    return pd.Index(_fetch(query.matching_row_ids(), table.num_rows).column(0).to_numpy())
+
+
+def _plain(column: pa.ChunkedArray) -> list[Any]:
+    cells: list[Any] = widen(column).to_pylist()
+    return [_interval(cell) for cell in cells] if pa.types.is_interval(column.type) else cells
+
+
+def _interval(span: Any) -> Any:
+    if span is None:
+        return None
+    rest = pd.Timedelta(days=span.days, microseconds=span.nanoseconds // 1000)
+    return f"{span.months} months {rest}".removesuffix(" 00:00:00") if span.months else rest
+
+
+def _render(found: pa.Table, tables: Tables, read: dict[Source, list[str]], limits: Limits) -> RunResult:
+    @functools.cache
+    def has_time(_: Hashable) -> bool:
+        return tables.has_time_of_day((source, name) for source, columns in read.items() for name in columns)
+
+    renderer, columns = Renderer(limits, has_time), [_plain(column) for column in found.columns]
+    if len(columns) > 1:
+        return renderer.render_rows(found.schema.names, columns)
+    return renderer.render(columns[0][0] if found.num_rows == 1 else columns[0])
