@@ -1,6 +1,7 @@
 """One model on one server: calls within a budget, and recovery from what can be recovered."""
 
 import asyncio
+import logging
 from dataclasses import dataclass, field, replace
 
 from llms.budget import Budget
@@ -21,6 +22,8 @@ LONG_THINKING_TOKENS = 32_768
 LEAST_REPLY_TOKENS = 256
 # Enough for a server to refuse every parameter in turn.
 MAX_TRIES = 12
+
+_logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -127,6 +130,7 @@ class ServedModel:
                     body = await self._connection.chat(facts.name, request.messages, parameters)
                 except Refused as refusal:
                     if tries_left and self._dialect.give_way(refusal.reason, parameters, attempt.left_out):
+                        _logger.warning("Rewording a request, because %s", refusal)
                         continue
                     raise
                 except ContextOverflow as overflow:

@@ -1,6 +1,9 @@
 """llama.cpp's server, set up for one user on a CPU. This runs in the child process."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -48,9 +51,22 @@ def server_parameters(settings: ServerSettings) -> Any:
     parameters.enable_reasoning = 0
     parameters.default_template_kwargs = {"enable_thinking": "false"}
     parameters.sampling.penalty_repeat = 1.0
-    if settings.threads:
-        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = settings.threads
+    if threads := settings.threads or allotted_cores():
+        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
     return parameters
+
+
+def allotted_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int | None:
+    """A container's share of the machine, or None if it has all of it.
+
+    llama.cpp would start a thread per core of the host, and they would spend the share waiting for each other.
+    """
+    machine = os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else machine
+    with suppress(OSError, ValueError):  # No such file, or a quota of "max".
+        quota, period = map(int, quota_file.read_text().split())
+        cores = min(cores, max(1, quota // period))
+    return cores if cores < machine else None
 
 
 def start_server(settings: ServerSettings) -> Any:
