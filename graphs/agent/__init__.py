@@ -1,0 +1,1 @@
+"""The multi-hop agent: explore, plan, code, run, validate."""

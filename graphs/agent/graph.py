@@ -1,0 +1,56 @@
+"""The agent's graph: its loops and when each ends."""
+
+from typing import Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+
+from graphs.agent import nodes
+from graphs.agent.state import AgentInput, AgentState
+from graphs.context import Context
+from graphs.state import MethodOutput
+from graphs.values import same_value
+
+
+def after_exploring(state: AgentState) -> Literal["probe", "plan"]:
+    return "probe" if state["probes_left"] else "plan"
+
+
+def after_running(
+    state: AgentState, runtime: Runtime[Context]
+) -> Literal["validate", "code", "plan", "finish"]:
+    if state["attempt"].candidate:
+        return "validate"
+    if state["repairs"] <= runtime.context.switches.agent.repairs:
+        return "code"
+    return "plan" if _may_plan_again(state, runtime.context) else "finish"
+
+
+def after_validating(state: AgentState, runtime: Runtime[Context]) -> Literal["plan", "finish"]:
+    *earlier, latest = state["candidates"]
+    # A model that was told of a fault and reaches the same value again will not be moved by a third telling.
+    insists = any(same_value(latest.value, candidate.value) for candidate in earlier)
+    if state["attempt"].problem and not insists and _may_plan_again(state, runtime.context):
+        return "plan"
+    return "finish"
+
+
+def _may_plan_again(state: AgentState, context: Context) -> bool:
+    limit = context.switches.agent.plans
+    return state["plans"] < (limit if state["question"].effort == "thorough" else max(1, limit - 1))
+
+
+_builder = StateGraph(AgentState, context_schema=Context, input_schema=AgentInput, output_schema=MethodOutput)
+for _node in (nodes.explore, nodes.probe, nodes.plan, nodes.code, nodes.run, nodes.validate):
+    _builder.add_node(_node)
+_builder.add_node(nodes.finish)
+_builder.add_edge(START, "explore")
+_builder.add_conditional_edges("explore", after_exploring)
+_builder.add_conditional_edges("probe", after_exploring)
+_builder.add_edge("plan", "code")
+_builder.add_edge("code", "run")
+_builder.add_conditional_edges("run", after_running)
+_builder.add_conditional_edges("validate", after_validating)
+_builder.add_edge("finish", END)
+
+agent_graph = _builder.compile(name="agent")

@@ -1,0 +1,1 @@
+"""Checks in code on a program and its value."""

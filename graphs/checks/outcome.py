@@ -1,0 +1,103 @@
+"""A program's run, with everything that the checks need to know about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphs.coding.facts import Comparison, Facts
+from graphs.known_table import KnownTable
+from graphs.question import Question
+from graphs.study import Study, TableLinks
+from sandbox.records import RunResult
+from tabular.words import contains_phrase, fold, fold_all, header_words, stem
+
+
+@dataclass(frozen=True)
+class Outcome:
+    question: Question
+    study: Study
+    tables: list[KnownTable]
+    facts: Facts
+    result: RunResult
+    small_model: bool
+    other_matches: list[Any]
+    """The values of the other matching rows, where the program took the first."""
+
+    def table(self, name: str) -> KnownTable:
+        return next(table for table in self.tables if table.name == name)
+
+    @cached_property
+    def columns_by_table(self) -> dict[str, set[str]]:
+        columns: dict[str, set[str]] = {}
+        for used in self.result.used:
+            columns.setdefault(used.table, set()).update(used.columns)
+        return columns
+
+    @cached_property
+    def links(self) -> list[TableLinks]:
+        """Of the tables that the program read."""
+        return [links for links in self.study.tables if links.table in self.columns_by_table]
+
+    @cached_property
+    def words_used(self) -> set[str]:
+        """The stems in the program's strings, in the headers that it read and in the labels of its rows."""
+        names = [name for columns in self.columns_by_table.values() for name in columns]
+        texts = fold_all([*self.facts.strings, *names, *self._row_labels])
+        return {stem(word) for words in (*header_words(names), *map(str.split, texts)) for word in words}
+
+    @property
+    def _row_labels(self) -> list[str]:
+        return [
+            label
+            for used in self.result.used
+            if used.rows and sum(last - first + 1 for first, last in used.rows) <= 4
+            for first, last in used.rows
+            for row in range(first, last + 1)
+            for label in self.table(used.table).table.row_path(row, used.frame)
+        ]
+
+    def uses(self, folded: str) -> bool:
+        return all(stem(word) in self.words_used for word in folded.split())
+
+    def asks_for(self, literal: str | float) -> bool:
+        """Whether the literal is the question's own, rather than the model's."""
+        if not isinstance(literal, str):
+            return literal in self.study.cues.numbers
+        return contains_phrase(fold(self.question.text), fold(literal))
+
+    @cached_property
+    def stray_literals(self) -> list[Comparison]:
+        """Tests for equality with a text that no cell of the column holds."""
+        return [
+            comparison
+            for comparison in self.facts.comparisons
+            if comparison.operator in ("==", "!=")
+            and isinstance(comparison.literal, str)
+            and self._matches_no_cell(comparison)
+        ]
+
+    def _matches_no_cell(self, comparison: Comparison) -> bool:
+        holders = [
+            known.table
+            for known in self.tables
+            if (column := known.contents.columns.get(comparison.column)) and column.type in ("text", "mixed")
+        ]
+        try:
+            return bool(holders) and not any(
+                pc.any(pc.equal(frame[comparison.column], comparison.literal)).as_py()
+                for table in holders
+                for frame in (table.data, table.totals)
+            )
+        except pa.ArrowException:
+            return False
+
+    @property
+    def found_nothing(self) -> bool:
+        result = self.result
+        if result.failure:
+            return result.failure.exception in ("IndexError", "ValueError", "KeyError")
+        no_rows = result.value in (None, []) or (result.type == "table" and not result.value["rows"])
+        return no_rows or any(used.rows == [] for used in result.used)

@@ -1,0 +1,166 @@
+"""Does the program take up everything that the question says?"""
+
+import math
+from collections.abc import Iterator
+
+from graphs.candidate import Check
+from graphs.checks.absence import replaced_name
+from graphs.checks.outcome import Outcome
+from graphs.study import TableLinks
+from tabular.column_links import ColumnLink
+from tabular.words import fold, stem
+
+_OPPOSITE = {"largest": "smallest", "smallest": "largest"}
+# What a cue asks for, and the operations that can provide it.
+_PROVIDERS = {
+    "mean": {"mean", "scale"},
+    "median": {"median"},
+    "frequency": {"count", "sum", "largest", "smallest"},
+    "difference": {"subtract"},
+}
+
+
+def question_checks(outcome: Outcome) -> Iterator[Check]:
+    for name, find, repairable in (
+        ("filters_match", _stray_filters, True),
+        ("named_values", _unused_values, True),
+        ("named_numbers", _unused_numbers, True),
+        ("named_columns", _unused_columns, True),
+        ("operation", _wrong_operations, True),
+        ("units", _unconverted_units, True),
+        ("exact_names", _guessed_names, False),
+        ("no_rival", _rivals, False),
+    ):
+        faults = list(find(outcome))
+        yield Check(name, not faults, " ".join(faults[:2]) or None, repairable)
+
+
+def _stray_filters(outcome: Outcome) -> Iterator[str]:
+    absent = {fold(name) for name in outcome.study.absent_names}
+    for stray in outcome.stray_literals:
+        if outcome.study.cues.counting and fold(str(stray.literal)) in absent:
+            continue
+        profiles = (known.contents.column_profiles.get(stray.column) for known in outcome.tables)
+        examples = next(profile.frequent for profile in profiles if profile)[:6]
+        yield f"No cell of {stray.column!r} is {stray.literal!r}. It holds values such as {examples}."
+
+
+def _unused_values(outcome: Outcome) -> Iterator[str]:
+    for links in outcome.links:
+        for phrase in links.required:
+            meanings = [link for link in links.values if link.phrase == phrase]
+            if not outcome.uses(phrase) and not any(outcome.uses(fold(link.value)) for link in meanings):
+                link = meanings[0]
+                yield f"The question names {link.value!r} (in {link.column!r}), but the program doesn't use it."
+
+
+def _unused_numbers(outcome: Outcome) -> Iterator[str]:
+    if not outcome.small_model and outcome.question.context:
+        return
+    titles = fold(" ".join(f"{known.name} {known.caption or ''}" for known in outcome.tables)).split()
+    for number in outcome.study.cues.numbers:
+        text = fold(f"{number:.15g}")
+        # A percentage, a thousand or an inclusive bound may rightly be written another way.
+        forms = [number * scale for scale in (1, 1e-2, 1e-3, 1e-6, 1e-9, 1e3, 1e6)] + [number - 1, number + 1]
+        forms = [number] if outcome.small_model else forms
+        in_code = any(math.isclose(abs(form), abs(own)) for form in forms for own in outcome.facts.numbers)
+        if not (in_code or outcome.uses(text) or text in titles or _is_constant(outcome, number)):
+            yield f"The question gives the number {number:.15g}, but the program doesn't use it."
+
+
+def _is_constant(outcome: Outcome, number: float) -> bool:
+    """Whether a whole column holds this number, so that filtering on it changes nothing."""
+    return any(
+        profile.minimum == profile.maximum == number
+        for links in outcome.links
+        for profile in outcome.table(links.table).contents.profile.columns
+    )
+
+
+def _unused_columns(outcome: Outcome) -> Iterator[str]:
+    """A capable model is trusted to know when a word only describes the rows; the validator reviews it."""
+    if not outcome.small_model:
+        return
+    for links in outcome.links[:1]:
+        for link in links.columns:
+            if (
+                link.named
+                and not link.words <= outcome.words_used
+                and not _names_the_rows(outcome, links, link)
+            ):
+                yield f"The question names the column {link.column!r}, but the program doesn't use it."
+
+
+def _names_the_rows(outcome: Outcome, links: TableLinks, link: ColumnLink) -> bool:
+    """As "city" does in "which city", where each row is a city: counting rows needs no such column."""
+    contents = outcome.table(links.table).contents
+    if contents.columns[link.column].type != "text":
+        return False
+    one_per_row = contents.column_profiles[link.column].distinct > 0.9 * contents.profile.row_count
+    return one_per_row and outcome.result.type in ("number", "boolean")
+
+
+def _wrong_operations(outcome: Outcome) -> Iterator[str]:
+    cues, done = outcome.study.cues, outcome.facts.operations
+    # "The average wage" may be a column, and "the largest city" another.
+    unexplained = {stem(word) for word in fold(outcome.question.text).split()} - outcome.words_used
+    if cues.direction and outcome.question.task == "answer":
+        if _OPPOSITE[cues.direction] in done and cues.direction not in done and "subtract" not in done:
+            yield f"The question asks for the {cues.direction}, but the program takes the other end."
+        elif (
+            outcome.small_model
+            and not done & {"largest", "smallest", "sort"}
+            and cues.words["rank"] & unexplained
+        ):
+            yield f"The question asks for the {cues.direction}, but the program ranks nothing."
+    for operation, providers in _PROVIDERS.items():
+        asked = cues.words.get(operation, frozenset()) & unexplained
+        if asked and not done & providers and (outcome.small_model or done):
+            yield f"The question asks for the {operation}, which the program doesn't compute."
+
+
+def _unconverted_units(outcome: Outcome) -> Iterator[str]:
+    converts = "scale" in outcome.facts.operations or outcome.facts.numbers - set(
+        outcome.study.cues.numbers
+    ) - {0, 1}
+    for links in outcome.links:
+        for gap in links.unit_gaps:
+            matters = outcome.study.cues.numbers or outcome.result.type in ("number", "list")
+            if gap.column in outcome.columns_by_table[links.table] and matters and not converts:
+                yield str(gap)
+
+
+def _guessed_names(outcome: Outcome) -> Iterator[str]:
+    for links in outcome.links:
+        for link in links.values:
+            if link.match == "spelling" and link.value in outcome.facts.strings:
+                yield f"{link.phrase!r} is not in the table, and was taken for a misspelling of {link.value!r}."
+    if name := replaced_name(outcome):
+        yield f"{name!r} is not in the table, and the program looks up something else in its place."
+    elif outcome.small_model:
+        for name in outcome.study.absent_names:
+            if not outcome.uses(fold(name)):
+                yield f"{name!r} is not in the table, and the program ignores it."
+
+
+def _rivals(outcome: Outcome) -> Iterator[str]:
+    """Columns and cells that the question's words fit just as well as the ones that were used."""
+    for links in outcome.links:
+        used, columns = outcome.columns_by_table[links.table], outcome.table(links.table).contents.columns
+        filtered = {comparison.column for comparison in outcome.facts.comparisons}
+        for chosen in links.columns:
+            if chosen.column not in used or chosen.named or chosen.column in filtered or not chosen.literal:
+                continue
+            for other in links.columns:
+                alike = (
+                    other.words == chosen.words and columns[other.column].type == columns[chosen.column].type
+                )
+                if alike and other.column not in used and other.score >= chosen.score * 0.95:
+                    if columns[chosen.column].role != "total":
+                        yield f"The question fits the column {other.column!r} as well as {chosen.column!r}."
+                    break
+        for phrase in links.required:
+            values = {link.value for link in links.values if link.phrase == phrase and link.match != "exact"}
+            taken, left = values & outcome.facts.strings, values - outcome.facts.strings
+            if taken and left:
+                yield f"{phrase!r} could be {min(left)!r} as well as {min(taken)!r}."

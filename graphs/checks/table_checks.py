@@ -1,0 +1,44 @@
+"""Can the cells that were read bear the answer?"""
+
+from collections.abc import Iterator
+
+from graphs.candidate import Check
+from graphs.checks.outcome import Outcome
+from graphs.known_table import KnownTable
+from tabular.description import TableWarning
+
+
+def warnings_on(known: KnownTable, columns: set[str]) -> list[TableWarning]:
+    return [w for w in known.table.description.warnings if not w.columns or columns.intersection(w.columns)]
+
+
+def table_checks(outcome: Outcome) -> Iterator[Check]:
+    tables = [(outcome.table(name), columns) for name, columns in outcome.columns_by_table.items()]
+    doubts = [warning.message for known, columns in tables for warning in warnings_on(known, columns)]
+    yield Check("reading", not doubts, " ".join(doubts[:3]) or None, repairable=False)
+
+    if any(known.partial for known, _ in tables):
+        whole = not outcome.facts.aggregates and outcome.result.type not in ("list", "table")
+        detail = "The table is a fragment, and the rows left out could change this answer."
+        yield Check("whole_table", whole, None if whole else detail, repairable=False)
+
+    if outcome.facts.operations & {"sum", "mean"}:
+        mixed = any(_mixes_levels(outcome, known, columns) for known, columns in tables)
+        detail = "The program adds totals or parents to their own parts. Use one level only."
+        yield Check("one_level", not mixed, detail if mixed else None)
+
+
+def _mixes_levels(outcome: Outcome, known: KnownTable, columns: set[str]) -> bool:
+    parts = [used for used in outcome.result.used if used.table == known.name]
+    if "scale" in outcome.facts.operations or "subtract" in outcome.facts.operations:
+        # A share or a remainder rightly sets a total against its parts; only each sum must keep to one level.
+        return any(used.frame == "df" and known.table.mixes_levels(used.rows) for used in parts)
+    read = {name for used in parts for name in used.value_columns} or columns
+    roles = {
+        known.contents.columns[name].role for name in read if known.contents.columns[name].type == "number"
+    }
+    if roles >= {"total", "data"} or len({used.frame for used in parts if used.rows != []}) > 1:
+        return True
+    runs = [used.rows for used in parts if used.frame == "df"]
+    rows = None if None in runs else [run for own in runs for run in own or ()]
+    return known.table.mixes_levels(rows)

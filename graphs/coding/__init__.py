@@ -1,0 +1,1 @@
+"""Gets programs from a model, mends them and runs them."""

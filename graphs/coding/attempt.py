@@ -1,0 +1,111 @@
+"""Runs a program and checks what it gave."""
+
+import asyncio
+from dataclasses import dataclass
+
+from graphs.candidate import Candidate, Check, Program
+from graphs.checks.absence import what_is_lacking
+from graphs.checks.outcome import Outcome
+from graphs.checks.suite import check_outcome, unit_of
+from graphs.coding.pandas_facts import pandas_facts
+from graphs.coding.prompts import ERROR_HINTS
+from graphs.coding.sql_facts import sql_facts
+from graphs.coding.writer import Draft, Setback
+from graphs.context import Context
+from graphs.question import Method, Question
+from graphs.study import Study
+from graphs.values import value_text
+from sandbox.records import Failure
+
+MAX_PROBLEM_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Attempt:
+    draft: Draft
+    candidate: Candidate | None
+    """None when the program failed or was refused. It is not yet in the journal."""
+    problem: str | None
+    """What another program should do better, in words that a model may see."""
+
+    @property
+    def setback(self) -> Setback:
+        return Setback(self.draft.written, self.problem or "")
+
+    @property
+    def summary(self) -> str:
+        if self.candidate is None:
+            return f"Failed: {self.problem}"
+        return self.candidate.lacking or f"Gave {value_text(self.candidate.value)}"
+
+
+async def try_program(
+    context: Context, question: Question, study: Study, program: Program, method: Method, route: str
+) -> Attempt:
+    """For a program that the service compiled, or that a tool made."""
+    return await try_draft(context, question, study, Draft(program.code, program), method, route)
+
+
+async def try_draft(
+    context: Context, question: Question, study: Study, draft: Draft, method: Method, route: str
+) -> Attempt:
+    program = draft.program
+    if program is None:
+        lacking = "The model found nothing in the table that answers the question."
+        return Attempt(draft, Candidate(method, route, lacking=lacking), None)
+    if draft.cut_off:
+        return Attempt(draft, None, "The reply was cut off. Write a shorter program.")
+
+    result = await context.run(program.language, program.code)
+    facts = await asyncio.to_thread(pandas_facts if program.language == "pandas" else sql_facts, program.code)
+    matches = await context.run("pandas", facts.all_matches) if facts.all_matches and result.type else None
+    small = (await context.models.info("coder")).small
+    rivals = matches.value[1:] if matches and matches.type == "list" else []
+    outcome = Outcome(question, study, context.tables, facts, result, small, rivals)
+
+    if lacking := await asyncio.to_thread(what_is_lacking, outcome):
+        settled = study.absent_names or study.absent_years
+        problem = None if settled else "No row matches those conditions. Check each against the table."
+        return Attempt(draft, Candidate(method, route, program=program, lacking=lacking), problem)
+    if result.failure:
+        return Attempt(draft, None, _explain(result.failure, context.schema_only))
+    if not (result.used and facts.from_table):
+        return Attempt(draft, None, "The value doesn't come from the table. Compute it from `df`.")
+
+    checks = await asyncio.to_thread(check_outcome, outcome)
+    problem = feedback([check for check in checks if not check.passed], context.schema_only)
+    if result.value is None or (outcome.stray_literals and not study.cues.counting and outcome.found_nothing):
+        return Attempt(draft, None, problem or "The program gave no value.")
+    candidate = Candidate(
+        method,
+        route,
+        value=result.value,
+        type=result.type,
+        program=program,
+        used=tuple(result.used),
+        checks=tuple(checks),
+        truncated=result.truncated,
+        unit=unit_of(outcome),
+    )
+    return Attempt(draft, candidate, problem)
+
+
+def feedback(failed: list[Check], schema_only: bool) -> str | None:
+    """The faults that another program could mend. Details can quote cells, so they may be withheld."""
+    faults = [
+        f"The check {check.name} failed." if schema_only or not check.detail else check.detail
+        for check in failed
+        if check.repairable
+    ]
+    return " ".join(faults)[:MAX_PROBLEM_CHARACTERS] or None
+
+
+def _explain(failure: Failure, schema_only: bool) -> str:
+    message = failure.message
+    if failure.exception and failure.exception not in message:
+        message = f"{failure.exception}: {message}"
+    hints = [hint for sign, hint in ERROR_HINTS.items() if sign in message]
+    if schema_only:
+        message = f"{failure.exception or failure.kind} (its message is withheld)"
+    where = f" (line {failure.line})" if failure.line else ""
+    return " ".join([message[:MAX_PROBLEM_CHARACTERS] + where, *hints[:1]])

@@ -1,0 +1,28 @@
+"""What a program does, as far as its text shows, in terms that pandas and SQL share."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Comparison:
+    column: str
+    operator: str
+    """One of == != < <= > >=, or "contains"."""
+    literal: str | float
+
+
+@dataclass
+class Facts:
+    comparisons: list[Comparison] = field(default_factory=list)
+    strings: set[str] = field(default_factory=set)
+    numbers: set[float] = field(default_factory=set)
+    operations: set[str] = field(default_factory=set)
+    """Of: mean, median, sum, distinct, count, any, group, largest, smallest, sort, subtract, scale."""
+    from_table: bool = True
+    """False when the value is written into the program, or comes from a table that is."""
+    all_matches: str | None = None
+    """Where the program takes the first of some unordered matches: a program that gives them all."""
+
+    @property
+    def aggregates(self) -> bool:
+        return bool(self.operations - {"subtract", "scale"})

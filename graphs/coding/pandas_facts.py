@@ -1,0 +1,183 @@
+"""Reads the facts of a pandas program from its syntax tree."""
+
+import ast
+from collections.abc import Iterator
+
+from graphs.coding.facts import Comparison, Facts
+
+TABLE_NAMES = frozenset({"df", "totals", "tables"})
+
+_OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPERATION_OF = {
+    name: operation
+    for operation, names in {
+        "mean": "mean average describe",
+        "median": "median quantile percentile",
+        "sum": "sum cumsum",
+        "distinct": "nunique unique drop_duplicates set is_unique duplicated",
+        "count": "len count size shape value_counts mode",
+        "any": "any all empty",
+        "group": "groupby value_counts mode pivot_table",
+        "largest": "max idxmax nlargest argmax",
+        "smallest": "min idxmin nsmallest argmin",
+        "sort": "sort_values sorted rank sort_index argsort value_counts mode",
+        "subtract": "diff sub subtract pct_change",
+        "scale": "mul div multiply divide",
+    }.items()
+    for name in names.split()
+}
+
+
+def pandas_facts(code: str) -> Facts:
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return Facts()
+    facts = Facts(from_table=_value_comes_from_table(tree), all_matches=_all_matches(tree))
+    for node in _walk_with_queries(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            facts.strings.add(node.value)
+            facts.operations.update(_operations(node.value))
+        elif (number := _literal(node)) is not None and not isinstance(number, str):
+            facts.numbers.add(number)
+        elif isinstance(node, ast.Attribute | ast.Name):
+            facts.operations.update(_operations(node.attr if isinstance(node, ast.Attribute) else node.id))
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+            facts.operations.add("subtract")
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div | ast.FloorDiv):
+            facts.operations.add("scale")
+        facts.comparisons += [comparison for comparison, _ in comparisons_at(node)]
+        facts.operations.update(_sorted_end(node))
+    return facts
+
+
+def comparisons_at(node: ast.AST) -> Iterator[tuple[Comparison, ast.expr]]:
+    """The tests of a bare column against a literal that this node makes, each with the literal's node."""
+    if isinstance(node, ast.Compare) and type(node.ops[0]) in _OPERATORS:
+        operator, left, right = _OPERATORS[type(node.ops[0])], node.left, node.comparators[0]
+        if _literal(left) is not None:
+            operator, left, right = _MIRRORED.get(operator, operator), right, left
+        column, literal = _column(left), _literal(right)
+        if column and literal is not None:
+            yield Comparison(column, operator, literal), right
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        method, argument = node.func.attr, node.args[0]
+        column = _column(node.func.value)
+        if column and method in ("isin", "eq", "contains"):
+            for item in argument.elts if isinstance(argument, ast.List | ast.Tuple | ast.Set) else [argument]:
+                if (literal := _literal(item)) is not None:
+                    yield Comparison(column, "contains" if method == "contains" else "==", literal), item
+
+
+def _operations(name: str) -> set[str]:
+    if name in ("value_counts", "mode"):
+        return {"count", "group", "sort"}
+    return {_OPERATION_OF[name]} if name in _OPERATION_OF else set()
+
+
+def _walk_with_queries(tree: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.walk(tree):
+        yield node
+        if _method(node) == "query" and isinstance(node, ast.Call) and node.args:
+            try:
+                query = ast.parse(str(_literal(node.args[0])).replace("@", ""))
+            except SyntaxError:
+                continue
+            yield from ast.walk(_NamesAsColumns().visit(query))
+
+
+class _NamesAsColumns(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Subscript(ast.Name("df"), ast.Constant(node.id))
+
+
+def _literal(node: ast.AST) -> str | float | None:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        number = _literal(node.operand)
+        return -number if isinstance(number, float) else None
+    if not isinstance(node, ast.Constant) or isinstance(node.value, bool):
+        return None
+    if isinstance(node.value, int | float) and abs(node.value) < 1e300:
+        return float(node.value)
+    return node.value if isinstance(node.value, str) else None
+
+
+def _column(node: ast.expr) -> str | None:
+    if isinstance(node, ast.Attribute) and node.attr == "str":
+        return _column(node.value)
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        return node.attr
+    name = _literal(node.slice) if isinstance(node, ast.Subscript) else None
+    return name if isinstance(name, str) else None
+
+
+def _method(node: ast.AST) -> str | None:
+    return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
+
+
+def _sorted_end(node: ast.AST) -> set[str]:
+    """Which end of a sort `head`, `tail` or a position takes."""
+    if isinstance(node, ast.Call) and _method(node) in ("head", "tail"):
+        last, source = _method(node) == "tail", node.func
+    elif isinstance(node, ast.Subscript) and _literal(node.slice) in (0, -1):
+        last, source = _literal(node.slice) == -1, node.value
+    else:
+        return set()
+    for inner in ast.walk(source):
+        if isinstance(inner, ast.Call) and _method(inner) in ("sort_values", "value_counts"):
+            given = next((word.value for word in inner.keywords if word.arg == "ascending"), None)
+            if given is not None and not isinstance(given, ast.Constant):
+                return set()
+            ascending = bool(given.value) if given else _method(inner) == "sort_values"
+            return {"smallest" if ascending != last else "largest"}
+    return set()
+
+
+def _value_comes_from_table(tree: ast.Module) -> bool:
+    """Follows assignments in order. Anything set inside a loop, branch or function that reads a table counts."""
+    derived = set(TABLE_NAMES)
+
+    def reads_table(node: ast.AST) -> bool:
+        return any(
+            isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load) and inner.id in derived
+            for inner in ast.walk(node)
+        )
+
+    for statement in tree.body:
+        names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        if isinstance(statement, ast.FunctionDef):
+            names = {statement.name}
+        elif isinstance(statement, ast.Assign):
+            targets = [node for target in statement.targets for node in ast.walk(target)]
+            names = {node.id for node in targets if isinstance(node, ast.Name)}
+        if reads_table(statement):
+            derived |= names - {"pd", "np", "print", "len", "int", "float", "str", "round", "list"}
+        elif isinstance(statement, ast.Assign) and all(isinstance(t, ast.Name) for t in statement.targets):
+            derived -= names
+    last = tree.body[-1] if tree.body else None
+    if isinstance(last, ast.Expr) and "print" not in ast.unparse(last)[:6]:
+        return reads_table(last)
+    return "result" in derived or (isinstance(last, ast.Expr) and reads_table(last))
+
+
+def _all_matches(tree: ast.Module) -> str | None:
+    last = tree.body[-1] if tree.body else None
+    if isinstance(last, ast.Expr) and isinstance(last.value, ast.Name) and len(tree.body) > 1:
+        return _all_matches(ast.Module(tree.body[:-1], []))
+    if not isinstance(last, ast.Expr | ast.Assign):
+        return None
+    value = last.value
+    while isinstance(value, ast.Call) and isinstance(value.func, ast.Name) and len(value.args) == 1:
+        value = value.args[0]
+    if not (isinstance(value, ast.Subscript) and _literal(value.slice) == 0):
+        return None
+    if not (isinstance(value.value, ast.Attribute) and value.value.attr in ("iloc", "values", "iat")):
+        return None
+    called = {_OPERATION_OF.get(_method(node) or "") for node in ast.walk(tree)}
+    if called & {"sort", "largest", "smallest"} or not any(
+        True for n in ast.walk(tree) for _ in comparisons_at(n)
+    ):
+        return None
+    matches = f"({ast.unparse(value.value.value)}).drop_duplicates().head(6).tolist()"
+    return "\n".join([*(ast.unparse(statement) for statement in tree.body[:-1]), matches])

@@ -1,0 +1,1 @@
+"""TableCritic: answer, criticise, refine with tools, vote."""

@@ -1,0 +1,201 @@
+"""Everything that depends on the question's language. Cues are hints: without them, less is checked."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sandbox.records import ValueType
+from tabular.words import fold, stem
+
+Direction = Literal["largest", "smallest"]
+
+FILLER = frozenset(
+    """a an the of in on at to for from by with as and or is are was were be been being do does did has have
+    had what which who whom whose when where how that this these those there their its it s i you your we me
+    my our they he she his her any all each every can could would please list name give show tell find than
+    if not no dataset table data column el la los las de del en y que un una es le les des du et der die das
+    und von""".split()
+)
+
+_SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL_NUMBERS)}
+_SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
+_NUMBER = re.compile(
+    r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
+)
+_AMOUNT = rf"(\d{{1,2}}|{'|'.join(_SMALL_NUMBERS[2:])})"
+_RANKING = r"top|bottom|first|last|most|least|best|worst|\w{2,}est"
+_ITEM_COUNT = re.compile(
+    rf"\b(?:top|bottom|highest|lowest|largest|smallest|which|what|list|name)\s+{_AMOUNT}\b(?![.,%]\d)"
+    rf"|\b(?:the|are)\s+{_AMOUNT}\s+(?:{_RANKING}|[a-z]+s)\b"
+    rf"|\bthe\s+(?:first|last|\w+est)\s+{_AMOUNT}\s+(?!years|months|weeks|days)"
+)
+_YES_OR_NO = re.compile(
+    r"^(is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b|true or false"
+)
+_ASKS = re.compile(r"\b(what|which|who|whose|whom|when|where|how|list|name|give|show|report|identify)\b")
+_COUNTING = re.compile(
+    r"\bhow many\b|^count\b|^what(?:'s| is| was) the (?:total )?(?:number|count) of\b|\bcu[aá]nt[oa]s\b"
+    r"|\bwie viele\b|\bcombien\b"
+)
+_QUANTITY = re.compile(
+    r"\bhow (much|old|tall|heavy)\b|^what(?:'s| is| was) the "
+    r"(average|mean|median|sum|total|percentage|proportion|ratio|difference|standard deviation)\b"
+)
+_PER_GROUP = re.compile(r"\b(each|per|every|by (?:year|month|day|quarter)|breakdown|respectively|cada)\b")
+_DIRECTIONS: dict[Direction, str] = {
+    "largest": r"highest|largest|biggest|greatest|most(?! recent)|maximum|max|longest|tallest|heaviest"
+    r"|deepest|widest|richest|wealthiest|hottest|mayor|m[aá]s alt[oa]",
+    "smallest": r"lowest|smallest|least|fewest|minimum|min|shortest|lightest|cheapest|poorest|coldest"
+    r"|rarest|menor|m[aá]s baj[oa]",
+}
+_OPERATIONS = {
+    "mean": r"average|mean|avg|promedio",
+    "median": r"median|mediana",
+    "std": r"standard deviation|std",
+    "count": r"number of|count|how often",
+    "sum": r"total|sum|combined|altogether|overall|suma",
+    "distinct": r"unique|distinct|different|distint[oa]s",
+    "frequency": r"(?:most|least) (?:common|frequent|often|popular|represented|used|repeated)\w*|frequency"
+    r"|(?:highest|lowest|largest|smallest|greatest|most|least) number of|rarest|m[aá]s (?:com[uú]n|frecuente)",
+    "difference": r"difference|how (?:many|much) (?:more|less|fewer|higher|lower)|range of|diferencia",
+    "share": r"percentage|percent|proportion|fraction|share|ratio|porcentaje",
+}
+_COMPARISONS = {
+    ">=": r"at least|no (?:less|fewer) than|or (?:more|higher|above|greater|older|later)|or equal|since",
+    "<=": r"at most|no more than|or (?:less|fewer|lower|below|younger|earlier)|up to|or equal",
+    ">": r"(?:more|greater|higher|larger|bigger|older|taller|longer|heavier|faster|later) than|above|over"
+    r"|exceed\w*|after|m[aá]s de",
+    "<": r"(?:less|fewer|lower|smaller|younger|shorter|lighter|slower|earlier) than|below|under|before"
+    r"|menos de",
+}
+# Words that point at a column without naming it.
+_RELATED = {
+    r"young\w*|old|older|oldest|aged": "age year birth date",
+    r"tall\w*|short\w*": "height length",
+    r"heav\w+|light\w+|weigh\w*": "weight",
+    r"fast\w*|slow\w*": "speed time",
+    r"long|longer|longest": "length len duration distance",
+    r"cheap\w*|expensive|costl\w+|costs?|paid": "price cost fare amount",
+    r"rich\w*|wealth\w*|poor\w*": "worth wealth income",
+    r"earn\w*|paid": "salary income wage",
+    r"when|earliest|latest|recent\w*|newest": "date year time",
+    r"who|whose": "name",
+    r"where": "location city country venue",
+    r"wom[ae]n|m[ae]n|females?|males?": "sex gender",
+}
+
+
+@dataclass(frozen=True)
+class Cues:
+    types: tuple[ValueType, ...] = ()
+    """The answer types that fit; empty when the wording doesn't tell."""
+    item_count: int | None = None
+    counting: bool = False
+    """A count or an existence question, to which "nothing matches" is an answer."""
+    per_group: bool = False
+    direction: Direction | None = None
+    words: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """For "rank" and each operation that is asked for, the stems that ask. A header may explain them away."""
+    comparisons: frozenset[str] = frozenset()
+    negated: bool = False
+    universal: bool = False
+    either: bool = False
+    about_gaps: bool = False
+    numbers: tuple[float, ...] = ()
+    """The figures in the question, apart from the count of items."""
+    spelt_numbers: tuple[float, ...] = ()
+    names: tuple[str, ...] = ()
+    """Quoted or capitalised phrases."""
+    related: frozenset[str] = frozenset()
+
+
+def read_cues(question: str) -> Cues:
+    text = question.lower().strip()
+
+    def says(pattern: str) -> bool:
+        return re.search(rf"\b(?:{pattern})\b", text) is not None
+
+    def stems(pattern: str) -> frozenset[str]:
+        phrases = re.findall(rf"(?<!at )\b(?:{pattern})\b", text)
+        return frozenset(stem(word) for word in fold(" ".join(phrases)).split() if word not in FILLER)
+
+    last_clause = re.split(r",\s+", text.split("?")[0])[-1]
+    yes_or_no = bool(_YES_OR_NO.search(text) or (_YES_OR_NO.search(last_clause) and not _ASKS.search(text)))
+    counting = bool(_COUNTING.search(text))
+    count = None if yes_or_no or counting or _QUANTITY.search(text) else _ITEM_COUNT.search(text)
+    amount = next(group for group in count.groups() if group) if count else None
+    rest = text[: count.start()] + " " + text[count.end() :] if count else text
+    item_count = int(_NUMBER_WORDS.get(amount, amount)) if amount else None
+    per_group = bool(_PER_GROUP.search(text))
+
+    types: tuple[ValueType, ...] = ()
+    if yes_or_no:
+        # "Did Spain or France win?" opens like a yes-or-no question and isn't one.
+        offers_choice = says("or") and not says("any|there|true or false|or (more|less|equal)|all|every")
+        types = ("boolean", "text", "number") if offers_choice else ("boolean",)
+    elif item_count and item_count > 1:
+        types = ("list", "table")
+    elif counting or _QUANTITY.search(text):
+        types = ("number", "table", "list") if per_group or says("and|by") else ("number",)
+    elif re.match(r"(what|which|who|when|where)\b", text):
+        types = ("text", "number", "date", "list", "table")
+
+    return Cues(
+        types=types,
+        item_count=item_count,
+        counting=counting or yes_or_no,
+        per_group=per_group,
+        direction=_direction(text),
+        words={name: stems(pattern) for name, pattern in _OPERATIONS.items() if says(pattern)}
+        | {"rank": stems("|".join([*_DIRECTIONS.values(), _RANKING]))},
+        comparisons=frozenset(sign for sign, pattern in _COMPARISONS.items() if says(pattern)),
+        negated=says(r"not|no|none|never|without|\w+n't|except|other than|excluding|besides|non|sin"),
+        universal=says(r"all|every\w*|always|each|todos|todas"),
+        either=says("or|either"),
+        about_gaps=says(r"missing|empty|null|blank|unknown|nan"),
+        numbers=tuple(
+            dict.fromkeys(
+                float(digits.replace(",", "")) * _SCALES.get(scale, 1)
+                for digits, scale in _NUMBER.findall(rest)
+            )
+        ),
+        spelt_numbers=tuple(float(_NUMBER_WORDS[w]) for w in re.findall(r"\w+", rest) if w in _NUMBER_WORDS),
+        names=_names(question),
+        related=frozenset(word for cue, words in _RELATED.items() if says(cue) for word in words.split()),
+    )
+
+
+def _direction(text: str) -> Direction | None:
+    text = re.sub(r"\bat (least|most)\b", "", text)
+    # In "the lowest maximum temperature" the second word belongs to the column.
+    text = re.sub(r"\b(\w+est) (maximum|minimum|max|min)\b", r"\1", text)
+    found = [name for name, pattern in _DIRECTIONS.items() if re.search(rf"\b(?:{pattern})\b", text)]
+    # With these, larger may be better or worse, and earlier or later, depending on the column.
+    if re.search(
+        r"\b(rank\w*|place|position|oldest|youngest|earliest|latest|recent|fastest|un\w+est)\b", text
+    ):
+        return None
+    if not found and re.search(r"\bbottom\b", text):
+        return "smallest"
+    if not found and re.search(r"\btop\b", text) and not re.search(r"\w{3}est\b|\bworst\b", text):
+        return "largest"
+    return found[0] if len(found) == 1 else None
+
+
+_QUOTED = re.compile(r"""(?<!\w)["'“‘«`]([^"“”«»`]{1,160}?)["'”’»`](?!\w)""")
+
+
+def _names(question: str) -> tuple[str, ...]:
+    names = _QUOTED.findall(question)
+    for sentence in re.split(r"[.?!:]\s+", _QUOTED.sub(",", question)):
+        words = re.findall(r"[^\W_]+(?:[-&.][^\W_]+)*|[^\w\s]", sentence)[1:]
+        run: list[str] = []
+        for word in [*words, ""]:
+            if word[:1].isupper() and (word.lower() not in FILLER or (word.isupper() and word != "I")):
+                run.append(word)
+            elif run:
+                names.append(" ".join(run))
+                run = []
+    return tuple(dict.fromkeys(names))

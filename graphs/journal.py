@@ -1,0 +1,42 @@
+"""What has happened to a question so far. It outlives a graph that the budget cuts short."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from graphs.candidate import Candidate
+
+MAX_SUMMARY_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Step:
+    node: str
+    summary: str
+    seconds: float
+
+
+class Journal:
+    def __init__(self, on_step: Callable[[Step], None] | None = None) -> None:
+        self.steps: list[Step] = []
+        self._candidates: dict[str, Candidate] = {}
+        self._on_step = on_step
+        self._last_step_at = time.monotonic()
+
+    def step(self, node: str, summary: str) -> None:
+        """Records a finished step, which took the time since the one before."""
+        now = time.monotonic()
+        step = Step(node, summary[:MAX_SUMMARY_CHARACTERS], round(now - self._last_step_at, 3))
+        self._last_step_at = now
+        self.steps.append(step)
+        if self._on_step:
+            self._on_step(step)
+
+    def keep(self, candidate: Candidate) -> Candidate:
+        """Enters a candidate for the final choice, in place of an earlier version with its id."""
+        self._candidates[candidate.id] = candidate
+        return candidate
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._candidates.values())

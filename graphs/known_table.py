@@ -1,0 +1,55 @@
+"""A stored table with everything that is worked out once for it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from graphs.cues import FILLER
+from sandbox.records import TableFiles
+from tabular.column_links import ColumnIndex
+from tabular.description import Column
+from tabular.profile import ColumnProfile, Profile
+from tabular.table import Table
+from tabular.value_links import ValueIndex
+
+
+class TableContents:
+    """The cells, their profile and their indexes. The indexes are slow to build: use them off the loop."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.table = Table.load(folder)
+        self.profile = Profile.model_validate_json((folder / "profile.json").read_bytes())
+        self.columns: dict[str, Column] = {column.name: column for column in self.table.description.columns}
+        self.column_profiles: dict[str, ColumnProfile] = {c.name: c for c in self.profile.columns}
+        self.memo: dict[object, Any] = {}
+        """For a method's own once-per-table work. The key must name the model where one was used."""
+
+    @cached_property
+    def value_index(self) -> ValueIndex:
+        return ValueIndex(self.table)
+
+    @cached_property
+    def column_index(self) -> ColumnIndex:
+        return ColumnIndex(list(self.columns), FILLER)
+
+
+@dataclass(frozen=True)
+class KnownTable:
+    id: str
+    name: str
+    """Distinct among the tables of one request."""
+    contents: TableContents
+    caption: str | None = None
+    partial: bool = False
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def table(self) -> Table:
+        return self.contents.table
+
+    @property
+    def files(self) -> TableFiles:
+        folder = self.contents.folder
+        return TableFiles(self.name, folder / "data.arrow", folder / "totals.arrow")

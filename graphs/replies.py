@@ -1,0 +1,25 @@
+"""Takes what is wanted out of a model's untidy reply."""
+
+import re
+
+NOT_IN_TABLE = "NOT_IN_TABLE"
+
+_FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")
+_LACKING = re.compile(rf"^[\W_]*{NOT_IN_TABLE}\b[\s:*`-]*(.*)", re.MULTILINE)
+_OUTPUT_FENCES = {"text", "output", "plaintext", "json", "bash", "sh", "console"}
+
+
+def code_in(reply: str) -> str:
+    """The last fenced block of code, closed or not; with no fence, the whole reply."""
+    blocks = [(tag.lower(), body) for tag, body in _FENCED.findall(reply) if body.strip()]
+    tagged = [body for tag, body in blocks if tag and tag not in _OUTPUT_FENCES]
+    if bodies := tagged or [body for tag, body in blocks if not tag]:
+        return str(bodies[-1]).strip("\n").rstrip()
+    inline = _INLINE.match(reply)
+    return (inline[1] if inline else reply).strip()
+
+
+def declares_lacking(reply: str) -> bool:
+    """Whether the model said that the table can't answer the question."""
+    return _LACKING.search(reply) is not None

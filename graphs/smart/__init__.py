@@ -1,0 +1,1 @@
+"""SMART: flatten the headers, understand, reason in a trace, verify."""

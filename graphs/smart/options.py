@@ -1,0 +1,7 @@
+"""The method's settings and ablations."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class SmartOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)

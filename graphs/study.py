@@ -1,0 +1,189 @@
+"""What code can tell about a question and its tables before any model is asked."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+
+from graphs.cues import FILLER, Cues, read_cues
+from graphs.known_table import KnownTable
+from graphs.question import Question
+from tabular.column_links import ColumnLink
+from tabular.units import UnitGap, unit_gaps
+from tabular.value_links import ValueLink
+from tabular.words import contains_phrase, fold, fold_all, header_words, stem
+
+MAX_VALUE_LINKS = 24
+MAX_NAMES = 12
+MAX_SPELLING_SEARCHES = 12
+YEARS = range(1800, 2101)
+
+
+@dataclass(frozen=True)
+class TableLinks:
+    table: str
+    columns: tuple[ColumnLink, ...]
+    """Best first."""
+    values: tuple[ValueLink, ...]
+    required: tuple[str, ...]
+    """The phrases of `values` that surely name a cell, so that a right program must use them."""
+    unit_gaps: tuple[UnitGap, ...]
+    score: float
+
+
+@dataclass(frozen=True)
+class Study:
+    cues: Cues
+    tables: tuple[TableLinks, ...]
+    """The likeliest table first."""
+    absent_names: tuple[str, ...]
+    """Names in the question that stand nowhere in the tables or their context."""
+    absent_years: tuple[int, ...]
+    """Years in the question that the tables, which do speak of years, don't cover."""
+
+    def links(self, table: str) -> TableLinks:
+        return next(links for links in self.tables if links.table == table)
+
+    @property
+    def summary(self) -> str:
+        best = self.tables[0]
+        parts = [f"Table {best.table!r}."]
+        if best.columns:
+            parts.append("Likely columns: " + ", ".join(link.column for link in best.columns[:4]) + ".")
+        parts += [f"{link.phrase!r} is {link.value!r} in {link.column}." for link in best.values[:4]]
+        parts += [str(gap) for gap in best.unit_gaps[:2]]
+        parts += [f"Nothing matches {name!r}." for name in (*self.absent_names, *self.absent_years)]
+        return " ".join(parts)
+
+
+async def study_of(question: Question, tables: list[KnownTable]) -> Study:
+    return await asyncio.to_thread(_study, question, tables)
+
+
+def _study(question: Question, tables: list[KnownTable]) -> Study:
+    cues = read_cues(question.text)
+    if question.task == "verify":
+        cues = replace(cues, types=("boolean",), item_count=None, counting=True)
+    elif question.answer_type:
+        cues = replace(cues, types=(question.answer_type,))
+    cues = replace(cues, names=cues.names[:MAX_NAMES])
+    links = sorted((_link(question, cues, table) for table in tables), key=lambda found: -found.score)
+    surroundings = " ".join(_surroundings(table) for table in tables) + " " + fold(question.context or "")
+    linked = " ".join(link.phrase for found in links for link in found.values)
+    known_words = {stem(word) for word in f"{surroundings} {linked}".split()}
+    known_words |= {word for found in links for link in found.columns for word in link.words}
+    absent_names = tuple(
+        name
+        for name, folded in zip(cues.names, fold_all(cues.names), strict=True)
+        if any(stem(word) not in known_words and word not in FILLER for word in folded.split())
+        and not _is_calendar_word(folded)
+    )
+    return Study(cues, tuple(links), absent_names, _absent_years(cues, tables, surroundings))
+
+
+def _link(question: Question, cues: Cues, known: KnownTable) -> TableLinks:
+    text = fold(question.text)
+    words = [word for word in text.split() if word not in FILLER]
+    camel_words = [word for word in header_words([question.text])[0] if word not in FILLER]
+    columns = known.contents.column_index.link([*words, *camel_words], cues.related)
+    if question.earlier:
+        earlier = [word for word in fold(question.earlier[-1].question).split() if word not in FILLER]
+        seen = {link.column for link in columns}
+        carried = known.contents.column_index.link(earlier)
+        columns += [replace(link, named=False) for link in carried if link.column not in seen]
+
+    values = _value_links(text, cues, known, columns)
+    names = fold_all(cues.names)
+    required = tuple(
+        dict.fromkeys(link.phrase for link in values if _surely_names_a_cell(link, names, known, columns))
+    )
+    title = {stem(word) for word in fold(f"{known.name} {known.caption or ''}").split()}
+    score = (
+        len({word for link in columns if link.named for word in link.words})
+        + 0.5 * len({word for link in columns for word in link.words})
+        + 2 * len(required)
+        + len(title & {stem(word) for word in words})
+    )
+    gaps = unit_gaps(question.text, known.table.description.columns)
+    return TableLinks(known.name, tuple(columns), tuple(values), required, tuple(gaps), score)
+
+
+def _value_links(text: str, cues: Cues, known: KnownTable, columns: list[ColumnLink]) -> list[ValueLink]:
+    index = known.contents.value_index
+    names = fold_all(cues.names)
+    links = [
+        link
+        for link in index.exact(text)
+        if link.phrase in names or (len(link.phrase) > 1 and not set(link.phrase.split()) <= FILLER)
+    ]
+    header_stems = {word for link in columns for word in link.words}
+
+    def unexplained(phrase: str) -> bool:
+        explained = header_stems | {stem(word) for link in links for word in link.phrase.split()}
+        return any(stem(word) not in explained for word in phrase.split())
+
+    for name, folded in zip(cues.names, names, strict=True):
+        if folded and unexplained(folded):
+            initials = name.isupper() and " " not in name
+            links += index.near(folded.replace(" ", "") if initials else folded, initials=initials)
+    for word in [word for word in text.split() if len(word) > 6 and word.isalpha()][:MAX_SPELLING_SEARCHES]:
+        if unexplained(word):
+            links += index.misspelt(word)
+    return links[:MAX_VALUE_LINKS]
+
+
+def _surely_names_a_cell(
+    link: ValueLink, names: list[str], known: KnownTable, columns: list[ColumnLink]
+) -> bool:
+    stems = {stem(word) for word in link.phrase.split() if word not in FILLER}
+    if known.contents.column_profiles[link.column].distinct < 2:
+        return False
+    if any(stems <= column.words for column in columns if column.named):
+        return False
+    if link.phrase in names:
+        return link.match != "part" or (known.contents.column_profiles[link.column].mean_length or 0) < 40
+    if link.match != "exact" or not any(character.isalpha() for character in link.phrase):
+        return False
+    in_caption = contains_phrase(fold(known.caption or ""), link.phrase)
+    few_kinds = known.contents.column_profiles[link.column].distinct <= 50
+    in_headers = any(stems <= column.words for column in columns)
+    return not in_caption and not in_headers and (len(stems) > 1 or few_kinds) and link.phrase != "total"
+
+
+def _surroundings(known: KnownTable) -> str:
+    description = known.table.description
+    texts = [known.name, known.caption or "", *description.notes, *known.contents.columns]
+    texts += [f"{column.unit or ''} {column.scale or ''}" for column in description.columns]
+    return " ".join(fold_all(texts) + [" ".join(words) for words in header_words(texts)])
+
+
+def _is_calendar_word(folded: str) -> bool:
+    months = "january february march april may june july august september october november december"
+    return all(word in months.split() or word.endswith("day") for word in folded.split())
+
+
+def _absent_years(cues: Cues, tables: list[KnownTable], surroundings: str) -> tuple[int, ...]:
+    asked = [int(number) for number in cues.numbers if number.is_integer() and int(number) in YEARS]
+    if not asked or cues.comparisons:
+        return ()
+    headers = " ".join(name for known in tables for name in known.contents.columns)
+    speaks_of_years = bool(re.search(r"\b(?:19|20)\d\d\b", headers))
+    covered = {year for year in asked if str(year) in surroundings}
+    for known in tables:
+        covered |= {year for year in asked if known.contents.value_index.near(str(year))}
+        for name, profile in known.contents.column_profiles.items():
+            kind = known.contents.columns[name].type
+            if profile.minimum is None or profile.maximum is None:
+                continue
+            if kind == "date" and (
+                ends := re.findall(r"^\d{4}", f"{profile.minimum}\n{profile.maximum}", re.M)
+            ):
+                speaks_of_years = True
+                covered |= {year for year in asked if int(ends[0]) <= year <= int(ends[-1])}
+            elif kind == "number":
+                low, high = float(profile.minimum), float(profile.maximum)
+                if low in YEARS and high in YEARS:
+                    speaks_of_years = True
+                    covered |= {year for year in asked if low <= year <= high}
+                else:
+                    covered |= {year for year in asked if str(year) in profile.frequent}
+    return tuple(year for year in asked if year not in covered) if speaks_of_years else ()

@@ -1,0 +1,90 @@
+"""Ranks a table's columns by how well their names match a question's words."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from tabular.words import UNSPACED, header_words, stem
+
+
+@dataclass(frozen=True)
+class ColumnLink:
+    column: str
+    score: float
+    words: frozenset[str]
+    """The question's words that matched, as stems."""
+    named: bool
+    """The question holds every telling word of the name."""
+    literal: bool
+    """At least one word matched letter for letter."""
+
+
+class ColumnIndex:
+    def __init__(self, names: Sequence[str], filler: Collection[str]) -> None:
+        """`filler` holds words that say nothing of a column, such as articles."""
+        spelt = header_words(names)
+        words = [[stem(word) for word in name if word not in filler] or name for name in spelt]
+        counts = Counter(word for name in words for word in set(name))
+        # A word that most of many headers share, such as a type suffix, tells none of them apart.
+        shared = {word for word, count in counts.items() if len(names) >= 8 and count > 0.8 * len(names)}
+        self.words = {
+            name: [word for word in own if word not in shared] or own
+            for name, own in zip(names, words, strict=True)
+        }
+        self.spelt = {
+            name: [word for word in own if stem(word) not in shared] or own
+            for name, own in zip(names, spelt, strict=True)
+        }
+        self._weights = {word: math.log(1 + len(names) / count) for word, count in counts.items()}
+
+    def link(self, question_words: Collection[str], related: Collection[str] = ()) -> list[ColumnLink]:
+        """Best first. `related` words are implied by the question, as "age" is by "youngest"."""
+        asked = {stem(word) for word in question_words}
+        joined = "".join(question_words)
+        matches: dict[str, tuple[float, str]] = {}
+        for word in self._weights:
+            best = max(((_likeness(word, other), other) for other in asked), default=(0.0, ""))
+            if UNSPACED.search(word) and word in joined:
+                best = (1.0, word)
+            elif best[0] < 0.8 and word in related:
+                best = (0.8, word)
+            if best[0]:
+                matches[word] = best
+        links = []
+        for name, words in self.words.items():
+            hits = {word: matches[word] for word in words if word in matches}
+            if hits:
+                weight = sum(self._weights[word] * likeness for word, (likeness, _) in hits.items())
+                share = weight / sum(self._weights[word] for word in set(words))
+                asked_as = frozenset(other for _, other in hits.values())
+                literal = any(likeness == 1 for likeness, _ in hits.values())
+                links.append(ColumnLink(name, weight * (0.5 + share), asked_as, share > 0.99, literal))
+        return sorted(links, key=lambda link: -link.score)
+
+
+def _likeness(header: str, asked: str) -> float:
+    if header == asked:
+        return 1.0
+    if not (header.isalpha() and asked.isalpha()):
+        return 0.0
+    shorter = min(len(header), len(asked))
+    common = len(os.path.commonprefix([header, asked]))
+    if common >= 4 and common >= shorter - 2:
+        return 0.8
+    if shorter >= 5 and OSA.distance(header, asked, score_cutoff=1) <= 1:
+        return 0.7
+    if common == len(header) >= 3 or (len(asked) >= 4 and header.endswith(asked)):
+        return 0.5
+    if 2 <= len(header) <= 4 and common and len(asked) > len(header) and _abbreviates(header, asked):
+        return 0.3
+    return 0.0
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    """As "qty" does "quantity": the same letters in order, with the vowels gone."""
+    letters = iter(word)
+    return not set(short[1:]) & set("aeiou") and all(letter in letters for letter in short)

@@ -1,0 +1,44 @@
+"""Builds what a graph needs from real parts: tables read from text, the sandbox, and a model over HTTP."""
+
+import uuid
+from contextlib import asynccontextmanager
+
+from graphs.context import Context
+from graphs.known_table import KnownTable, TableContents
+from llms.budget import Budget
+from llms.models import Endpoint, Models
+from tabular.profile import profile_table
+from tabular.read import read_tables
+
+SMALL = {"kind": "llamacpp", "parameters": 1_700_000_000, "context_tokens": 8192}
+
+
+def known_table(folder, content, *, name="table", filename="table.csv", **fields):
+    """`content` is a file's text or bytes."""
+    folder = folder / uuid.uuid4().hex
+    folder.mkdir()
+    path = folder / filename
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    table = read_tables(path)[0]
+    table.save(folder / "table")
+    (folder / "table" / "profile.json").write_text(profile_table(table).model_dump_json())
+    fields.setdefault("caption", table.description.caption)
+    return KnownTable(folder.name, name, TableContents(folder / "table"), **fields)
+
+
+@asynccontextmanager
+async def graph_context(server, sandbox, tables, *, budget=None, **fields):
+    endpoint = Endpoint(base_url=server.base_url, model=server.model)
+    models = Models(dict.fromkeys(("coder", "reasoner", "validator"), endpoint))
+    try:
+        yield Context(models, sandbox, budget or Budget(), tables, **fields)
+    finally:
+        await models.close()
+
+
+def prompt_of(body):
+    return "\n".join(message["content"] for message in body["messages"])
+
+
+def nodes_of(context):
+    return [step.node for step in context.journal.steps]
