@@ -13,7 +13,10 @@ class Reading(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     sheet: str | None = Field(None, max_length=255, description="Read only this sheet.")
-    range: str | None = Field(None, max_length=40, description="Read only these cells, such as A3:F11.")
+    range: str | None = Field(
+        None, max_length=40, description="Read only these cells: A3:F11, or A3:F for all rows."
+    )
+    table: int | None = Field(None, ge=1, description="Read only this table of the sheet, counted from 1.")
     header_rows: int | None = Field(None, ge=0, le=50, description="Header rows; titles are not counted.")
     separator: str | None = Field(None, min_length=1, max_length=1, description="The field separator.")
     encoding: str | None = Field(None, max_length=40, description="The text encoding, such as cp1252.")

@@ -186,13 +186,14 @@ class Table:
 
     def row_path(self, row: int, frame: Frame = "df") -> list[str]:
         """The row's labels, outermost first; empty when the table has no label columns."""
-        values = self.frame(frame)
-        labels = (
-            values.column(index)[row].as_py()
-            for index, column in enumerate(self.description.columns)
-            if column.role == "label"
-        )
-        return [text for text in map(_as_text, labels) if text]
+        labels = []
+        for index, column in enumerate(self.description.columns):
+            if column.role == "label":
+                value = self.frame(frame).column(index)[row].as_py()
+                labels.append(
+                    value if isinstance(value, str) else self.cell(row, column.name, frame).text.strip()
+                )
+        return [label for label in labels if label]
 
     def row_role(self, row: int, frame: Frame = "df") -> RowRole:
         """In `df`, `parent` is a row with rows nested under it, and `total` is a total in doubt."""
@@ -223,7 +224,9 @@ class Table:
         wholes = chosen[roles > 0]
         firsts, lasts = (origins[f"parts.{end}"].to_numpy()[wholes] for end in ("first", "last"))
         source_rows = origins["row"].to_numpy()[chosen]
-        return bool((source_rows.searchsorted(lasts, "right") > source_rows.searchsorted(firsts)).any())
+        inside = source_rows.searchsorted(lasts, "right") - source_rows.searchsorted(firsts)
+        own_rows = source_rows[roles > 0]
+        return bool((inside > ((firsts <= own_rows) & (own_rows <= lasts))).any())
 
     def row_unit(self, row: int, frame: Frame = "df") -> RowUnit:
         """The unit and scale of this row's numbers where rows differ. None leaves it to the column."""

@@ -1,0 +1,1 @@
+"""Finds the tables in a grid, with their headers, row hierarchies, totals and notes."""

@@ -1,0 +1,113 @@
+"""From a grid to its tables."""
+
+from dataclasses import dataclass
+
+from tabular.addresses import Area, parse_range
+from tabular.description import Description, Reading, Source, TableWarning
+from tabular.errors import ReadError
+from tabular.grid import Grid
+from tabular.layout.block import Block
+from tabular.layout.columns import count_label_columns, group_columns
+from tabular.layout.frames import build_frames
+from tabular.layout.header import HeaderCount, count_header_rows, header_paths
+from tabular.layout.margins import count_lines_above, count_lines_below
+from tabular.layout.outline import read_outline
+from tabular.layout.records import fill_blank_repeats, grid_field, level_fields
+from tabular.layout.regions import split_tables
+from tabular.table import Table, split_rows
+
+MOST_TABLES_ON_A_SHEET = 1000
+
+
+@dataclass(slots=True)
+class _Parts:
+    above: list[str]
+    header: list[int]
+    body: Block
+    below: list[str]
+    doubt: TableWarning | None
+
+
+def tables_from_grid(grid: Grid, *, name: str, source: Source, reading: Reading) -> list[Table]:
+    """The grid's tables in reading order, named `name`, `name 2` and so on. Empty if it holds none."""
+    area = parse_range(reading.range) if reading.range else Area(0, 0, None, None)
+    whole = Block.of(grid, area)
+    if not whole.rows:
+        return []
+    blocks = [whole] if grid.single_table or area.bottom is not None else split_tables(whole)
+    if len(blocks) > MOST_TABLES_ON_A_SHEET:
+        raise ReadError(
+            "too_large", f"A sheet holds {len(blocks):,} tables; the limit is {MOST_TABLES_ON_A_SHEET:,}."
+        )
+    tables = []
+    for number, block in enumerate(blocks, 1):
+        if reading.table in (None, number):
+            chosen = reading.model_copy(update={"table": number}) if len(blocks) > 1 else reading
+            own_name = name if number == 1 else f"{name} {number}"
+            tables.append(_build(_divide(block, reading), own_name, source, chosen))
+    return tables
+
+
+def _divide(block: Block, reading: Reading) -> _Parts:
+    # With both given, the header starts where the range does.
+    is_fixed = reading.range is not None and reading.header_rows is not None
+    top = 0 if is_fixed else count_lines_above(block)
+    table = block.part(block.rows[top:]).trimmed()
+    count = count_header_rows(table) if reading.header_rows is None else HeaderCount(reading.header_rows)
+    if count.rows > len(table.rows):
+        raise ReadError(
+            "invalid_request", f"header_rows is {count.rows}, but the table has only {len(table.rows)} rows."
+        )
+    body = table.part(table.rows[count.rows :])
+    bottom = len(table.rows) - count_lines_below(body)
+    above = [block.line(row) for row in block.rows[:top]]
+    below = [block.line(row) for row in table.rows[bottom:]]
+    table = table.part(table.rows[:bottom]).trimmed()
+    body = table.part(table.rows[count.rows :])
+    return _Parts(above, list(table.rows[: count.rows]), body, below, count.warning)
+
+
+def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
+    body, header, grid = parts.body, parts.header, parts.body.grid
+    groups = group_columns(body, header)
+    paths = header_paths(body, header, groups)
+    label_count = count_label_columns(body, header, groups)
+    outline = read_outline(body, header, has_labels=label_count > 0)
+    fields = [
+        grid_field(body, outline.rows, group, path, is_label=position < label_count)
+        for position, (group, path) in enumerate(zip(groups, paths, strict=True))
+    ]
+    fill_blank_repeats(body, outline, fields, label_count)
+    fields = level_fields(body, outline) + fields
+    lines = [*filter(None, [grid.caption]), *parts.above]
+    notes = [*lines[1:], *parts.below, *grid.notes]
+    corner = [level for path in paths[:label_count] for level in path]
+    frames = build_frames(fields, outline, [*corner, *lines, *parts.below, *grid.notes], reading)
+    warnings = [*filter(None, [parts.doubt]), *frames.warnings]
+    if outline.is_guess:
+        message = (
+            "Rows that hold only a label were read as section headings; they may be rows without values."
+        )
+        labels = [column.name for column in frames.columns if column.role == "label"]
+        warnings.append(TableWarning(code="ambiguous_sections", message=message, columns=labels))
+    data, totals = split_rows(frames.values, frames.total_rows)
+    data_origins, totals_origins = split_rows(frames.origins, frames.total_rows)
+    rows = [*header, *body.rows]
+    area = Area(rows[0], body.left, rows[-1], body.right)
+    sheet = grid.sheet or source.sheet
+    description = Description(
+        name=name,
+        caption=lines[0] if lines else None,
+        notes=notes,
+        row_count=data.num_rows,
+        columns=frames.columns,
+        header_rows=len(header),
+        row_header_columns=label_count,
+        source=source.model_copy(update={"sheet": sheet, "range": str(area)}),
+        reading=frames.reading.model_copy(
+            update={"header_rows": len(header), "sheet": sheet or reading.sheet}
+        ),
+        warnings=warnings,
+    )
+    places = [field.source_column for field in fields]
+    return Table(description, data, totals, places, {"df": data_origins, "totals": totals_origins})

@@ -1,0 +1,162 @@
+"""Types a table's columns, sets its totals aside, and records where each cell came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from tabular.description import Column, Reading, TableWarning
+from tabular.grid import EMPTY
+from tabular.layout.block import VALUES, shape_of
+from tabular.layout.measures import measure_columns
+from tabular.layout.outline import Outline
+from tabular.layout.phrases import TotalKind, total_kind
+from tabular.layout.records import Doubt, Field
+from tabular.layout.totals import Numbers, Row, Totals, find_totals, total_columns
+from tabular.table import ROW_ROLES, RowUnit, column_names
+from tabular.values.column import TypedColumn, read_column, read_columns
+
+_DOUBTS: dict[Doubt, str] = {
+    "filled_labels": 'Blank cells in "{}" were read as repeating the label above, but they may be missing values.',
+    "blank_labels": 'Blank cells in "{}" were left empty, but they may stand for the label above.',
+    "merged_values": 'In "{}", a number merged across rows may hold for each of them or for all together.',
+}
+
+
+@dataclass(slots=True)
+class Frames:
+    """All of a table's rows, before its totals are moved out."""
+
+    values: pa.Table
+    origins: pa.Table
+    columns: list[Column]
+    total_rows: list[int]
+    reading: Reading
+    warnings: list[TableWarning]
+
+
+def build_frames(
+    fields: Sequence[Field], outline: Outline, context: Sequence[str], reading: Reading
+) -> Frames:
+    names = _names(fields)
+    rows, label_cells = _describe_rows(fields, outline)
+    # The word "Total" must not turn a column of years or ranks into text.
+    cells = [list(field.cells) for field in fields]
+    withheld = {position: at for position, at in label_cells.items() if _holds_values(fields[position], at)}
+    for position, indexes in withheld.items():
+        for index in indexes:
+            cells[position][index] = EMPTY
+    typed, reading = read_columns(cells, names, reading)
+    measured = [at for at, column in enumerate(typed) if column.type == "number" and not fields[at].is_label]
+    numbers = _numbers([typed[at] for at in measured], len(rows))
+    totals = find_totals(rows, numbers)
+    moved = set(totals.certain)
+    for position, indexes in withheld.items():
+        is_numeric = typed[position].type in ("number", "date")
+        if not is_numeric or not moved.issuperset(indexes):
+            typed[position] = _with_labels(fields[position], typed[position], names[position], reading)
+    for position, field in enumerate(fields):
+        if field.is_level:
+            typed[position] = TypedColumn(
+                pa.array([c.text.strip() or None for c in field.cells], pa.string()), "text"
+            )
+    columns = [
+        Column(name=name, path=field.path, type=column.type, role="label" if field.is_label else "data")
+        for name, field, column in zip(names, fields, typed, strict=True)
+    ]
+    for index in total_columns([fields[at].path for at in measured], numbers):
+        columns[measured[index]].role = "total"
+    labels = [field.cells for field in fields if field.is_label]
+    paths = [[column[index].text for column in labels if column[index].text] for index in range(len(rows))]
+    units = measure_columns(columns, typed, context, paths)
+    warnings = [warning for column in typed for warning in column.warnings]
+    warnings += [
+        TableWarning(code=field.doubt, message=_DOUBTS[field.doubt].format(name), columns=[name])
+        for name, field in zip(names, fields, strict=True)
+        if field.doubt
+    ]
+    values = pa.table([column.array for column in typed], names=names)
+    return Frames(
+        values, _origins(fields, outline.rows, totals, units), columns, totals.certain, reading, warnings
+    )
+
+
+def _names(fields: Sequence[Field]) -> list[str]:
+    """The grid's own columns are named first, so that a section row next month renames none of them."""
+    own = [field for field in fields if not field.is_level]
+    for position, field in enumerate(own):
+        field.path = field.path or [f"column {position + 1}"]
+    levels = len(fields) - len(own)
+    names = column_names([field.path for field in (*own, *fields[:levels])])
+    return names[len(own) :] + names[: len(own)]
+
+
+def _describe_rows(fields: Sequence[Field], outline: Outline) -> tuple[list[Row], dict[int, list[int]]]:
+    """Also gives, by column, the rows in which that column calls the row a total."""
+    own = [(position, field) for position, field in enumerate(fields) if not field.is_level]
+    labels = [field for _, field in own if field.is_label]
+    searched = own[: max(len(labels), 2) + 1]
+    rows = []
+    label_cells: dict[int, list[int]] = {}
+    for index, (source_row, ancestors) in enumerate(zip(outline.rows, outline.ancestors, strict=True)):
+        texts = [field.cells[index].text for field in labels]
+        kind: TotalKind | None = None
+        depth = len(labels) - 1
+        for order, (position, field) in enumerate(searched):
+            text = field.cells[index].text
+            is_first = not any(other.cells[index].text for _, other in searched[:order])
+            if text and (field.is_label or is_first) and (found := total_kind(text)):
+                # Among several labels, only a plain "Total" outweighs the others that name the row.
+                if found == "plain" or not any(texts[order + 1 :]) or order == 0:
+                    kind, depth = found, order
+                    label_cells.setdefault(position, []).append(index)
+                    break
+        rows.append(Row(source_row, ancestors, tuple(filter(None, texts[: max(depth, 0)])), kind, any(texts)))
+    return rows, label_cells
+
+
+def _holds_values(field: Field, but: Sequence[int]) -> bool:
+    skipped = set(but)
+    sample = [cell for index, cell in enumerate(field.cells[:200]) if cell.text and index not in skipped]
+    return bool(sample) and sum(shape_of(cell) in VALUES for cell in sample) > 0.9 * len(sample)
+
+
+def _with_labels(field: Field, without: TypedColumn, name: str, reading: Reading) -> TypedColumn:
+    """A label that stays in `df` keeps its text, at the price of the column's type."""
+    if without.type not in ("number", "date"):
+        return read_column(field.cells, name, reading)
+    return TypedColumn(pa.array([cell.text.strip() or None for cell in field.cells], pa.string()), "mixed")
+
+
+def _numbers(columns: Sequence[TypedColumn], row_count: int) -> Numbers:
+    numbers = np.empty((row_count, len(columns)))
+    for index, column in enumerate(columns):
+        numbers[:, index] = column.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return numbers
+
+
+def _origins(
+    fields: Sequence[Field], source_rows: Sequence[int], totals: Totals, units: Sequence[RowUnit] | None
+) -> pa.Table:
+    rows = np.array(source_rows, np.int64)
+    origins: dict[str, object] = {"row": rows}
+    if totals.doubtful or totals.parents:
+        roles, firsts, lasts = np.zeros(len(rows), np.int8), rows.copy(), rows.copy()
+        roles[totals.parents] = ROW_ROLES.index("parent")
+        roles[totals.doubtful] = ROW_ROLES.index("total")
+        for index, (first, last) in totals.parts.items():
+            firsts[index], lasts[index] = rows[first], rows[last]
+        origins |= {"role": roles, "parts.first": firsts, "parts.last": lasts}
+    if units:
+        origins["unit"] = pa.array([found.unit for found in units], pa.string())
+        origins["scale"] = pa.array([found.scale for found in units], pa.string())
+    for position, field in enumerate(fields):
+        origins[f"text.{position}"] = pa.array(
+            [cell.original or cell.text for cell in field.cells], pa.string()
+        )
+        if field.moved:
+            places = np.column_stack((rows, np.full(len(rows), field.source_column)))
+            places[list(field.moved)] = list(field.moved.values())
+            origins[f"row.{position}"], origins[f"column.{position}"] = places.T.copy()
+    return pa.table(origins)

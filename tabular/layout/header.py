@@ -1,0 +1,236 @@
+"""Counts a table's header rows, and gives each column its path through them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from tabular.description import TableWarning
+from tabular.layout.block import AMOUNTS, VALUES, Block, Place, Shape
+from tabular.layout.phrases import is_unit_phrase
+
+_DEEPEST_GUESS = 12
+
+
+class HeaderCount(NamedTuple):
+    rows: int
+    warning: TableWarning | None = None
+
+
+def repeats_row(block: Block, row: int, other: int) -> bool:
+    return block.filled(row) == block.filled(other) and block.texts(row) == block.texts(other)
+
+
+def count_header_rows(block: Block) -> HeaderCount:
+    rows = block.rows
+    if len(rows) == 1:
+        return HeaderCount(int(any(block.shape(rows[0], at) == "text" for at in block.filled(rows[0]))))
+    first = _judge_first_row(block)
+    if not first.rows:
+        return first
+    count, warning = 1, first.warning
+    while count < min(len(rows) - 1, _DEEPEST_GUESS) and _continues_header(block, count):
+        count += 1
+    if count == 1 and len(rows) > 2 and _is_second_level_over_text(block):
+        return HeaderCount(2, _doubt("The first two rows were both read as the header"))
+    return HeaderCount(count, warning)
+
+
+def _doubt(choice: str) -> TableWarning:
+    return TableWarning(
+        code="ambiguous_header",
+        message=f"{choice}, but the layout leaves it open. Set header_rows to be sure.",
+    )
+
+
+def _judge_first_row(block: Block) -> HeaderCount:
+    row, second = block.rows[:2]
+    filled, shapes = block.filled(row), block.column_shapes(1)
+    heading, alike = block.contrast(row, shapes)
+    is_styled = block.is_marked_header(row) or (block.is_bold(row) and not block.is_bold(second))
+    has_empty_corner = filled[0] > block.left and shapes.get(block.left) is not None
+    has_groups = any(block.is_wide(row, at) and not block.is_wide(second, at) for at in filled)
+    if not alike or heading or is_styled or has_empty_corner or has_groups:
+        return HeaderCount(1)
+    numbers = [block.text(row, at) for at in filled if block.shape(row, at) in ("number", "year")]
+    if any(column not in shapes for column in filled if block.shape(row, column) == "text"):
+        return HeaderCount(1)
+    if len(numbers) > 1 and all(text.isascii() and text.isdigit() and len(text) < 10 for text in numbers):
+        steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+        are_years = all(block.shape(row, at) != "number" for at in filled)
+        if steps <= {1, -1} and len(steps) == 1 and (are_years or len(numbers) > 2):
+            return HeaderCount(1)
+        if min(steps) > 0 and (len(steps) == 1 or all(int(text) % 5 == 0 for text in numbers)):
+            if len(numbers) > 2 or are_years:
+                return HeaderCount(1, _doubt("The first row, all numbers in order, was read as the header"))
+            if steps == {1}:
+                return HeaderCount(0, _doubt("The first row was read as data"))
+    if not any(
+        block.shape(row, at) in ("number", "date") or at == block.left for at in filled if _typed(shapes, at)
+    ):
+        # Ranges such as "15-24" head columns as often as they fill them.
+        if alike > 1 or len(filled) > 2:
+            return HeaderCount(0, _doubt("The first row was read as data"))
+    return HeaderCount(0)
+
+
+def _typed(shapes: dict[int, Shape], column: int) -> bool:
+    return shapes.get(column) in VALUES
+
+
+def _continues_header(block: Block, position: int) -> bool:
+    row, above = block.rows[position], block.rows[position - 1]
+    filled = block.filled(row)
+    if is_band(block, row):
+        return position + 2 < len(block.rows) and _continues_past_band(block, position)
+    if len(filled) == 1 and filled[0] == block.left and block.left < block.right:
+        return False
+    if repeats_row(block, row, block.rows[0]):
+        return False
+    if block.hangs_from_above(row):
+        return not _is_data_under_stub(block, position)
+    if block.is_marked_header(row) and block.is_marked_header(above):
+        return not all(block.is_marked_header(later) for later in block.rows[position:][:20])
+    shapes = block.column_shapes(position + 1)
+    heading, alike = block.contrast(row, shapes)
+    has_stub = filled[0] == block.left
+    groups = [column for column in block.filled(above) if _is_divided(block, above, column, row)]
+    if alike:
+        return bool(groups or not has_stub) and (heading > alike or _numbers_head_groups(block, position))
+    typed = [column for column in shapes if _typed(shapes, column)]
+    if groups:
+        leaves_gaps = any(not block.shows(row, at) for at in block.filled(above) if at not in groups)
+        is_all_groups = len(groups) == len(block.filled(above))
+        is_set_off = block.is_bold(row) and not block.is_bold(block.rows[position + 1])
+        return bool(heading) or is_set_off or ((leaves_gaps or is_all_groups) and _is_unique(block, position))
+    if not heading:
+        return False
+    if all(is_unit_phrase(block.text(row, column)) for column in filled[has_stub:]):
+        return not has_stub or not _typed(shapes, block.left) or is_unit_phrase(block.texts(row)[0])
+    if not _is_unique(block, position):
+        return False
+    upper = [block.shows(above, column) for column in typed]
+    is_unfinished = not all(upper) or any(before == after for before, after in pairwise(upper))
+    names_all = heading >= sum(shapes[column] in AMOUNTS for column in typed)
+    echoes = any(block.text(row, column) == block.text(above, column) for column in filled)
+    if is_unfinished and (names_all or not has_stub or echoes):
+        return len(set(block.texts(row)[has_stub:])) > 1 or len(typed) == 1 or not has_stub
+    is_set_off = block.is_bold(row) and block.is_bold(above) and not block.is_bold(block.rows[position + 1])
+    return names_all and (is_set_off or echoes or (not has_stub and shapes.get(block.left) is not None))
+
+
+def is_band(block: Block, row: int) -> bool:
+    """Whether the row is one text across all the columns of values, such as "percent"."""
+    filled = block.filled(row)
+    if len(filled) != 1 or filled[0] == block.left:
+        return False
+    span = block.span(row, filled[0])
+    if span.right < block.right or any(block.shows(row, at) for at in range(block.left + 1, span.left)):
+        return False
+    if span.left == span.right:
+        return span.left == block.left + 1 and is_unit_phrase(block.text(row, span.left))
+    return span.left == block.left + 1 or not block.hangs_from_above(row)
+
+
+def _continues_past_band(block: Block, position: int) -> bool:
+    following = block.rows[position + 1]
+    if len(block.filled(following)) < 2:
+        return is_band(block, following) and block.hangs_from_above(following)
+    heading, alike = block.contrast(following, block.column_shapes(position + 2))
+    return block.hangs_from_above(following) or (heading > 0 and not alike)
+
+
+def _is_data_under_stub(block: Block, position: int) -> bool:
+    """A header cell merged too far down must not take a row of data with it."""
+    row = block.rows[position]
+    heading, alike = block.contrast(row, block.column_shapes(position + 1))
+    above = block.rows[position - 1]
+    if heading or any(_is_divided(block, above, column, row) for column in block.filled(above)):
+        return False
+    return alike > 0 and not any(block.shape(row, at) == "year" for at in block.filled(row))
+
+
+def _is_divided(block: Block, row: int, column: int, below: int) -> bool:
+    span = block.span(row, column)
+    return sum(span.left <= at <= span.right for at in block.filled(below)) > 1
+
+
+def _numbers_head_groups(block: Block, position: int) -> bool:
+    """Whether the row's numbers are labels, as in 1, 2, 3, 4 under each year."""
+    row = block.rows[position]
+    texts = [block.text(row, at) for at in block.filled(row) if block.shape(row, at) in VALUES]
+    if len(texts) < 2 or not all(text.isascii() and text.isdigit() and len(text) < 5 for text in texts):
+        return False
+    counts_up = all(int(after) in (int(before) + 1, int(texts[0])) for before, after in pairwise(texts))
+    has_label = block.text(row, block.left) and block.shows(block.rows[position - 1], block.left)
+    return counts_up and len(set(texts)) > 1 and not has_label
+
+
+def _is_unique(block: Block, position: int) -> bool:
+    """Whether the row's cells seldom come again below, as a header's do not."""
+    row = block.rows[position]
+    filled = block.filled(row)
+    below = [at for at in block.rows[position + 1 : position + 60] if not repeats_row(block, at, row)]
+    again = sum(any(block.text(at, column) == block.text(row, column) for at in below) for column in filled)
+    return again <= len(filled) // 4
+
+
+def _is_second_level_over_text(block: Block) -> bool:
+    """Merged headers that were saved without their merges, over columns whose cells give no hint."""
+    top, second = block.rows[:2]
+    filled = block.filled(second)
+    if block.grid.spans or any(block.shape(second, column) != "text" for column in filled):
+        return False
+    upper = [block.text(top, column) for column in block.columns]
+    gaps = [column for column in block.columns if not block.text(top, column)]
+    groups = sum(bool(before) and not after for before, after in pairwise(upper))
+    return (
+        len(gaps) >= max(2, len(upper) * 0.4)
+        and (groups > 1 or len(filled) < len(upper) or not upper[0])
+        and set(gaps) <= set(filled)
+        and _is_unique(block, 1)
+    )
+
+
+def header_paths(block: Block, header: Sequence[int], columns: Sequence[Sequence[int]]) -> list[list[str]]:
+    """A path for each column, where a column is one or more neighbouring columns of the grid."""
+    levels = [[_header_cell(block, row, group) for group in columns] for row in header]
+    has_merges = any(block.is_wide(row, column) for row in header for column in block.filled(row))
+    if not has_merges:
+        _spread_over_blanks(block, levels)
+    paths: list[list[str]] = [[] for _ in columns]
+    for row in header:
+        for path, group, place in zip(paths, columns, levels[header.index(row)], strict=True):
+            places = dict.fromkeys([place, *((row, at) for at in group if block.text(row, at))])
+            text = " ".join(block.text(*at) for at in places if at)
+            if text and text not in path[-1:]:
+                path.append(text)
+    return paths
+
+
+def _header_cell(block: Block, row: int, group: Sequence[int]) -> Place | None:
+    return next((block.owner(row, column) for column in group if block.shows(row, column)), None)
+
+
+def _spread_over_blanks(block: Block, levels: list[list[Place | None]]) -> None:
+    """Saved without its merge, a group's name stands over its first column only."""
+    for depth, level in enumerate(levels[:-1]):
+        lower = [
+            tuple(block.text(*place) for deeper in levels[depth + 1 :] if (place := deeper[index]))
+            for index in range(len(level))
+        ]
+        starts = [index for index, place in enumerate(level) if place and lower[index]]
+        previous: list[tuple[str, ...]] = []
+        for start in starts:
+            end = start + 1
+            while (
+                end < len(level)
+                and level[end] is None
+                and lower[end]
+                and all(upper[end] == upper[start] for upper in levels[:depth])
+            ):
+                end += 1
+            # After 2024 (Plan, Actual) and 2025 (Plan, Actual), a last column of notes belongs to neither.
+            if len(previous) > 1 and lower[start : start + len(previous)] == previous and start == starts[-1]:
+                end = min(end, start + len(previous))
+            level[start:end] = [level[start]] * (end - start)
+            previous = lower[start:end]

@@ -1,0 +1,143 @@
+"""Tells the lines above and below a table from the table itself."""
+
+from tabular.layout.block import VALUES, Block
+from tabular.layout.phrases import is_footnote, is_note, is_unit_phrase, total_kind
+
+_LONGEST_PREAMBLE = 30
+_WORDS_IN_A_SENTENCE = 7
+
+
+def count_lines_above(block: Block) -> int:
+    """How many rows at the top are titles or a preamble."""
+    rows = block.rows
+    if not any(len(block.filled(row)) > 1 for row in rows):
+        has_title = len(rows) > 3 and rows[1] - rows[0] > 1 and rows[2] - rows[1] == rows[3] - rows[2] == 1
+        return int(has_title and block.shape(rows[1], block.filled(rows[1])[0]) == "text")
+    count = 0
+    while _is_title(block, count):
+        count += 1
+    for position in range(count, min(count + _LONGEST_PREAMBLE, len(rows) - 2)):
+        if not _could_be_preamble(block, rows[position]):
+            break
+        if _ends_preamble(block, count, position + 1):
+            return position + 1
+    return count
+
+
+def _is_title(block: Block, position: int) -> bool:
+    row = block.rows[position]
+    filled = block.filled(row)
+    if len(filled) > 1 or position + 1 == len(block.rows):
+        return False
+    span, following = block.span(row, filled[0]), block.rows[position + 1]
+    if span.bottom >= following:
+        return False
+    if following > span.bottom + 1 and not block.grid.single_table:
+        return True
+    table = block.part([at for at in block.rows[position + 1 : position + 20] if len(block.filled(at)) > 1])
+    table = table.trimmed()
+    if not table.rows or span.left <= table.left:
+        return True
+    is_beside_table = span.left > table.right
+    text = block.text(row, filled[0])
+    return is_beside_table or (span.left == span.right and (is_note(text) or _is_unit_line(table, text)))
+
+
+def _is_unit_line(table: Block, text: str) -> bool:
+    return text.lower().startswith(("unit:", "units:", "单位", "単位", "(単位", "（単位")) or (
+        is_unit_phrase(text) and table.contrast(table.rows[0], table.column_shapes(1))[0] > 0
+    )
+
+
+def _could_be_preamble(block: Block, row: int) -> bool:
+    filled = block.filled(row)
+    if len(filled) == 1:
+        return not block.hangs_from_above(row)
+    if block.shape(row, filled[0]) != "text" or block.is_marked_header(row):
+        return False
+    if any(block.span(row, column).bottom > row for column in filled):
+        return False
+    has_colon = any(":" in text or "：" in text for text in block.texts(row))
+    has_value = any(block.shape(row, column) in ("number", "date") for column in filled)
+    return len(filled) == 2 or has_colon or has_value or (len(filled) == 4 and block.is_wide(row, filled[-1]))
+
+
+def _ends_preamble(block: Block, first: int, position: int) -> bool:
+    """Whether a full header stands at this position, wider than every row above it."""
+    rows = block.rows
+    head, above = rows[position], [row for row in rows[first:position] if len(block.filled(row)) > 1]
+    filled = block.filled(head)
+    if len(filled) < 2 or not above:
+        return False
+    has_gap = any(rows[at + 1] - rows[at] > 1 for at in range(first, position) if rows[at] >= above[-1])
+    has_colons = all(any(text.endswith((":", "：")) for text in block.texts(row)) for row in above)
+    if any(len(block.filled(row)) >= len(filled) for row in above) and not (has_gap and has_colons):
+        return False
+    shapes = block.column_shapes(position + 1)
+    heading, alike = block.contrast(head, shapes)
+    if alike or any(block.shape(head, column) in ("number", "figure") for column in filled):
+        return False
+    if has_gap or has_colons:
+        return bool(heading) or len(filled) >= len(shapes)
+    if not heading or filled[0] > min(shapes):
+        return False
+    return all(_is_key_and_value(block, row, len(filled)) for row in above)
+
+
+def _is_key_and_value(block: Block, row: int, width: int) -> bool:
+    """Sets "Period, March" apart from the upper level of a header, whose cells stand over their groups."""
+    filled = block.filled(row)
+    if any(block.shape(row, column) == "number" for column in filled) or ":" in block.line(row):
+        return True
+    if len(filled) == 2:
+        return filled[1] == filled[0] + 1 and not block.is_wide(row, filled[1]) and width > 2
+    return block.shape(row, filled[1]) == "date" or len(filled) == 4
+
+
+def count_lines_below(body: Block) -> int:
+    """How many rows at the bottom of a table's body are notes."""
+    rows = body.rows
+    first = len(rows)
+    while first > 1 and _could_be_note(body, rows[first - 1]):
+        first -= 1
+    data = body.part(rows[:first])
+    for position in range(first, len(rows)):
+        if _starts_notes(data, rows[position], rows[position] - rows[position - 1] > 1):
+            return len(rows) - position
+    return 0
+
+
+def _could_be_note(body: Block, row: int) -> bool:
+    filled, texts = body.filled(row), body.texts(row)
+    if body.left == body.right:
+        return is_note(texts[0]) and ":" in texts[0]
+    if len(filled) == 1:
+        return not body.hangs_from_above(row)
+    if len(set(texts)) == 1 and len(filled) > 2:
+        return body.shape(row, filled[0]) == "text"
+    is_pair = len(filled) == 2 and len(body.columns) > 2 and body.shape(row, filled[1]) == "text"
+    is_labelled = is_note(texts[0]) and (":" in texts[0] or "：" in texts[0])
+    return is_labelled or (is_pair and (is_note(f"{texts[0]}:") or len(texts[0]) <= 3))
+
+
+def _starts_notes(data: Block, row: int, follows_gap: bool) -> bool:
+    filled = data.filled(row)
+    column, text = filled[0], data.line(row)
+    if is_note(text) or (len(filled) == 2 and is_note(f"{data.text(row, column)}:")):
+        return not text.startswith("*") or follows_gap or len(text.split()) > 2 or data.is_wide(row, column)
+    if len(filled) == 2:
+        return follows_gap and is_footnote(text)
+    if data.shape(row, column) != "text" and not (follows_gap and data.shape(row, column) == "date"):
+        return False
+    if len(filled) > 2 or data.span(row, column).right >= max(data.right, column + 1):
+        return True
+    recent = data.rows[-200:]
+    if total_kind(text) == "plain":
+        return False
+    if follows_gap and recent[-1] - recent[0] < 1.2 * len(recent):
+        return len(text.split()) > 2 or not any(data.is_lone(at) for at in recent)
+    if data.shape(row, column) == "text" and data.part(recent).column_shapes().get(column) in VALUES:
+        return len(text.split()) > 2
+    longest = max(len(data.text(at, column)) for at in recent)
+    is_sentence = len(text.split()) >= _WORDS_IN_A_SENTENCE or is_footnote(text)
+    return is_sentence and len(text) > 1.5 * longest

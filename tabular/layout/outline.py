@@ -1,0 +1,205 @@
+"""Turns section rows and indentation into each row's ancestors."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabular.layout.block import AMOUNTS, Block, Place
+from tabular.layout.header import is_band, repeats_row
+from tabular.layout.phrases import is_unit_phrase, total_kind
+
+DEEPEST_LEVEL = 12
+_Kind = Literal["band", "section", "row"]
+
+
+@dataclass(slots=True)
+class Outline:
+    rows: list[int] = field(default_factory=list)
+    """The grid rows that hold data."""
+    ancestors: list[tuple[Place, ...]] = field(default_factory=list)
+    """For each of them, the labels that it stands under, outermost first."""
+    is_guess: bool = False
+    """Some section rows differ from rows without values by their position alone."""
+
+
+@dataclass(slots=True)
+class _Entry:
+    place: Place
+    kind: _Kind
+    indent: int
+    rank: int = 0
+    """Among sections at one indent: 0 holds only deeper rows, 1 holds rows, and more hold sections."""
+
+
+def read_outline(body: Block, header: Sequence[int], has_labels: bool) -> Outline:
+    body = body.part(_without_repeated_headers(body, header))
+    sections, is_guess = _find_sections(body)
+    indents = _indents(body, sections) if has_labels else {}
+    entries = [
+        _Entry((row, body.filled(row)[0] if row in sections else body.left), kind, indents.get(row, 0))
+        for row in body.rows
+        for kind in [sections.get(row, "row")]
+    ]
+    _rank_sections(entries)
+    under: dict[int, tuple[Place, ...]] = {}
+    stack: list[_Entry] = []
+    for entry in entries:
+        row = entry.place[0]
+        if entry.kind == "band":
+            stack = _above_band(body, stack, entry)
+        while stack and entry.kind != "band" and not _holds(stack[-1], entry):
+            stack.pop()
+        under[row] = tuple(ancestor.place for ancestor in stack)
+        if entry.kind == "row" and stack and _closes(body, entry, stack[-1]):
+            stack.pop()
+        elif len(stack) < DEEPEST_LEVEL and (entry.kind != "row" or (indents and body.text(*entry.place))):
+            stack.append(entry)
+    # A section with nothing under it stays as a row, so that its text is not lost.
+    used = {place[0] for row in body.rows if row not in sections for place in under[row]}
+    rows = [row for row in body.rows if row not in sections or row not in used]
+    return Outline(rows, [under[row] for row in rows], is_guess)
+
+
+def _without_repeated_headers(body: Block, header: Sequence[int]) -> list[int]:
+    if body.left == body.right:
+        return list(body.rows)
+    firsts = {body.cell(row, body.filled(row)[0]).text for row in header if body.filled(row)}
+    return [
+        row
+        for row in body.rows
+        if body.cell(row, body.filled(row)[0]).text not in firsts
+        or not any(repeats_row(body, row, other) for other in header)
+    ]
+
+
+def _find_sections(body: Block) -> tuple[dict[int, _Kind], bool]:
+    sections: dict[int, _Kind] = {}
+    if body.left == body.right:
+        return sections, False
+    has_amounts = not AMOUNTS.isdisjoint(body.column_shapes().values())
+    plain: list[int] = []
+    for row, following in zip(body.rows, body.rows[1:], strict=False):
+        filled = body.filled(row)
+        column = filled[0]
+        if len(filled) > 1:
+            is_echoed = len(filled) == len(body.columns) > 2 and body.text(row, column) == body.text(
+                row, filled[-1]
+            )
+            if is_echoed and len(set(body.texts(row))) == 1 and body.shape(row, column) == "text":
+                sections[row] = "section"
+        elif column > body.left:
+            is_unit = has_amounts and is_unit_phrase(body.text(row, column))
+            is_free = body.span(row, body.left).top == row or row == body.rows[0]
+            is_text = body.shape(row, column) in ("text", "year", "date")
+            if (is_band(body, row) and is_text and (is_free or is_unit)) or (is_unit and body.is_lone(row)):
+                sections[row] = "band"
+        elif body.is_lone(row) and body.span(row, column).bottom < following:
+            if _is_set_off(body, row, following):
+                sections[row] = "section"
+            elif body.shape(row, column) == "text":
+                plain.append(row)
+    if plain and (verdict := _judge_plain_sections(body, plain, sections, has_amounts)):
+        return sections | dict.fromkeys(plain, "section"), verdict == "likely"
+    return sections, False
+
+
+def _is_set_off(body: Block, row: int, following: int) -> bool:
+    cell, below = body.cell(row, body.left), body.cell(following, body.left)
+    span = body.span(row, body.left)
+    is_merged = span.right > body.span(following, body.left).right or span.right >= body.right
+    return (
+        is_merged
+        or body.is_wide(row, body.left + 1) > body.is_wide(following, body.left + 1)
+        or (bool(below.text) and below.indent > cell.indent)
+        or (cell.bold and (not below.bold or body.is_lone(following)))
+        or (cell.is_header and not below.is_header)
+        or cell.text.rstrip().endswith((":", "："))
+        or (not below.text and len(body.filled(following)) > 1 and _stands_alone(body, following))
+    )
+
+
+def _stands_alone(body: Block, row: int) -> bool:
+    """Whether the first column holds nothing but headings, with the rows' own labels in the next."""
+    sample = [at for at in body.rows[:60] if body.text(at, body.left)]
+    return all(len(body.filled(at)) == 1 or total_kind(body.text(at, body.left)) for at in sample)
+
+
+def _judge_plain_sections(
+    body: Block, plain: list[int], known: dict[int, _Kind], has_amounts: bool
+) -> Literal["sure", "likely"] | None:
+    """Whether unstyled rows with a label alone are headings, or records whose values are missing."""
+    headings = {*plain, *known}
+    if body.rows[0] not in headings:
+        return None
+    members: dict[int, list[str]] = {}
+    for row in body.rows:
+        if row in headings:
+            current = members[row] = []
+        else:
+            current.append(body.text(row, body.left))
+    groups = [members[row] for row in plain]
+    counts = Counter(label for labels in members.values() for label in set(labels))
+    shares_labels = sum(any(counts[label] > 1 for label in labels) for labels in groups)
+    is_closed = sum(
+        any(total_kind(label) in ("plain", "qualified") for label in labels[1:]) for labels in groups
+    )
+    is_distinct = all(len(set(labels)) == len(labels) for labels in groups)
+    filled = sum(map(bool, groups))
+    if filled < 0.6 * len(groups):
+        return None
+    if (shares_labels == filled > 1 and is_distinct) or is_closed >= 0.75 * filled:
+        return "sure"
+    if len(members) > 1 and has_amounts and all(len(labels) > 1 for labels in groups):
+        return "likely"
+    return None
+
+
+def _indents(body: Block, sections: dict[int, _Kind]) -> dict[int, int]:
+    """Each row's indent, or nothing where indents carry no meaning."""
+    indents = {row: body.cell(*body.owner(row, body.left)).indent for row in body.rows}
+    labelled = [row for row in body.rows if body.shows(row, body.left) and sections.get(row) != "band"]
+    if len({indents[row] for row in labelled}) < 2:
+        return {}
+    if not any(body.shape(row, body.left) == "text" for row in labelled[:200]):
+        # Numbers are padded to line up.
+        return {}
+    for before, row, after in zip(labelled, labelled[1:], [*labelled[2:], None], strict=False):
+        is_deepest = indents[row] > indents[before] and (after is None or indents[after] < indents[row])
+        # Filings indent a total further than the items that it adds up.
+        if (
+            is_deepest
+            and before not in sections
+            and total_kind(body.text(row, body.left)) in ("plain", "qualified")
+        ):
+            indents[row] = indents[before]
+    return indents
+
+
+def _rank_sections(entries: list[_Entry]) -> None:
+    for entry, following in zip(reversed(entries[:-1]), reversed(entries[1:]), strict=True):
+        if entry.kind == "section" and following.indent <= entry.indent:
+            is_nested = following.kind == "section" and following.indent == entry.indent
+            entry.rank = following.rank + 1 if is_nested else 1
+
+
+def _holds(outer: _Entry, inner: _Entry) -> bool:
+    if outer.kind == "band" or inner.indent > outer.indent:
+        return True
+    return inner.indent == outer.indent and outer.rank > inner.rank
+
+
+def _above_band(body: Block, stack: list[_Entry], band: _Entry) -> list[_Entry]:
+    """A band ends everything but a heading that stands right above it."""
+    is_under_heading = stack and stack[-1].kind != "row" and stack[-1].place[0] == band.place[0] - 1
+    return stack[-1:] if is_under_heading else []
+
+
+def _closes(body: Block, entry: _Entry, section: _Entry) -> bool:
+    """ "Total current assets" ends the section "Current assets", where no indent shows its end."""
+    if section.kind != "section" or not section.rank or entry.place[0] == section.place[0] + 1:
+        return False
+    label = body.text(*entry.place)
+    return (
+        body.text(*section.place).rstrip(":： ").lower() in label.lower() and total_kind(label) == "qualified"
+    )

@@ -1,0 +1,146 @@
+"""Lays a table's data rows out as columns of cells, with merged and omitted labels filled down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from tabular.grid import EMPTY, Cell
+from tabular.layout.block import Block, Place, shape_of
+from tabular.layout.columns import Group, cell_in_group
+from tabular.layout.outline import Outline
+from tabular.layout.phrases import total_kind
+
+Doubt = Literal["filled_labels", "blank_labels", "merged_values"]
+
+
+@dataclass(slots=True)
+class Field:
+    """A column before it is typed."""
+
+    path: list[str]
+    source_column: int
+    cells: list[Cell]
+    moved: dict[int, Place]
+    """By row position, the cells that came from elsewhere than their own row and `source_column`."""
+    is_label: bool = False
+    is_level: bool = False
+    """It holds sections or parents, and is no column of the grid."""
+    doubt: Doubt | None = None
+
+
+def level_fields(body: Block, outline: Outline) -> list[Field]:
+    fields = []
+    for depth in range(max(map(len, outline.ancestors), default=0)):
+        moved = {index: path[depth] for index, path in enumerate(outline.ancestors) if depth < len(path)}
+        cells = [body.cell(*moved[index]) if index in moved else EMPTY for index in range(len(outline.rows))]
+        fields.append(Field(["section"], body.left, cells, moved, is_label=True, is_level=True))
+    return fields
+
+
+def grid_field(body: Block, rows: Sequence[int], group: Group, path: list[str], is_label: bool) -> Field:
+    if len(group) == 1 and not body.grid.spans:
+        return Field(path, group[0], [body.grid.rows[row][group[0]] for row in rows], {}, is_label)
+    field = Field(path, group[0], [], {}, is_label)
+    for index, row in enumerate(rows):
+        cell, place = cell_in_group(body, row, group)
+        owner = body.owner(*place)
+        if owner[0] < row and owner[1] in group and owner[0] >= body.rows[0]:
+            merged = body.cell(*owner)
+            is_amount = not is_label and shape_of(merged) == "number"
+            if is_amount:
+                field.doubt = "merged_values"
+            # On a web page a merged number holds for each row; in a workbook it is counted once.
+            if not is_amount or body.grid.single_table:
+                cell, place = merged, owner
+        field.cells.append(cell)
+        if place != (row, group[0]):
+            field.moved[index] = place
+    return field
+
+
+def fill_blank_repeats(body: Block, outline: Outline, fields: Sequence[Field], label_count: int) -> None:
+    """Fills down labels that are printed once for their group, as pivot tables and reports print them."""
+    is_total = [
+        any(total_kind(field.cells[index].text) in ("plain", "qualified") for field in fields[:label_count])
+        if any(not field.cells[index].text for field in fields[: label_count + 1])
+        else False
+        for index in range(len(outline.rows))
+    ]
+    starts = {
+        0,
+        *(at for at in range(1, len(outline.rows)) if outline.ancestors[at] != outline.ancestors[at - 1]),
+    }
+    for position, field in enumerate(fields[: min(label_count, len(fields) - 1)]):
+        rows = [index for index in range(len(field.cells)) if not is_total[index]]
+        if any(not field.cells[index].text for index in rows):
+            inner = fields[position + 1 : max(label_count, position + 2)]
+            verdict = _judge_blanks(field, inner, rows, starts, any(is_total))
+            if verdict is None:
+                return
+            if verdict != "sure":
+                field.doubt = verdict
+            if verdict == "blank_labels":
+                return
+            _fill_down(field, outline.rows, starts, is_total)
+        elif not field.moved:
+            return
+        starts |= {
+            at for at in range(1, len(field.cells)) if field.cells[at].text != field.cells[at - 1].text
+        }
+
+
+def _judge_blanks(
+    field: Field, inner: Sequence[Field], rows: list[int], starts: set[int], has_totals: bool
+) -> Literal["sure"] | Doubt | None:
+    """None where the blanks are plainly missing values."""
+    if field.moved or not field.cells[rows[0]].text:
+        return None
+    if any(not field.cells[index].text for index in rows if index in starts):
+        return None
+    groups: list[list[tuple[str, ...]]] = []
+    labels: list[tuple[int, str]] = []
+    block = 0
+    for index in rows:
+        block += index in starts
+        if field.cells[index].text:
+            groups.append([])
+            labels.append((block, field.cells[index].text))
+        groups[-1].append(tuple(other.cells[index].text for other in inner))
+    # Where a label is ever written out twice in a row, a blank does not mean "the same again".
+    if len(list(groupby(labels))) < len(labels):
+        return None
+    if not all(any(key) for keys in groups for key in keys):
+        return None
+    if not inner[0].is_label and shape_of(inner[0].cells[rows[0]]) == "number":
+        if not all(keys[0] == groups[0][0] for keys in groups) or len(groups) < 2:
+            return None
+    long_groups = sum(len(keys) > 1 for keys in groups)
+    firsts = [{key[0] for key in keys if key[0]} for keys in groups]
+    is_keyed = all(
+        len({key for key in keys if key[0]}) == sum(bool(key[0]) for key in keys) for keys in groups
+    )
+    recurs = sum(bool(before & after) for before, after in zip(firsts, firsts[1:], strict=False))
+    is_distinct = len(set(labels)) == len(labels)
+    if not is_distinct:
+        return "blank_labels" if long_groups > len(groups) / 2 else None
+    if is_keyed and len(groups) > 1 and long_groups >= len(groups) / 2:
+        if recurs >= len(groups) / 2 or (has_totals and long_groups == len(groups)):
+            return "sure"
+    if len(groups) > 1 and long_groups > 0.6 * len(groups):
+        return "filled_labels"
+    return "blank_labels" if long_groups >= 0.3 * len(groups) else None
+
+
+def _fill_down(field: Field, rows: Sequence[int], starts: set[int], is_total: list[bool]) -> None:
+    source: int | None = None
+    for index, cell in enumerate(field.cells):
+        if cell.text:
+            source = None if total_kind(cell.text) == "plain" else index
+        elif index in starts:
+            source = None
+        elif source is not None:
+            field.cells[index] = field.cells[source]
+            field.moved[index] = field.moved.get(source, (rows[source], field.source_column))
+            if is_total[index]:
+                source = None
