@@ -99,7 +99,7 @@ def _continues_header(block: Block, position: int) -> bool:
     typed = [column for column in shapes if _typed(shapes, column)]
     if groups:
         leaves_gaps = any(not block.shows(row, at) for at in block.filled(above) if at not in groups)
-        is_all_groups = len(groups) == len(block.filled(above))
+        is_all_groups = len(groups) > 1 or len(groups) == len(block.filled(above))
         is_set_off = block.is_bold(row) and not block.is_bold(block.rows[position + 1])
         return bool(heading) or is_set_off or ((leaves_gaps or is_all_groups) and _is_unique(block, position))
     if not heading:
@@ -124,8 +124,11 @@ def is_band(block: Block, row: int) -> bool:
     if len(filled) != 1 or filled[0] == block.left:
         return False
     span = block.span(row, filled[0])
-    if span.right < block.right or any(block.shows(row, at) for at in range(block.left + 1, span.left)):
+    reaches_edge = all(block.span(row, at).top < row for at in range(span.right + 1, block.right + 1))
+    if not reaches_edge or any(block.shows(row, at) for at in range(block.left + 1, span.left)):
         return False
+    if span.right < block.right:
+        return span.left == block.left + 1 and is_unit_phrase(block.text(row, span.left))
     if span.left == span.right:
         return span.left == block.left + 1 and is_unit_phrase(block.text(row, span.left))
     return span.left == block.left + 1 or not block.hangs_from_above(row)

@@ -79,7 +79,7 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
         return False
     if has_gap or has_colons:
         return bool(heading) or len(filled) >= len(shapes)
-    if not heading or filled[0] > min(shapes):
+    if not heading or filled[0] > min(shapes) or any(block.filled(row)[0] > filled[0] for row in above):
         return False
     return all(_is_key_and_value(block, row, len(filled)) for row in above)
 

@@ -8,6 +8,7 @@ from typing import Literal
 from tabular.layout.block import AMOUNTS, Block, Place
 from tabular.layout.header import is_band, repeats_row
 from tabular.layout.phrases import is_unit_phrase, total_kind
+from tabular.layout.totals import is_total_label
 
 DEEPEST_LEVEL = 12
 _Kind = Literal["band", "section", "row"]
@@ -111,7 +112,7 @@ def _is_set_off(body: Block, row: int, following: int) -> bool:
     return (
         is_merged
         or body.is_wide(row, body.left + 1) > body.is_wide(following, body.left + 1)
-        or (bool(below.text) and below.indent > cell.indent)
+        or (bool(below.text) and below.indent > cell.indent + 1)
         or (cell.bold and (not below.bold or body.is_lone(following)))
         or (cell.is_header and not below.is_header)
         or cell.text.rstrip().endswith((":", "："))
@@ -142,7 +143,7 @@ def _judge_plain_sections(
     counts = Counter(label for labels in members.values() for label in set(labels))
     shares_labels = sum(any(counts[label] > 1 for label in labels) for labels in groups)
     is_closed = sum(
-        any(total_kind(label) in ("plain", "qualified") for label in labels[1:]) for labels in groups
+        any(is_total_label(label) for label in labels[1:]) for labels in groups
     )
     is_distinct = all(len(set(labels)) == len(labels) for labels in groups)
     filled = sum(map(bool, groups))
@@ -159,7 +160,9 @@ def _indents(body: Block, sections: dict[int, _Kind]) -> dict[int, int]:
     """Each row's indent, or nothing where indents carry no meaning."""
     indents = {row: body.cell(*body.owner(row, body.left)).indent for row in body.rows}
     labelled = [row for row in body.rows if body.shows(row, body.left) and sections.get(row) != "band"]
-    if len({indents[row] for row in labelled}) < 2:
+    depths = [indents[row] for row in labelled]
+    # One space is a slip of the finger, or follows a comma.
+    if not depths or max(depths) - min(depths) < 2:
         return {}
     if not any(body.shape(row, body.left) == "text" for row in labelled[:200]):
         # Numbers are padded to line up.
@@ -170,7 +173,7 @@ def _indents(body: Block, sections: dict[int, _Kind]) -> dict[int, int]:
         if (
             is_deepest
             and before not in sections
-            and total_kind(body.text(row, body.left)) in ("plain", "qualified")
+            and is_total_label(body.text(row, body.left))
         ):
             indents[row] = indents[before]
     return indents

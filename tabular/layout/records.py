@@ -10,6 +10,7 @@ from tabular.layout.block import Block, Place, shape_of
 from tabular.layout.columns import Group, cell_in_group
 from tabular.layout.outline import Outline
 from tabular.layout.phrases import total_kind
+from tabular.layout.totals import is_total_label
 
 Doubt = Literal["filled_labels", "blank_labels", "merged_values"]
 
@@ -62,7 +63,7 @@ def grid_field(body: Block, rows: Sequence[int], group: Group, path: list[str], 
 def fill_blank_repeats(body: Block, outline: Outline, fields: Sequence[Field], label_count: int) -> None:
     """Fills down labels that are printed once for their group, as pivot tables and reports print them."""
     is_total = [
-        any(total_kind(field.cells[index].text) in ("plain", "qualified") for field in fields[:label_count])
+        any(is_total_label(field.cells[index].text) for field in fields[:label_count])
         if any(not field.cells[index].text for field in fields[: label_count + 1])
         else False
         for index in range(len(outline.rows))

@@ -38,6 +38,11 @@ class Totals:
     """The first and last positions among which each of those rows has its parts."""
 
 
+def is_total_label(label: str) -> bool:
+    """Whether a label calls its row a total in so many words."""
+    return total_kind(label) in ("plain", "qualified")
+
+
 def rounding_steps(numbers: Numbers) -> Numbers:
     """The size of each column's last printed digit."""
     steps = np.full(numbers.shape[1], 10.0**-_FINEST_DECIMALS)
