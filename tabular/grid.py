@@ -3,6 +3,8 @@
 import datetime
 from dataclasses import dataclass, field
 
+from tabular.description import TableWarning
+
 Native = bool | int | float | datetime.date | datetime.datetime
 
 
@@ -48,3 +50,5 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     single_table: bool = False
     """The format delimits the table (HTML, Markdown, Docling), so blank rows don't split it."""
+    warnings: list[TableWarning] = field(default_factory=list)
+    """Faults in the file itself. `read_tables` adds them to the table that comes from this grid."""

@@ -27,7 +27,7 @@ _LEAST_MIXED_SHARE = 0.3
 _MOST_STRAY_WORDS = 0.05
 _MOST_STRAY_FIGURES = 0.01
 _LETTERED_CODE = r"^(?:[A-Za-z]+[-_]?[0-9]+|[0-9]+[A-Z])$"
-_CONTINENTAL_LETTER = re.compile("[à-öø-žа-я€]", re.IGNORECASE)
+_CONTINENTAL_LETTER = re.compile("[à-öø-žа-я€]")
 
 
 @dataclass(slots=True)
@@ -316,7 +316,7 @@ def _record_units(
 
 def _mark_is_in_doubt(column: _Column, typed: TypedColumn) -> bool:
     """Whether anything suggests a writer who does not follow the English convention."""
-    if column.reading.separator == ";" or _CONTINENTAL_LETTER.search(column.name):
+    if column.reading.separator == ";" or _CONTINENTAL_LETTER.search(column.name.lower()):
         return True
     if not pa.types.is_floating(typed.array.type):
         return bool(matches(column.texts, ",[0-9]{3}.?(?:[€%]|kr|zł)").any())

@@ -1,0 +1,131 @@
+"""A few facts about each column, for prompts and for linking words to cells."""
+
+import datetime
+import decimal
+import json
+import math
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from tabular.table import Table
+
+_FREQUENT_VALUES = 12
+_LONGEST_VALUE = 200
+_EXACT_ROWS = 100_000
+_SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS_OF_LISTS = 5_000
+# With no more values than this in the sample, counting them all is as quick as an estimate.
+_FEW_VALUES = 5_000
+
+
+class ColumnProfile(BaseModel):
+    name: str
+    missing: int
+    distinct: int
+    """An estimate in a large column of many values. Missing is not a value."""
+    minimum: int | float | str | None = None
+    """Of numbers, and of dates in ISO 8601."""
+    maximum: int | float | str | None = None
+    frequent: list[str]
+    """Most frequent first, then by first appearance. Where `distinct` is estimated, from a fixed sample."""
+    mean_length: float | None = None
+
+
+class Profile(BaseModel):
+    row_count: int
+    columns: list[ColumnProfile]
+
+
+def profile_table(table: Table) -> Profile:
+    data = table.data
+    sample = _sample_positions(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
+    named = zip(data.column_names, data.columns, strict=True)
+    return Profile(row_count=data.num_rows, columns=[_profile(*pair, sample) for pair in named])
+
+
+def _sample_positions(count: int, size: int) -> pa.Array:
+    return pa.array(np.sort(np.random.default_rng(0).choice(count, min(size, count), replace=False)))
+
+
+def _profile(name: str, column: pa.ChunkedArray, sample: pa.Array | None) -> ColumnProfile:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
+        column = pc.if_else(is_nan, None, column)
+    kind = column.type
+    counts, distinct = _value_counts(column, sample)
+    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_FREQUENT_VALUES]
+    frequent = [_as_text(value)[:_LONGEST_VALUE] for value in counts.field("values").take(order)]
+    profile = ColumnProfile(name=name, missing=column.null_count, distinct=distinct, frequent=frequent)
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        profile.mean_length = pc.mean(pc.utf8_length(column)).as_py()
+    elif any(test(kind) for test in _ORDERED_TYPES):
+        ends = pc.min_max(column)
+        profile.minimum, profile.maximum = _as_json(ends["min"]), _as_json(ends["max"])
+    return profile
+
+
+_ORDERED_TYPES = (
+    pa.types.is_integer,
+    pa.types.is_floating,
+    pa.types.is_decimal,
+    pa.types.is_date,
+    pa.types.is_timestamp,
+)
+
+
+def _value_counts(column: pa.ChunkedArray, sample: pa.Array | None) -> tuple[pa.StructArray, int]:
+    """Values with their counts, and how many values the whole column has."""
+    present = len(column) - column.null_count
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        values = column.drop_null().take(_sample_positions(present, _SAMPLE_ROWS_OF_LISTS))
+        counts = pc.value_counts(pa.array(map(_as_text, values), pa.string()))
+        return counts, present if len(counts) == len(values) else len(counts)
+    if sample is not None and present > _EXACT_ROWS:
+        counts = pc.value_counts(column.take(sample).drop_null())
+        if len(counts) > _FEW_VALUES:
+            return counts, min(max(_estimate_distinct(column), len(counts)), present)
+    counts = pc.value_counts(column.drop_null())
+    return counts, len(counts)
+
+
+def _estimate_distinct(column: pa.ChunkedArray) -> int:
+    """Counts exactly the values whose hash falls in one part of 64, which is right to a few percent."""
+    if pa.types.is_decimal256(column.type):
+        column = column.cast(pa.string())
+    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
+        connection.register("cells", pa.table({"value": column}))
+        query = "SELECT 64 * count(DISTINCT value) FROM cells WHERE hash(value) % 64 = 0"
+        return int(connection.execute(query).fetchall()[0][0])
+
+
+def _as_json(scalar: pa.Scalar) -> int | float | str | None:
+    if not scalar.is_valid:
+        return None
+    if pa.types.is_temporal(scalar.type):
+        return _as_text(scalar)
+    value = scalar.as_py()
+    if isinstance(value, int):
+        return value
+    return float(value) if math.isfinite(value) else None
+
+
+def _as_text(scalar: pa.Scalar) -> str:
+    try:
+        value = scalar.as_py()
+    except (OverflowError, ValueError):
+        # Arrow holds dates that Python does not.
+        return "(out of range)"
+    if isinstance(value, datetime.datetime) and value.tzinfo is None and value.time() == datetime.time():
+        value = value.date()
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return f"{value:f}" if isinstance(value, decimal.Decimal) else str(value)

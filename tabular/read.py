@@ -1,0 +1,154 @@
+"""From a file to its tables."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from tabular.description import Reading, Source
+from tabular.errors import ReadError
+from tabular.limits import ReadLimits
+from tabular.readers import formats
+from tabular.readers.arrow_files import read_arrow, read_parquet
+from tabular.readers.decoding import to_utf8
+from tabular.readers.delimited import read_delimited
+from tabular.readers.flat import tables_from_sheet
+from tabular.readers.html import read_html
+from tabular.readers.json_files import read_json
+from tabular.readers.markdown import read_markdown
+from tabular.readers.ods import read_ods
+from tabular.readers.records import table_from_records
+from tabular.readers.sheets import Records, Sheet, TextSheet, chosen_sheets
+from tabular.readers.xls import read_xls
+from tabular.readers.xlsx import read_xlsb, read_xlsx
+from tabular.table import Table, column_names
+
+_WORKBOOK_READERS = {"xlsx": read_xlsx, "xlsb": read_xlsb, "xls": read_xls, "ods": read_ods}
+_COLUMNAR_READERS = {"parquet": read_parquet, "arrow": read_arrow}
+_PAGE_READERS = {"html": read_html, "markdown": read_markdown}
+
+
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    sheets: list[Sheet]
+    format: str
+    reading: Reading
+
+
+def read_tables(
+    path: Path,
+    *,
+    filename: str | None = None,
+    format: str | None = None,
+    reading: Reading = Reading(),  # noqa: B008
+    limits: ReadLimits = ReadLimits(),  # noqa: B008
+) -> list[Table]:
+    """Every table of the file, in reading order, with distinct names. Raises ReadError if there is none.
+
+    `filename` is the name that the user knows the file by. `format` decides between text formats; the
+    others are plain from their content.
+    """
+    limits.check("file_bytes", path.stat().st_size)
+    filename = (filename or path.name).encode(errors="replace").decode()
+    plain_name = formats.without_packing_suffix(filename.replace("\\", "/"))
+    stated = formats.named_format(format) if format else None
+    opened = _open(path.read_bytes(), stated, formats.format_of_name(plain_name), reading, limits)
+    limits.check("tables", len(opened.sheets))
+    stem = PurePosixPath(plain_name).stem or "table"
+    tables: list[Table] = []
+    for sheet in opened.sheets:
+        sheet_name = _name_of(sheet)
+        name = sheet_name if sheet_name and len(opened.sheets) > 1 else stem
+        source = Source(file=filename, sheet=sheet_name, format=opened.format)
+        if isinstance(sheet, Records):
+            tables.append(table_from_records(sheet, name=name, source=source, reading=opened.reading))
+        else:
+            tables += tables_from_sheet(
+                sheet, name=name, source=source, reading=opened.reading, limits=limits
+            )
+        limits.check("tables", len(tables))
+    if not tables:
+        place = f"The range {reading.range}" if reading.range else "The file"
+        raise ReadError("no_table_found", f"{place} holds no table.")
+    names = column_names([[table.description.name] for table in tables])
+    return [
+        replace(table, description=table.description.model_copy(update={"name": name}))
+        for table, name in zip(tables, names, strict=True)
+    ]
+
+
+def _name_of(sheet: Sheet) -> str | None:
+    return None if isinstance(sheet, TextSheet) else sheet.sheet
+
+
+def _has_cells(sheet: Sheet) -> bool:
+    return bool(sheet.columns if isinstance(sheet, TextSheet | Records) else sheet.rows)
+
+
+@contextmanager
+def _blaming_the_file(what: str) -> Iterator[None]:
+    """Parsing libraries answer damaged input with every kind of exception."""
+    try:
+        yield
+    except (ReadError, MemoryError):
+        raise
+    except BaseException as error:
+        # A panic in a Rust library is not an Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ReadError("unreadable_file", f"The {what} is damaged or cut short ({cause}).") from error
+
+
+def _open(
+    content: bytes, stated: str | None, hint: str | None, reading: Reading, limits: ReadLimits
+) -> _Opened:
+    with _blaming_the_file("workbook" if hint in _WORKBOOK_READERS else "archive"):
+        content = formats.unpack(content, limits)
+        format = formats.binary_format(content)
+    if format is None:
+        try:
+            content, encoding = to_utf8(content, reading.encoding)
+        except ReadError as error:
+            if error.code == "unsupported_format" and (stated or hint) in formats.BINARY_FORMATS:
+                raise ReadError(
+                    "unreadable_file", f"The file is not a valid {stated or hint} file."
+                ) from error
+            raise
+        reading = reading.model_copy(update={"encoding": encoding})
+        if stated in formats.TEXT_FORMATS:
+            format = stated
+        else:
+            format = "csv" if reading.separator else formats.text_format(content, hint)
+    if not content or content.isspace():
+        raise ReadError("no_table_found", "The file is empty.")
+    with _blaming_the_file(f"{format} file"):
+        return _parse(content, format, reading, limits)
+
+
+def _parse(content: bytes, format: str, reading: Reading, limits: ReadLimits) -> _Opened:
+    sheets: Iterable[Sheet]
+    if format in _WORKBOOK_READERS:
+        sheets = _WORKBOOK_READERS[format](content, reading.sheet, limits)
+        return _Opened(list(filter(_has_cells, sheets)), format, reading)
+    if format in _COLUMNAR_READERS:
+        sheets = [_COLUMNAR_READERS[format](content, limits)]
+    elif format in _PAGE_READERS:
+        sheets = _PAGE_READERS[format](content, limits)
+    elif format in ("json", "jsonl", "docling"):
+        sheets, format = read_json(content, limits)
+    else:
+        is_tabbed = format == "tsv" and b"\t" in content[:65536]
+        sheet, separator = read_delimited(content, reading.separator or ("\t" if is_tabbed else None), limits)
+        sheets, format = [sheet], "tsv" if separator == "\t" else "csv"
+        reading = reading.model_copy(update={"separator": separator})
+    found = list(filter(_has_cells, sheets))
+    if len(found) > 1:
+        # Each table has a grid of its own, so an address means nothing without the table's number.
+        for number, unnamed in enumerate(found, 1):
+            if not isinstance(unnamed, TextSheet):
+                unnamed.sheet = unnamed.sheet or f"Table {number}"
+    if reading.sheet is not None:
+        names = chosen_sheets(filter(None, map(_name_of, found)), reading.sheet)
+        found = [sheet for sheet in found if _name_of(sheet) in names]
+    return _Opened(found, format, reading)

@@ -1,0 +1,97 @@
+"""Parquet and Arrow, whose values and types are kept as they are."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tabular.limits import ReadLimits
+from tabular.readers.sheets import Records
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(content: bytes, limits: ReadLimits) -> Records:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    metadata = file.metadata
+    limits.check_shape(metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check("unzipped_bytes", sum(group.total_byte_size for group in groups))
+    return _as_records(file.read(use_threads=False), limits)
+
+
+def read_arrow(content: bytes, limits: ReadLimits) -> Records:
+    if content.startswith(b"ARROW1"):
+        reader = pa.ipc.open_file(pa.BufferReader(content))
+        source = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        source = reader = pa.ipc.open_stream(pa.BufferReader(content))
+    batches, height, size = [], 0, 0
+    for batch in source:
+        # The format is read without checks, so a damaged file would point outside its own buffers.
+        batch.validate(full=True)
+        height, size = height + batch.num_rows, size + batch.nbytes
+        limits.check_shape(height, batch.num_columns)
+        limits.check("unzipped_bytes", size)
+        batches.append(batch)
+    return _as_records(pa.Table.from_batches(batches, reader.schema), limits)
+
+
+def flatten(
+    path: list[str], column: pa.ChunkedArray, limits: ReadLimits
+) -> Iterator[tuple[list[str], pa.ChunkedArray]]:
+    """A column of structs becomes a column for each field, under a shared header."""
+    limits.check("json_depth", len(path))
+    if not pa.types.is_struct(column.type):
+        yield path, column
+        return
+    for field, child in zip(column.type, column.flatten(), strict=True):
+        yield from flatten([*path, field.name], child, limits)
+
+
+def _as_records(table: pa.Table, limits: ReadLimits) -> Records:
+    table.validate(full=True)
+    pandas: dict[str, Any] = table.schema.pandas_metadata or {}
+    index = pandas.get("index_columns", [])
+    has_levels = len(pandas.get("column_indexes", [])) > 1
+    leading, others = [], []
+    for level in index:
+        if isinstance(level, dict) and level.get("name") is not None:
+            numbers = range(level["start"], level["stop"], level["step"])
+            if len(numbers) == table.num_rows:
+                values = np.arange(numbers.start, numbers.stop, numbers.step)
+                leading.append(([str(level["name"])], pa.chunked_array([values])))
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name not in index:
+            others += flatten(_levels(name) if has_levels else [name], _plain(column), limits)
+        elif not _UNNAMED_INDEX.fullmatch(name):
+            leading.append(([name], _plain(column)))
+        elif not pa.types.is_integer(column.type):
+            # Unnamed integers are only the rows' old positions; anything else labels the rows.
+            leading.append((["index"], _plain(column)))
+    limits.check_shape(table.num_rows, len(leading + others))
+    return Records([path for path, _ in leading + others], [column for _, column in leading + others])
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Equal values in a type that every engine computes with."""
+    if pa.types.is_string_view(column.type):
+        return column.cast(pa.large_string())
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
+    if pa.types.is_null(column.type):
+        return column.cast(pa.string())
+    return column
+
+
+def _levels(name: str) -> list[str]:
+    """pandas stores a column of several header levels under the text of a tuple."""
+    with suppress(ValueError, SyntaxError):
+        if isinstance(levels := ast.literal_eval(name), tuple):
+            return [str(level) for level in levels if level != ""]
+    return [name]

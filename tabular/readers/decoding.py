@@ -1,0 +1,114 @@
+"""Turns a text file's bytes into UTF-8."""
+
+import codecs
+import re
+
+import charset_normalizer
+import pyarrow as pa
+
+from tabular.errors import ReadError
+
+_SAMPLE_BYTES = 2**18
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Most common first. A short file fits many encodings equally well, and then the first is taken.
+_USUAL_ENCODINGS = (
+    *("cp1252", "utf_16_le", "utf_16_be", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
+    *("cp1254", "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "euc_jp", "koi8_r", "mac_roman", "cp850"),
+)
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c]")
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_DECLARED = re.compile(
+    rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,100}encoding)=["']?([\w-]+)""", re.IGNORECASE
+)
+
+
+def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The content without a byte-order mark, and the encoding that it had."""
+    encoding = encoding or _detect(content)
+    try:
+        encoding = codecs.lookup(encoding).name
+        if encoding != "utf-8" or not _is_utf8(content):
+            content = content.decode(encoding).encode()
+    except UnicodeError as error:
+        place = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
+        raise ReadError(
+            "unreadable_file", f"The file is not valid {encoding}{place}. Set encoding to the right one."
+        ) from error
+    except (LookupError, ValueError) as error:
+        raise ReadError("invalid_request", f"{encoding!r} is not a known text encoding.") from error
+    head = content[:_SAMPLE_BYTES]
+    if len(_CONTROL_BYTE.findall(head)) > 1 + len(head) // 100:
+        raise _not_text()
+    return content.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def _is_utf8(content: bytes) -> bool:
+    # Arrow checks the bytes where they lie; decoding would copy a file of gigabytes.
+    offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _detect(content: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return encoding
+    head = content[:_SAMPLE_BYTES]
+    is_wide = head.count(0) > len(head) // 8
+    if not is_wide and _is_utf8(content):
+        return "utf-8"
+    candidates = [name for name in _USUAL_ENCODINGS if name.startswith("utf_16") == is_wide]
+    if (declared := _DECLARED.search(head)) and (name := _codec_name(declared[1].decode())):
+        return name
+    sample = head if is_wide else _telling_lines(content)
+    found = charset_normalizer.from_bytes(
+        sample, cp_isolation=candidates, threshold=1.0, enable_fallback=False
+    )
+    best = found.best()
+    if best is None:
+        raise _not_text()
+    # Western text has accents here and there; other scripts fill whole words with high bytes.
+    is_western = not is_wide and not re.search(
+        rb"[\x80-\xff]{3}|[a-z][\xa5\xb3\xb9\xbf\x9c\x9f][a-z]", sample
+    )
+    for name in candidates:
+        for match in found:
+            is_as_good = match.chaos <= best.chaos and match.coherence >= best.coherence
+            if name in match.could_be_from_charset and (is_as_good or (is_western and name == "cp1252")):
+                return name
+    return best.encoding
+
+
+def _codec_name(declared: str) -> str | None:
+    try:
+        name = codecs.lookup(declared).name
+    except LookupError:
+        return None
+    # Browsers read these labels as their Windows supersets, and so pages rely on it.
+    supersets = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
+    return None if name.startswith("utf") else supersets.get(name, name)
+
+
+def _telling_lines(content: bytes) -> bytes:
+    """The lines that are not plain ASCII, which may lie far down the file."""
+    lines, position = [], 0
+    while len(lines) < 500 and (found := _HIGH_BYTE.search(content, position)):
+        start = content.rfind(b"\n", position, found.start()) + 1 or position
+        position = content.find(b"\n", found.start()) + 1 or len(content)
+        lines.append(content[start:position])
+    return b"".join(lines)
+
+
+def _not_text() -> ReadError:
+    return ReadError(
+        "unsupported_format", "The file is neither text in a usual encoding nor a known table format."
+    )

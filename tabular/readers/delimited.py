@@ -1,0 +1,182 @@
+"""CSV, TSV and their relatives."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tabular.description import TableWarning
+from tabular.errors import ReadError
+from tabular.grid import Grid
+from tabular.limits import ReadLimits
+from tabular.readers.dialect import NO_SEPARATOR, Dialect, detect_dialect, sample_rows
+from tabular.readers.sheets import GridBuilder, TextSheet, text_cell
+
+_SAMPLE_BYTES = 2**19
+_SMALL_FILE_BYTES = 2**17
+_BLOCK_BYTES = 2**24
+_BATCH_CELLS = 2**20
+_MOST_RAGGED_ROWS = 100_000
+_SEPARATOR_HINT = re.compile(rb'"?sep=([^"\r\n])"?[^\w\r\n]*(?:\r\n|\r|\n)', re.IGNORECASE)
+# Follows the last line. If it does not come back as a row, an open quotation has swallowed it.
+_END_MARK = "\ufdd0"
+
+
+def read_delimited(
+    content: bytes, separator: str | None, limits: ReadLimits
+) -> tuple[Grid | TextSheet, str | None]:
+    """The cells, and the separator that was used; None for a file of one column."""
+    if separator is not None and separator in '"\r\n\0':
+        raise ReadError("invalid_request", f"{separator!r} can't be a separator.")
+    # Excel hides this line too, so addresses agree with what its users see.
+    if hint := _SEPARATOR_HINT.match(content):
+        separator, content = separator or hint[1].decode(), content[hint.end() :]
+    content = content.removesuffix(b"\x1a")
+    sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
+    dialect = detect_dialect(sample, separator)
+    if len(content) <= _SMALL_FILE_BYTES:
+        sheet: Grid | TextSheet = _as_grid(content, dialect, limits)
+    else:
+        widths = Counter(map(len, sample_rows(sample, dialect)))
+        width = max(widths, key=lambda width: (widths[width], width), default=1)
+        limits.check("columns", width)
+        sheet = _with_arrow(content, dialect, width, limits) or _in_batches(content, dialect, limits)
+    return sheet, None if dialect.separator == NO_SEPARATOR else dialect.separator
+
+
+def _rows(content: bytes, dialect: Dialect) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    rows = dialect.rows(chain(lines, [_END_MARK]))
+    number, last = 1, next(rows)
+    for row in rows:
+        yield last
+        number, last = number + 1, row
+    if last != [_END_MARK]:
+        raise ReadError(
+            "unreadable_file",
+            f"A quotation mark in row {number:,} is never closed. The file may be cut short.",
+        )
+
+
+def _as_grid(content: bytes, dialect: Dialect, limits: ReadLimits) -> Grid:
+    rows = list(_rows(content, dialect))
+    builder = GridBuilder(limits)
+    for number, row in enumerate(rows):
+        builder.put_row(number, [text_cell(field) for field in row])
+    grid = builder.finish()
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if widths:
+        width = widths.most_common(1)[0][0]
+        header = next(row for row in rows if len(row) >= width)
+        overlong = [number for number, row in enumerate(rows) if any(map(str.strip, row[width:]))]
+        grid.warnings = _overlong_warning(overlong) if len(header) == width else []
+    return grid
+
+
+def _overlong_warning(rows: Sequence[int]) -> list[TableWarning]:
+    if not len(rows):
+        return []
+    others = f" and {len(rows) - 1:,} more have" if len(rows) > 1 else " has"
+    message = (
+        f"Row {rows[0] + 1:,}{others} more fields than the header. A separator without quotes "
+        "may have pushed values into the wrong columns."
+    )
+    return [TableWarning(code="ragged_rows", message=message)]
+
+
+def _with_arrow(content: bytes, dialect: Dialect, width: int, limits: ReadLimits) -> TextSheet | None:
+    """None for a file that Arrow's parser can't take."""
+    if dialect.padded or not dialect.separator.isascii():
+        return None
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip" if len(ragged) <= _MOST_RAGGED_ROWS else "error"
+
+    names = [str(index) for index in range(width)]
+    batches, height = [], 0
+    try:
+        # Only on one thread does Arrow number the rows that it sets aside.
+        for batch in arrow_csv.open_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=dialect.quote or False,
+                escape_char=dialect.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ):
+            height += batch.num_rows
+            limits.check_shape(height, width)
+            batches.append(batch)
+        extra_rows = [next(_rows(text.encode(), dialect), []) for text in ragged.values()]
+    except (pa.ArrowInvalid, ReadError) as error:
+        if isinstance(error, ReadError) and error.code == "too_large":
+            raise
+        return None
+    table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
+    # A line end in the very last cell may be an open quotation's doing.
+    if (
+        not height
+        or "\n" in table.column(-1)[-1].as_py()
+        or any("\n" in text for text in list(ragged.values())[-1:])
+    ):
+        return None
+    if not ragged:
+        return TextSheet(table.columns)
+    return _interleave(table.columns, dict(zip(ragged, extra_rows, strict=True)), limits)
+
+
+def _interleave(
+    columns: list[pa.ChunkedArray], ragged: dict[int, list[str]], limits: ReadLimits
+) -> TextSheet:
+    """Puts the rows that have another number of fields back in their places."""
+    width, regular_count = len(columns), len(columns[0])
+    overlong = [number for number, row in ragged.items() if any(map(str.strip, row[width:]))]
+    full_width = max([width, *(len(ragged[number]) for number in overlong)])
+    limits.check_shape(regular_count + len(ragged), full_width)
+    if full_width > width:
+        columns = columns + [pa.chunked_array([pa.repeat("", regular_count)])] * (full_width - width)
+    # How many regular rows come before each ragged one.
+    cuts = np.fromiter(ragged, np.int64) - np.arange(len(ragged))
+    starts = np.flatnonzero(np.diff(cuts, prepend=-1)).tolist()
+    merged = []
+    for index, column in enumerate(columns):
+        extra = pa.array([row[index] if index < len(row) else "" for row in ragged.values()], pa.string())
+        chunks, done = [], 0
+        for start, stop in zip(starts, [*starts[1:], len(cuts)], strict=True):
+            chunks += [*column[done : cuts[start]].chunks, extra[start:stop]]
+            done = int(cuts[start])
+        whole = pa.chunked_array([*chunks, *column[done:].chunks], pa.string())
+        merged.append(pa.chunked_array([whole.combine_chunks()]) if len(starts) > 100 else whole)
+    return TextSheet(merged, _overlong_warning(overlong))
+
+
+def _in_batches(content: bytes, dialect: Dialect, limits: ReadLimits) -> TextSheet:
+    """The slow way for large files, which takes rows of any length."""
+    rows = _rows(content, dialect)
+    columns: list[list[pa.Array]] = []
+    height = 0
+    while batch := list(islice(rows, min(1000 + height, _BATCH_CELLS // (len(columns) + 1) + 1))):
+        width = max(1, len(columns), *map(len, batch))
+        limits.check_shape(height + len(batch), width)
+        columns += [[pa.repeat("", height)] for _ in range(width - len(columns))]
+        padded = (row + [""] * (width - len(row)) for row in batch)
+        for chunks, fields in zip(columns, zip(*padded, strict=True), strict=True):
+            chunks.append(pa.array(fields, pa.string()))
+        height += len(batch)
+    whole = [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+    while len(whole) > 1 and not pc.max(pc.binary_length(whole[-1])).as_py():
+        whole.pop()
+    return TextSheet(whole)

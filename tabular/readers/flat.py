@@ -1,0 +1,331 @@
+"""Reads a large sheet column by column.
+
+The layout is learned from the sheet's first and last rows, by the code that reads small sheets, so that
+the two agree. The rows between are only searched for what would make the sheet other than flat.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabular.addresses import Positions, parse_range
+from tabular.description import Column, Reading, Source, TableWarning
+from tabular.grid import EMPTY, Grid, Span
+from tabular.layout.build import tables_from_grid
+from tabular.limits import ReadLimits
+from tabular.readers.flat_totals import adding_up, rows_labelled_total
+from tabular.readers.sheets import TextSheet, text_cell
+from tabular.table import Table, column_names
+from tabular.values.column import TypedColumn, read_column, read_text_column, read_together
+from tabular.values.kinds import text_kind
+from tabular.values.masks import Mask, as_mask
+
+LEAST_FLAT_CELLS = 20_000
+# Up to this size, a sheet that is not flat is still read cell by cell.
+MOST_LAYOUT_CELLS = 2_000_000
+_HEAD_ROWS, _HEAD_ROWS_WHEN_WIDE, _TAIL_ROWS = 100, 30, 15
+_WIDE_COLUMNS = 200
+_MOST_ROWS_EXAMINED = 1000
+_LARGEST_STRING_ARRAY = 2**31 - 1
+
+
+@dataclass(slots=True)
+class _Sheet:
+    """The part of a sheet that is to be read. Cells outside `places`, or not in `filled`, are left out."""
+
+    texts: list[pa.ChunkedArray]
+    grid: Grid | None
+    """Where the format has cells with values and styles."""
+    places: range
+    filled: Mask
+    counts: Positions
+    """Of the filled cells in each row."""
+
+
+def tables_from_sheet(
+    sheet: Grid | TextSheet, *, name: str, source: Source, reading: Reading, limits: ReadLimits
+) -> list[Table]:
+    if isinstance(sheet, Grid):
+        height, width = len(sheet.rows), len(sheet.rows[0])
+    else:
+        height, width = len(sheet.columns[0]), len(sheet.columns)
+    tables = None
+    if height * width >= LEAST_FLAT_CELLS and height > 2 * (_head_rows(width) + _TAIL_ROWS):
+        must_be_flat = height * width > min(MOST_LAYOUT_CELLS, limits.grid_cells)
+        if must_be_flat or reading.table is None:
+            tables = _read_flat(_survey(sheet, reading), name, source, reading, must_be_flat)
+    if tables is None:
+        limits.check_shape(height, width, "grid_cells")
+        grid = sheet if isinstance(sheet, Grid) else _as_grid(sheet.columns)
+        tables = tables_from_grid(grid, name=name, source=source, reading=reading)
+    # Rows of different lengths are no fault where they belong to different tables.
+    if sheet.warnings and (len(tables) == 1 or source.format not in ("csv", "tsv")):
+        tables = [_with_warnings(table, sheet.warnings) for table in tables]
+    return tables
+
+
+def _with_warnings(table: Table, warnings: list[TableWarning]) -> Table:
+    update = {"warnings": [*table.description.warnings, *warnings]}
+    return replace(table, description=table.description.model_copy(update=update))
+
+
+def _head_rows(width: int) -> int:
+    return _HEAD_ROWS if width < _WIDE_COLUMNS else _HEAD_ROWS_WHEN_WIDE
+
+
+def _as_grid(columns: Sequence[pa.ChunkedArray]) -> Grid:
+    cells = [map(text_cell, column.to_pylist()) for column in columns]
+    return Grid([list(row) for row in zip(*cells, strict=True)])
+
+
+def _survey(sheet: Grid | TextSheet, reading: Reading) -> _Sheet:
+    if isinstance(sheet, Grid):
+        by_column = zip(*sheet.rows, strict=True)
+        texts = [pa.chunked_array([[cell.text for cell in cells]], pa.string()) for cells in by_column]
+    else:
+        texts = [
+            column.cast(pa.large_string()) if column.nbytes > _LARGEST_STRING_ARRAY else column
+            for column in sheet.columns
+        ]
+    area = parse_range(reading.range or "A1:")
+    places = range(len(texts))[area.left : None if area.right is None else area.right + 1]
+    counts = np.zeros(len(texts[0]), np.int64)
+    for place in places:
+        counts += _is_filled(texts[place])
+    counts[: area.top] = 0
+    if area.bottom is not None:
+        counts[area.bottom + 1 :] = 0
+    return _Sheet(texts, sheet if isinstance(sheet, Grid) else None, places, counts > 0, counts)
+
+
+def _is_filled(texts: pa.ChunkedArray) -> Mask:
+    return as_mask(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.ascii_is_space(texts)))
+
+
+def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
+    """`take` would first copy the whole column into one piece."""
+    if not len(rows):
+        return texts[:0]
+    stretch = texts[rows[0] : rows[-1] + 1]
+    if len(stretch) == len(rows):
+        return stretch
+    chosen = np.zeros(len(stretch), np.bool_)
+    chosen[rows - rows[0]] = True
+    return stretch.filter(chosen)
+
+
+def _sample(sheet: _Sheet, rows: Positions, head: int) -> Grid:
+    left, stop = sheet.places.start, sheet.places.stop
+    if sheet.grid is None:
+        return _as_grid([_rows_of(texts, rows) for texts in sheet.texts[left:stop]])
+    position = {row: index for index, row in enumerate(rows.tolist())}
+    spans = [
+        Span(position[span.top], span.left - left, position[span.bottom], span.right - left)
+        for span in sheet.grid.spans
+        if span.top in position and span.bottom in position and span.left >= left and span.right < stop
+        if (position[span.top] < head) == (position[span.bottom] < head)
+    ]
+    return replace(sheet.grid, rows=[sheet.grid.rows[row][left:stop] for row in position], spans=spans)
+
+
+def _read_flat(
+    sheet: _Sheet, name: str, source: Source, reading: Reading, must_be_flat: bool
+) -> list[Table] | None:
+    """None if the sheet needs to be read cell by cell."""
+    used = np.flatnonzero(sheet.filled)
+    head = _head_rows(len(sheet.places)) + (reading.header_rows or 0)
+    if len(used) <= head + _TAIL_ROWS:
+        return _read_sparse(sheet, used, name, source, reading) if must_be_flat else None
+    sampled = _with_gaps(used[:head], used[-_TAIL_ROWS:])
+    head = int(sampled.searchsorted(used[head - 1])) + 1
+    is_closed = parse_range(reading.range or "A1:").bottom is not None
+    whole = reading.model_copy(update={"range": reading.range and f"A1:{len(sampled) if is_closed else ''}"})
+    found = tables_from_grid(_sample(sheet, sampled, head), name=name, source=source, reading=whole)
+    if not found:
+        return None
+    model = max(found, key=lambda table: table.data.num_rows * table.data.num_columns)
+    body = sampled[np.concatenate([origins["row"].to_numpy() for origins in model.origins.values()])]
+    if not len(body):
+        return None
+    first, last = int(body.min()), int(body.max())
+    if first > used[_head_rows(len(sheet.places)) - 1] or last < used[-_TAIL_ROWS]:
+        # The model covers only one end of the sheet, so the rows between have no other table to go to.
+        first, last = (
+            min(first, int(used[_head_rows(len(sheet.places))])),
+            max(last, int(used[-_TAIL_ROWS - 1])),
+        )
+    rows = _without_repeats(sheet, used[(used >= first) & (used <= last)], used[used < first])
+    columns = _columns_by_place(sheet, model, rows)
+    has_layout = len(found) > 1 or _has_hierarchy(model) or _is_interrupted(sheet, rows, model)
+    if not must_be_flat and (has_layout or len(columns) != len(model.source_columns)):
+        return None
+    table = _build(sheet, rows, columns, model, source, reading)
+    if has_layout:
+        message = (
+            "The sheet seems to hold sections, merged cells or several tables, but is too large to tell "
+            f"them apart. Only {table.description.source.range} was read, as one flat table. "
+            "Set range to read a part."
+        )
+        table = _with_warnings(table, [TableWarning(code="layout_not_read", message=message)])
+    has_subtotals = table.totals.num_rows > 1 or table.has_mixed_levels
+    return None if has_subtotals and not must_be_flat else [table]
+
+
+def _with_gaps(*parts: Positions) -> Positions:
+    """Each part's rows, with up to two of the blank rows that follow any but its last."""
+    rows = [np.concatenate((part, part[:-1] + 1, np.minimum(part[:-1] + 2, part[1:]))) for part in parts]
+    return np.unique(np.concatenate(rows))
+
+
+def _read_sparse(sheet: _Sheet, used: Positions, name: str, source: Source, reading: Reading) -> list[Table]:
+    """A few rows of a huge sheet: the rest are stood in for by one shared blank row."""
+    if not len(used):
+        return []
+    blank = [EMPTY] * sheet.places.stop
+    rows = [blank] * (int(used[-1]) + 1)
+    for number, cells in zip(used.tolist(), _sample(sheet, used, len(used)).rows, strict=True):
+        rows[number] = blank[: sheet.places.start] + cells
+    grid = replace(sheet.grid, rows=rows) if sheet.grid else Grid(rows)
+    grid.spans = [span for span in grid.spans if span.bottom < len(rows) and span.right < len(blank)]
+    return tables_from_grid(grid, name=name, source=source, reading=reading)
+
+
+def _without_repeats(sheet: _Sheet, rows: Positions, above: Positions) -> Positions:
+    """Leaves out the copies of titles and header rows that page breaks and joined files leave."""
+    keep = np.zeros(len(sheet.filled), np.bool_)
+    keep[rows] = True
+    for original in above.tolist():
+        texts = {place: sheet.texts[place][original].as_py() for place in sheet.places}
+        same = rows[sheet.counts[rows] == sheet.counts[original]]
+        for place, text in texts.items():
+            if len(same) and text.strip():
+                same = same[as_mask(pc.equal(_rows_of(sheet.texts[place], same), text))]
+        # In a table of one column, a value may well equal the heading.
+        keep[same] = len(sheet.places) == 1
+    return np.flatnonzero(keep)
+
+
+def _columns_by_place(sheet: _Sheet, model: Table, rows: Positions) -> dict[int, Column]:
+    columns = {
+        sheet.places[place]: column
+        for place, column in zip(model.source_columns, model.description.columns, strict=True)
+    }
+    for place in sheet.places:
+        if place not in columns and _is_filled(sheet.texts[place])[rows].any():
+            above = sheet.texts[place][max(rows[0] - model.description.header_rows, 0) : rows[0]].to_pylist()
+            columns[place] = Column(
+                name="", path=[text.strip() for text in above if text.strip()], type="text"
+            )
+    return dict(sorted(columns.items()))
+
+
+def _has_hierarchy(model: Table) -> bool:
+    """Whether labels were filled down or made into columns, or rows have units of their own."""
+    origins = model.origins["df"]
+    own_rows = origins["row"]
+    return (
+        len(set(model.source_columns)) < len(model.source_columns)
+        or bool(model.rows_with_role("parent"))
+        or any(
+            name.startswith("row.") and not origins[name].equals(own_rows) for name in origins.schema.names
+        )
+    )
+
+
+def _is_interrupted(sheet: _Sheet, rows: Positions, model: Table) -> bool:
+    """Whether a merged cell, a section's heading or another table's header lies among the rows."""
+    if sheet.grid and any(rows[0] <= span.top <= rows[-1] for span in sheet.grid.spans):
+        return True
+    valued = [
+        sheet.places[place]
+        for place, column in zip(model.source_columns, model.description.columns, strict=True)
+        if column.type in ("number", "date")
+    ]
+    after_gap = rows[1:][~sheet.filled[rows[1:] - 1]][:_MOST_ROWS_EXAMINED]
+    if not valued or not len(after_gap):
+        return False
+    has_value = np.zeros(len(after_gap), np.bool_)
+    for place in valued[:10]:
+        texts = _rows_of(sheet.texts[place], after_gap).to_pylist()
+        has_value |= [text_kind(text) not in ("text", "empty") for text in texts]
+    return not has_value.all()
+
+
+def _build(
+    sheet: _Sheet,
+    rows: Positions,
+    columns: dict[int, Column],
+    model: Table,
+    source: Source,
+    reading: Reading,
+) -> Table:
+    places, names = list(columns), column_names([column.path for column in columns.values()])
+    texts = [_rows_of(sheet.texts[place], rows) for place in places]
+    labelled, is_plain = rows_labelled_total(texts)
+
+    def read_cells(index: int, agreed: Reading, hidden: Positions) -> TypedColumn:
+        if sheet.grid is not None:
+            cells = [sheet.grid.rows[row][places[index]] for row in rows.tolist()]
+            for position in hidden.tolist():
+                cells[position] = EMPTY
+            return read_column(cells, names[index], agreed)
+        shown = (
+            pc.if_else(np.isin(np.arange(len(rows)), hidden), "", texts[index])
+            if len(hidden)
+            else texts[index]
+        )
+        return read_text_column(shown, names[index], agreed)
+
+    def read(index: int, agreed: Reading) -> TypedColumn:
+        # The word "Total" under a column of years or dates is not one of its values.
+        is_valued = columns[places[index]].type != "text"
+        labels = (
+            labelled[rows_labelled_total([_rows_of(texts[index], labelled)]).rows]
+            if is_valued
+            else labelled[:0]
+        )
+        typed = read_cells(index, agreed, labels)
+        return (
+            read_cells(index, agreed, labels[:0])
+            if len(labels) and typed.type in ("text", "mixed")
+            else typed
+        )
+
+    typed, reading = read_together(len(places), read, reading)
+    arrays = [column.array for column in typed]
+    is_total = adding_up(arrays, labelled)
+    described = model.description
+    warnings = [warning for warning in described.warnings if not warning.columns]
+    return Table.from_columns(
+        pa.table(arrays, names=names),
+        [
+            column.model_copy(update={"type": found.type, "unit": _unit(column, found)})
+            for column, found in zip(columns.values(), typed, strict=True)
+        ],
+        name=described.name,
+        source=source,
+        reading=reading.model_copy(update={"header_rows": described.header_rows, "sheet": source.sheet}),
+        source_rows=rows,
+        source_columns=places,
+        texts=[None if _is_own_text(*pair) else pair[1] for pair in zip(arrays, texts, strict=True)],
+        total_rows=labelled[is_total].tolist(),
+        doubtful_rows=labelled[is_plain & ~is_total].tolist(),
+        header_rows=described.header_rows,
+        caption=described.caption,
+        notes=described.notes,
+        warnings=warnings + [warning for column in typed for warning in column.warnings],
+    )
+
+
+def _unit(sampled: Column, typed: TypedColumn) -> str | None:
+    """The sample's unit may come from the header."""
+    return typed.unit or (sampled.unit if typed.cell_units is None else None)
+
+
+def _is_own_text(values: pa.Array, texts: pa.ChunkedArray) -> bool:
+    if pa.types.is_floating(values.type) or pa.types.is_timestamp(values.type):
+        return False
+    return bool(pc.all(pc.equal(values.cast(texts.type).fill_null(""), texts)).as_py())

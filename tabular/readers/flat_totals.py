@@ -1,0 +1,79 @@
+"""Finds the total rows of a table that is held by column."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabular.addresses import Positions
+from tabular.layout.phrases import total_kind
+from tabular.values.masks import Mask, as_mask, is_among
+
+_LABEL_COLUMNS = 3
+# Only cells that hold one of these are shown to `total_kind`, which takes one text at a time.
+_MAY_BE_TOTAL = (
+    "(?i)tot|sum|som|gesamt|ergebnis|zusammen|i alt|yhteensä|kokku|razem|ogółem|łącznie|celkem|spolu|součet|"
+    "összesen|ukupno|skupaj|iš viso|kopā|toplam|итог|всего|всього|разом|общо|σύνολο|[计計계总總総]"
+)
+_MOST_LABELS = 10_000
+_MOST_DECIMALS = 6
+
+
+class Labelled(NamedTuple):
+    rows: Positions
+    is_plain: Mask
+    """The label is "Total" and no more, unlike "Total North" and "Total Recall"."""
+
+
+def rows_labelled_total(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Labelled:
+    kinds: dict[str, list[Positions]] = {kind: [np.empty(0, np.int64)] for kind in ("plain", "qualified")}
+    for column in columns[:_LABEL_COLUMNS]:
+        if not (len(column) and (pa.types.is_string(column.type) or pa.types.is_large_string(column.type))):
+            continue
+        for end in (0, len(column) - 1):
+            if kind := total_kind(column[end].as_py() or ""):
+                kinds["plain" if kind in ("plain", "average") else "qualified"].append(np.array([end]))
+        suspect = as_mask(pc.match_substring_regex(column, _MAY_BE_TOTAL))
+        if suspect.any():
+            texts, positions = column.filter(suspect), np.flatnonzero(suspect)
+            labels = {text: total_kind(text) for text in texts.unique()[:_MOST_LABELS].to_pylist()}
+            for wanted, found in kinds.items():
+                found.append(positions[is_among(texts, frozenset(t for t in labels if labels[t] == wanted))])
+    plain = np.concatenate(kinds["plain"])
+    rows = np.union1d(plain, np.concatenate(kinds["qualified"]))
+    return Labelled(rows, np.isin(rows, plain))
+
+
+def adding_up(columns: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions) -> Mask:
+    """Which of the labelled rows are, in most columns, the sum of a run of rows beside them or of all."""
+    votes, voters = np.zeros((3, len(labelled)), np.int64), np.zeros(len(labelled), np.int64)
+    for column in columns if len(labelled) else ():
+        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+            continue
+        values = np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        claimed = values[labelled]
+        values[labelled] = 0
+        running = np.nan_to_num(values, posinf=0, neginf=0).cumsum()
+        edges = np.concatenate(([0], running[labelled], running[-1:]))
+        counts = np.diff(labelled, prepend=-1, append=len(values)) - 1
+        sums, unit = np.diff(edges), _last_digit(column, values)
+        candidates = ((sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (running[-1], counts.sum()))
+        for tally, (parts, count) in zip(votes, candidates, strict=True):
+            # Rounding errors cancel, so they grow with the square root of the count.
+            slack = np.minimum(unit * np.sqrt(count), np.abs(claimed) / 100) + np.abs(parts) * 1e-9
+            tally += (np.abs(claimed - parts) <= slack) & (count > 1) & (claimed != 0)
+        voters += ~np.isnan(claimed) & (claimed != 0)
+    return np.asarray((voters > 0) & (2 * votes.max(axis=0, initial=0) >= voters))
+
+
+def _last_digit(column: pa.Array, values: npt.NDArray[np.float64]) -> float:
+    if pa.types.is_integer(column.type):
+        return 1.0
+    sample = values[np.isfinite(values)][:1000]
+    decimals = next(
+        (n for n in range(_MOST_DECIMALS) if np.array_equal(sample.round(n), sample)), _MOST_DECIMALS
+    )
+    return float(10.0**-decimals)

@@ -1,0 +1,68 @@
+"""Makes a Table from a format that names its columns."""
+
+import pyarrow as pa
+
+from tabular.addresses import parse_range
+from tabular.description import Column, ColumnType, Reading, Source
+from tabular.errors import ReadError
+from tabular.readers.flat_totals import adding_up, rows_labelled_total
+from tabular.readers.sheets import Records
+from tabular.table import Table, column_names
+from tabular.values.column import TypedColumn, read_text_column, read_together
+
+
+def table_from_records(records: Records, *, name: str, source: Source, reading: Reading) -> Table:
+    """Addresses are those that the table would have in a sheet, with its header in row 1."""
+    area = parse_range(reading.range or "A1:")
+    places = range(len(records.columns))[area.left : None if area.right is None else area.right + 1]
+    first_row = max(area.top, 1)
+    originals = [records.columns[place][first_row - 1 : area.bottom] for place in places]
+    if not originals or (reading.range and not len(originals[0])):
+        raise ReadError("no_table_found", f"The range {reading.range} holds no table.")
+    paths = [records.paths[place] for place in places]
+    names = column_names(paths)
+
+    def read(index: int, agreed: Reading) -> TypedColumn:
+        column = originals[index]
+        if not (records.text_may_hold_values and pa.types.is_string(column.type)):
+            return TypedColumn(column, _type_of(column.type))
+        typed = read_text_column(column, names[index], agreed)
+        if typed.type == "text":
+            return TypedColumn(column, "text")
+        is_whole = typed.type != "mixed" and all(note.code != "unreadable_cells" for note in typed.warnings)
+        return typed if is_whole else TypedColumn(column, "mixed")
+
+    typed, reading = read_together(len(names), read, reading)
+    arrays = [column.array for column in typed]
+    labelled, is_plain = rows_labelled_total(originals)
+    # These files are data sets, where "Total" may be a category: only a lone last row is ever moved.
+    is_lone_last = labelled.tolist() == [len(arrays[0]) - 1]
+    moved = labelled[adding_up(arrays, labelled)].tolist() if is_lone_last else []
+    return Table.from_columns(
+        pa.table(arrays, names=names),
+        [
+            Column(name=name, path=path, type=column.type, unit=column.unit)
+            for name, path, column in zip(names, paths, typed, strict=True)
+        ],
+        name=name,
+        source=source,
+        reading=reading,
+        source_rows=first_row,
+        source_columns=places,
+        texts=[None if array is text else text for array, text in zip(arrays, originals, strict=True)],
+        total_rows=moved,
+        doubtful_rows=[] if moved else labelled[is_plain].tolist(),
+        warnings=[warning for column in typed for warning in column.warnings],
+    )
+
+
+def _type_of(kind: pa.DataType) -> ColumnType:
+    if pa.types.is_dictionary(kind):
+        return _type_of(kind.value_type)
+    if pa.types.is_boolean(kind):
+        return "boolean"
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return "number"
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+        return "date"
+    return "text" if pa.types.is_string(kind) or pa.types.is_large_string(kind) else "mixed"
