@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+BIN := $(VENV)/bin
+
+.PHONY: run test check constraints
+
+run: $(VENV)/.serving
+	@echo
+	@echo "When the model is ready, try this in another terminal, from this folder:"
+	@echo
+	@echo "  curl -s http://127.0.0.1:$(PORT)/v1/ask -F file=@examples/sales.csv -F 'question=What is the total revenue in the North region?'"
+	@echo
+	@exec $(BIN)/tablewright serve --port $(PORT)
+
+test: $(VENV)/.developing
+	$(BIN)/pytest $(TESTS)
+
+check: $(VENV)/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins what pyproject.toml needs, for every platform. UPGRADE=--upgrade moves to the newest versions.
+constraints: $(VENV)/.developing
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(UPGRADE)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ $(VENV)/.serving

@@ -1,0 +1,129 @@
+"""The `tablewright` command. Heavy imports wait until a command needs them, so that --help is quick."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+cli = typer.Typer(
+    help="Answer questions about tables. Settings come from TABLEWRIGHT_* variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+File = Annotated[
+    Path, typer.Argument(exists=True, dir_okay=False, help="A CSV, workbook or other table file.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the service would send it.")]
+Sheet = Annotated[str | None, typer.Option(help="Read only this sheet.")]
+ReadingJson = Annotated[str, typer.Option(help='Overrides as JSON, such as {"day_first": true}.')]
+
+
+@cli.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+) -> None:
+    """Start the HTTP service."""
+    from app import serving
+
+    with _reported(as_json=False):
+        asyncio.run(serving.serve(_settings(), host, port))
+
+
+@cli.command()
+def ask(
+    file: File,
+    question: str,
+    table: Annotated[
+        list[Path] | None, typer.Option(exists=True, dir_okay=False, help="Another file, to join or compare.")
+    ] = None,
+    strategy: Literal["auto", "agent", "smart", "critic"] = "auto",
+    effort: Literal["fast", "balanced", "thorough"] = "balanced",
+    task: Literal["answer", "verify"] = "answer",
+    context: Annotated[str | None, typer.Option(help="Text around the table, or a glossary.")] = None,
+    max_seconds: float | None = None,
+    sheet: Sheet = None,
+    reading: ReadingJson = "",
+    as_json: AsJson = False,
+) -> None:
+    """Answer one question about a file. Progress goes to standard error, and nothing is stored."""
+    from app import terminal
+    from app.problems import users_input
+    from app.reading_options import reading_from
+    from app.schemas.answers import QuestionFields
+
+    with _reported(as_json):
+        options = {"strategy": strategy, "effort": effort, "task": task, "context": context}
+        with users_input():
+            fields = QuestionFields.model_validate(
+                {"question": question, "max_seconds": max_seconds, "store": False, **options}
+            )
+        files, overrides = [file, *(table or [])], reading_from(reading, sheet)
+        answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields))
+    if as_json:
+        print(answer.model_dump_json(indent=2))
+    else:
+        terminal.show_answer(answer)
+
+
+@cli.command()
+def inspect(
+    file: File,
+    rows: Annotated[int, typer.Option(min=0, help="Rows to show of each table.")] = 10,
+    sheet: Sheet = None,
+    reading: ReadingJson = "",
+    as_json: AsJson = False,
+) -> None:
+    """Show how a file is read: its tables, headers, types, totals and warnings. Needs no model."""
+    from rich.console import Console
+
+    from app.inspection import show_tables
+    from app.reading_options import read_limits, reading_from
+    from tabular.read import read_tables
+
+    with _reported(as_json):
+        overrides, limits = reading_from(reading, sheet), read_limits(_settings())
+        tables = read_tables(file, filename=file.name, reading=overrides, limits=limits)
+    if as_json:
+        print(json.dumps({"tables": [table.description.model_dump() for table in tables]}, indent=2))
+    else:
+        show_tables(tables, Console(), rows)
+
+
+def _settings() -> "Settings":
+    from app.settings import load_settings, unknown_settings
+
+    for warning in unknown_settings():
+        print(warning, file=sys.stderr)
+    return load_settings()
+
+
+@contextmanager
+def _reported(as_json: bool) -> Iterator[None]:
+    """Ends the command with status 1 and the cause, in place of a traceback."""
+    from app.problems import problem_for
+    from app.settings import StartError
+
+    try:
+        yield
+    except StartError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:
+        problem = problem_for(error)
+        if as_json:
+            print(problem.model_dump_json(indent=2))
+        sys.exit(f"Error: {problem.detail}")
+
+
+def main() -> None:
+    cli()

@@ -1,0 +1,54 @@
+"""The data folder: a store for each tenant, and scratch space that no crash leaves behind for long."""
+
+import hashlib
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from app.settings import StartError
+from app.store import Store
+
+
+class DataFolder:
+    def __init__(self, root: Path) -> None:
+        self._root = root.expanduser().absolute()
+        self.scratch = self._root / "scratch" / secrets.token_hex(8)
+        self._lock = _lock_of(self.scratch)
+
+    def open(self) -> None:
+        try:
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.scratch.parent.mkdir(exist_ok=True)
+            self._lock.acquire()
+            self.scratch.mkdir()
+        except OSError as error:
+            raise StartError(f"The data folder (TABLEWRIGHT_DATA_DIR) can't be written: {error}") from error
+        # Other processes may share the folder. A scratch folder whose lock is free has lost its owner.
+        for folder in self.scratch.parent.glob("*/"):
+            if folder.is_dir() and folder != self.scratch:
+                with suppress(Timeout), _lock_of(folder).acquire(timeout=0):
+                    _remove(folder)
+
+    def close(self) -> None:
+        _remove(self.scratch)
+        self._lock.release()
+
+    def store(self, tenant: str) -> Store:
+        # Hashed, since some file systems ignore case, and a name may be "..".
+        return Store(self._root / "tenants" / hashlib.sha256(tenant.encode()).hexdigest()[:32], self.scratch)
+
+    def stores(self) -> Iterator[Store]:
+        return (Store(folder, self.scratch) for folder in (self._root / "tenants").glob("*"))
+
+
+def _lock_of(scratch: Path) -> FileLock:
+    return FileLock(scratch.with_suffix(".lock"), thread_local=False)
+
+
+def _remove(scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.with_suffix(".lock").unlink(missing_ok=True)

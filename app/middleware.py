@@ -1,0 +1,100 @@
+"""What every request passes through: a limit on its size, cancellation when its client leaves, and errors."""
+
+import asyncio
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.problems import Problem, problem_for
+
+PROBLEM_TYPE = "application/problem+json"
+_EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+
+
+def problem_response(problem: Problem) -> JSONResponse:
+    return JSONResponse(
+        problem.model_dump(), problem.status, _EXTRA_HEADERS.get(problem.status), PROBLEM_TYPE
+    )
+
+
+class BodyLimit:
+    """Files spool to disk and JSON is held in memory, so each has its own limit, which the error states."""
+
+    def __init__(self, app: ASGIApp, file_mib: int, json_mib: int) -> None:
+        self._app, self._file_mib, self._json_mib = app, file_mib, json_mib
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers = Headers(scope=scope)
+        takes_files = scope["path"].endswith(("/ask", "/tables")) and "multipart/" in headers.get(
+            "content-type", ""
+        )
+        mib, setting = (self._file_mib, "FILE") if takes_files else (self._json_mib, "JSON")
+        declared, received = int(headers.get("content-length", 0)), 0
+
+        def check(size: int) -> None:
+            if size > mib * 2**20:
+                raise HTTPException(
+                    413, f"The request is over the limit of {mib} MiB (TABLEWRIGHT_MAX_{setting}_MIB)."
+                )
+
+        async def limited() -> Message:
+            nonlocal received
+            check(declared)
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        return await self._app(scope, limited, send)
+
+
+class Supervision:
+    """Cancels a request's work when its client disconnects, and turns any failure into a problem document."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        body_read, started, finished = asyncio.Event(), False, False
+
+        async def receiving() -> Message:
+            if body_read.is_set():
+                await asyncio.Future()  # From here on, only the watcher listens.
+            message = await receive()
+            if not message.get("more_body"):
+                body_read.set()
+            return message
+
+        async def sending(message: Message) -> None:
+            nonlocal started, finished
+            started = True
+            finished = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        async def watch() -> None:
+            await body_read.wait()
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            if not finished:
+                work.cancel()
+
+        work = asyncio.ensure_future(self._app(scope, receiving, sending))
+        watcher = asyncio.create_task(watch())
+        try:
+            await work
+        except asyncio.CancelledError:
+            if not watcher.done():
+                raise
+        except Exception as error:
+            if started:
+                raise
+            await problem_response(problem_for(error))(scope, receive, send)
+        finally:
+            watcher.cancel()
+        return None

@@ -1,0 +1,92 @@
+"""Errors as RFC 9457 problem documents."""
+
+import errno
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from llms.errors import ModelUnavailable
+from tabular.errors import ReadError
+
+logger = logging.getLogger("tablewright")
+
+MAX_FAULTS_NAMED = 5
+STATUS_BY_CODE = {
+    "no_table_found": 422,
+    "unreadable_file": 422,
+    "unsupported_format": 422,
+    "invalid_request": 422,
+    "code_failed": 422,
+    "time_limit": 422,
+    "memory_limit": 422,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "too_large": 413,
+    "overloaded": 429,
+    "internal": 500,
+    "model_unavailable": 503,
+    "storage_full": 507,
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable; new codes may be added.")
+    detail: str = Field(description="The cause, in words.")
+
+
+class ServiceError(Exception):
+    """A fault that the caller is told about. `detail` names the cause."""
+
+    def __init__(self, code: str, detail: str, status: int | None = None) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.status = status or STATUS_BY_CODE[code]
+
+
+def invalid_request(faults: Sequence[Mapping[str, Any]]) -> ServiceError:
+    """From pydantic's account of what is wrong with a request."""
+    details = []
+    for fault in faults[:MAX_FAULTS_NAMED]:
+        place = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path"))
+        if fault["type"] == "json_invalid":
+            details.append(
+                f"This is not JSON: {fault['ctx']['error']}" + (place and f" at character {place}")
+            )
+        elif isinstance(fault.get("input"), bytes) and not place:
+            details.append("The body must be sent with `Content-Type: application/json`")
+        else:
+            details.append(f"{place[:200] or 'body'}: {fault['msg'].removeprefix('Value error, ')}")
+    return ServiceError("invalid_request", "; ".join(details))
+
+
+@contextmanager
+def users_input() -> Iterator[None]:
+    """Inside, a model that fails to validate is the caller's fault, not the service's."""
+    try:
+        yield
+    except ValidationError as error:
+        raise invalid_request(error.errors()) from None
+
+
+def problem_for(error: BaseException) -> Problem:
+    if isinstance(error, ReadError):
+        error = ServiceError(error.code, error.detail)
+    elif isinstance(error, ModelUnavailable):
+        error = ServiceError("model_unavailable", str(error))
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        error = ServiceError("storage_full", "The service's disk is full.")
+    if not isinstance(error, ServiceError):
+        logger.error("A request failed", exc_info=error)
+        error = ServiceError("internal", "The service failed. Its log has the cause.")
+    detail = error.detail.encode(errors="replace").decode()
+    return Problem(title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=detail)

@@ -1,0 +1,58 @@
+"""Asking questions."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Form
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from app.intake import Upload
+from app.problems import problem_for
+from app.routes.dependencies import TenantStore, TheService
+from app.schemas.answers import Answer, AnswerRequest
+from app.schemas.forms import AskForm
+from graphs.journal import Step
+
+router = APIRouter(tags=["answers"])
+
+
+@router.post("/ask")
+async def ask(
+    form: Annotated[AskForm, Form(media_type="multipart/form-data")], service: TheService, store: TenantStore
+) -> Answer:
+    """Answer a question about one or more files. Every table in them is considered."""
+    fields = form.table_fields()
+    uploads = [Upload(file.file, file.filename, fields, form.format) for file in form.file]
+    return await service.answer(store, form, uploads)
+
+
+@router.post("/answers")
+async def create_answer(request: AnswerRequest, service: TheService, store: TenantStore) -> Answer:
+    """Answer a question about stored or inline tables."""
+    return await service.answer(store, request, request.tables)
+
+
+@router.post("/answers/stream", response_class=EventSourceResponse)
+async def stream_answer(
+    request: AnswerRequest, service: TheService, store: TenantStore
+) -> AsyncIterator[ServerSentEvent]:
+    """Send a `step` event for each step, then one `answer` event, or one `error` event with a problem."""
+    steps: asyncio.Queue[Step | None] = asyncio.Queue()
+    work = asyncio.create_task(service.answer(store, request, request.tables, steps.put_nowait))
+    work.add_done_callback(lambda _: steps.put_nowait(None))
+    try:
+        while step := await steps.get():
+            yield ServerSentEvent(event="step", data=asdict(step))
+        if error := work.exception():
+            yield ServerSentEvent(event="error", data=problem_for(error))
+        else:
+            yield ServerSentEvent(event="answer", data=work.result())
+    finally:
+        work.cancel()
+
+
+@router.get("/answers/{id}")
+def get_answer(id: str, store: TenantStore) -> Answer:
+    return store.answer(id).answer

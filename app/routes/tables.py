@@ -1,0 +1,86 @@
+"""Stored tables."""
+
+import asyncio
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query
+
+from app.intake import Upload
+from app.problems import ServiceError
+from app.routes.dependencies import TenantStore, TheService
+from app.schemas.answers import RunRequest
+from app.schemas.forms import UploadForm, json_object
+from app.schemas.tables import RowPage, Table, TableInput, TablePage, Tables
+from tabular.words import fold, stem
+
+router = APIRouter(tags=["tables"])
+
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.post("/tables", status_code=201)
+async def upload_tables(
+    form: Annotated[UploadForm, Form(media_type="multipart/form-data")],
+    service: TheService,
+    store: TenantStore,
+) -> Tables:
+    """Read a file and store every table in it."""
+    upload = Upload(form.file.file, form.file.filename, form.table_fields(), form.format)
+    return Tables(tables=await service.intake.add(store, upload))
+
+
+@router.get("/tables")
+def list_tables(
+    store: TenantStore,
+    limit: Limit = 100,
+    cursor: Annotated[str | None, Query(pattern=r"^tbl_[0-9a-f]{28}$")] = None,
+    q: Annotated[str, Query(max_length=1000, description="Words of the name, caption or headers.")] = "",
+    metadata: Annotated[str, Query(max_length=4000, description="A JSON object of values to match.")] = "",
+) -> TablePage:
+    """Uploaded tables, newest first. Tables that were sent with a question are not listed."""
+    wanted, words = json_object("metadata", metadata), _stems(q)
+    matching = (
+        table
+        for table in store.tables(before=cursor)
+        if table.expires_at is None
+        and all(key in table.metadata and table.metadata[key] == value for key, value in wanted.items())
+        and (not words or words <= _stems(table.name, table.caption or "", *(c.name for c in table.columns)))
+    )
+    tables = list(islice(matching, limit + 1))
+    return TablePage(tables=tables[:limit], next=tables[limit - 1].id if len(tables) > limit else None)
+
+
+def _stems(*texts: str) -> set[str]:
+    return {stem(word) for word in fold(" ".join(texts)).split()}
+
+
+@router.get("/tables/{id}")
+def get_table(id: str, store: TenantStore) -> Table:
+    return store.table(id)
+
+
+@router.delete("/tables/{id}", status_code=204)
+def delete_table(id: str, service: TheService, store: TenantStore) -> None:
+    """Remove the table, and the answers that were given about it."""
+    store.delete_table(id)
+    service.intake.stored_contents.cache_clear()
+
+
+@router.get("/tables/{id}/rows")
+async def list_rows(
+    id: str,
+    service: TheService,
+    store: TenantStore,
+    limit: Limit = 100,
+    cursor: Annotated[str, Query(pattern=r"^[0-9]{1,12}$")] = "0",
+) -> RowPage:
+    """The rows of `df`, with values as a run gives them. A page of very large rows holds fewer."""
+    table = await asyncio.to_thread(store.table, id)
+    start = int(cursor)
+    code = f"df.iloc[{start}:{start + limit}]"
+    page = (await service.run(store, RunRequest(tables=[TableInput(id=id)], code=code))).value
+    end = start + len(page["rows"])
+    if end == start < table.row_count:
+        raise ServiceError("too_large", f"Row {start} is too large to send. Read parts of it with /v1/runs.")
+    return RowPage(**page, next=str(end) if end < table.row_count else None)

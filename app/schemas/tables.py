@@ -1,0 +1,81 @@
+"""Tables, as they are sent and described."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from tabular.description import Description, Reading
+
+MAX_TABLES = 64
+MAX_METADATA_BYTES = 16_384
+
+
+def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
+    text = json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()
+    if len(text) > MAX_METADATA_BYTES or text.count(b"{") + text.count(b"[") > 100:
+        raise ValueError(
+            f"must be at most {MAX_METADATA_BYTES} bytes of JSON, in at most 100 objects and arrays"
+        )
+    return metadata
+
+
+Metadata = Annotated[dict[str, Any], AfterValidator(_bounded)]
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
+Caption = Annotated[str, Field(max_length=4000)]
+Id = Annotated[str, Field(max_length=100)]
+
+
+class TableFields(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name | None = Field(None, description="What programs call the table. By default, the file's name.")
+    caption: Caption | None = Field(None, description="The table's title, in place of any in the file.")
+    metadata: Metadata | None = Field(None, description="Yours: it is kept, and repeated in evidence.")
+    reading: Reading | None = Field(None, description="Overrides for how the file is read.")
+    partial: bool | None = Field(None, description="These rows are a fragment of a larger table.")
+
+
+class TableInput(TableFields):
+    """Give exactly one of `id`, `content`, `content_base64`, or `columns` with `rows`."""
+
+    id: Id | None = Field(None, description="A stored table.")
+    content: str | None = Field(None, description="A file's text, such as CSV, Markdown or HTML.")
+    content_base64: str | None = Field(None, description="A file's bytes.")
+    columns: list[str] | None = None
+    rows: list[list[Any]] | None = None
+    format: str | None = Field(None, max_length=20, description="By default, told from the content.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.columns is None) != (self.rows is None):
+            raise ValueError("columns and rows go together")
+        if sum(part is not None for part in (self.id, self.content, self.content_base64, self.rows)) != 1:
+            raise ValueError("give exactly one of id, content, content_base64, or columns with rows")
+        for position, row in enumerate(self.rows or ()):
+            if self.columns is not None and len(row) != len(self.columns):
+                raise ValueError(f"rows[{position}] has {len(row)} values for {len(self.columns)} columns")
+        return self
+
+
+class Table(Description):
+    id: str
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    partial: bool = False
+    created_at: datetime
+    expires_at: datetime | None = Field(None, description="Set for a table that was sent with a question.")
+
+
+class Tables(BaseModel):
+    tables: list[Table]
+
+
+class TablePage(Tables):
+    next: str | None = Field(description="The cursor of the next page.")
+
+
+class RowPage(BaseModel):
+    columns: list[str]
+    rows: list[list[Any]]
+    next: str | None = Field(description="The cursor of the next page.")

@@ -1,0 +1,138 @@
+"""The operator's settings, from TABLEWRIGHT_* variables."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from rapidfuzz import process
+
+from graphs.switches import Switches
+from llms.endpoint import Endpoint, Kind
+from llms.records import Role
+
+PREFIX = "TABLEWRIGHT_"
+ROLES: tuple[Role, ...] = ("coder", "reasoner", "validator")
+
+
+class StartError(Exception):
+    """The service can't start. The message says what to change."""
+
+
+def _default_data_dir() -> Path:
+    base = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".local" / "share") / "tablewright"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, hide_input_in_errors=True)
+
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    inline_retention_hours: PositiveFloat = 24
+    api_keys: SecretStr | None = None
+    allow_open_access: bool = False
+
+    llm_base_url: str | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_kind: Kind = "auto"
+    llm_context_tokens: Annotated[int, Field(ge=1024)] | None = None
+    llm_small: bool | None = None
+    llm_timeout_seconds: PositiveFloat | None = None
+    llm_thinking: bool | None = None
+    llm_max_parallel: PositiveInt = 8
+    llm_reply_cache: Path | None = None
+    coder_base_url: str | None = None
+    coder_model: str | None = None
+    coder_api_key: SecretStr | None = None
+    reasoner_base_url: str | None = None
+    reasoner_model: str | None = None
+    reasoner_api_key: SecretStr | None = None
+    validator_base_url: str | None = None
+    validator_model: str | None = None
+    validator_api_key: SecretStr | None = None
+    models_dir: Path | None = None
+    embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
+    embedded_threads: PositiveInt | None = None
+
+    schema_only: bool = False
+    switches: Switches = Switches()
+    max_seconds: PositiveFloat | None = None
+
+    allow_unisolated_code: bool = False
+    run_seconds: PositiveFloat = 30
+    run_memory_mib: Annotated[int, Field(ge=256)] = 4096
+    max_file_mib: PositiveInt = 4096
+    max_json_mib: PositiveInt = 64
+    read_seconds: PositiveFloat | None = None
+    read_memory_mib: Annotated[int, Field(ge=256)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.tenants_by_key()
+        for role in ROLES:
+            if getattr(self, f"{role}_model") and not self.endpoint(role):
+                name = PREFIX + role.upper()
+                raise ValueError(f"{name}_MODEL needs {name}_BASE_URL or {PREFIX}LLM_BASE_URL")
+            self.endpoint(role)
+        return self
+
+    def endpoint(self, role: Role) -> Endpoint | None:
+        """None where the embedded model serves. What is said of the main server applies to it alone."""
+        own_url: str | None = getattr(self, f"{role}_base_url")
+        own_model: str | None = getattr(self, f"{role}_model")
+        key: SecretStr | None = getattr(self, f"{role}_api_key")
+        base_url = own_url or self.llm_base_url
+        if base_url is None:
+            return None
+        main_server = base_url == self.llm_base_url
+        main_model = main_server and own_model in (None, self.llm_model)
+        key = key or (self.llm_api_key if main_server else None)
+        return Endpoint(
+            base_url=base_url,
+            model=self.llm_model if main_model else own_model,
+            api_key=key.get_secret_value() if key else None,
+            kind=self.llm_kind if main_server else "auto",
+            context_tokens=self.llm_context_tokens if main_model else None,
+            small=self.llm_small if main_model else None,
+            timeout_seconds=self.llm_timeout_seconds or Endpoint.timeout_seconds,
+            thinking=self.llm_thinking if main_model else None,
+            max_parallel=self.llm_max_parallel,
+        )
+
+    def tenants_by_key(self) -> dict[str, str]:
+        tenants: dict[str, str] = {}
+        for entry in self.api_keys.get_secret_value().split(",") if self.api_keys else ():
+            name, _, key = entry.strip().partition(":")
+            if not re.fullmatch(r"[\w.@-]{1,64}", name) or not key or key in tenants:
+                raise ValueError(f"{PREFIX}API_KEYS must look like name:key,name:key, with no key repeated")
+            tenants[key] = name
+        return tenants
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except SettingsError as error:
+        raise StartError(f"{PREFIX}SWITCHES must be a JSON object.") from error
+    except ValidationError as error:
+        faults = [
+            (f"{PREFIX}{'.'.join(map(str, fault['loc'])).upper()}: " if fault["loc"] else "")
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        ]
+        raise StartError("; ".join(faults)) from None
+
+
+def unknown_settings() -> list[str]:
+    """Warnings only: Kubernetes sets variables such as TABLEWRIGHT_PORT for a service of that name."""
+    known = [name.upper() for name in Settings.model_fields]
+    warnings = []
+    for name in sorted(os.environ):
+        if name.startswith(PREFIX) and (rest := name.removeprefix(PREFIX)) not in known:
+            close = process.extractOne(rest, known, score_cutoff=80)
+            hint = f" Did you mean {PREFIX}{close[0]}?" if close else ""
+            warnings.append(f"{name} is not a setting, and is ignored.{hint}")
+    return warnings

@@ -1,0 +1,66 @@
+"""Asks a question without a server, and shows the answer in a terminal."""
+
+import re
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from app.access import LOCAL_TENANT
+from app.intake import Upload
+from app.schemas.answers import Answer, QuestionFields
+from app.schemas.tables import TableFields
+from app.service import Service
+from app.settings import Settings
+from graphs.journal import Step
+from tabular.description import Reading
+
+_COLOURS = {"verified": "green", "unverified": "yellow", "ambiguous": "yellow", "unanswerable": "red"}
+
+
+async def ask(settings: Settings, files: list[Path], reading: Reading, fields: QuestionFields) -> Answer:
+    progress = Console(stderr=True)
+
+    def show_step(step: Step) -> None:
+        line = _plain(f"{step.seconds:5.1f}s {step.node:<9} {' '.join(step.summary.split())}")
+        progress.print(Text(line, "dim"), no_wrap=True, overflow="ellipsis")
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tablewright-")))
+        table_fields = TableFields.model_validate({"reading": reading})
+        uploads = [Upload(stack.enter_context(path.open("rb")), path.name, table_fields) for path in files]
+        async with Service(settings.model_copy(update={"data_dir": folder})).running() as service:
+            store = service.data.store(LOCAL_TENANT)
+            return await service.answer(store, fields, uploads, show_step, loading_seconds=None)
+
+
+def show_answer(answer: Answer) -> None:
+    console = Console(soft_wrap=True)
+
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(_plain(text), style))
+
+    say(answer.text, "bold")
+    say(f"{answer.status} ({answer.usage.model}, {answer.usage.seconds:.1f} s)", _COLOURS[answer.status])
+    doubts = [check.detail for check in answer.checks if not check.passed and check.detail != answer.text]
+    for doubt in dict.fromkeys([*doubts, *(warning.message for warning in answer.warnings)]):
+        say(f"  {doubt}")
+    for alternative in answer.alternatives[1:]:
+        say(f"  Or: {alternative.text}")
+    if answer.evidence:
+        say(
+            "From " + ", ".join(f"{item.sheet or item.table_name}!{item.range}" for item in answer.evidence),
+            "dim",
+        )
+    if answer.program:
+        lexer = "sql" if answer.program.language == "sql" else "python"
+        console.print()
+        console.print(Syntax(_plain(answer.program.code), lexer, theme="ansi_dark", word_wrap=True))
+
+
+def _plain(text: str) -> str:
+    """Cells and replies must not reach the terminal as escape sequences."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
