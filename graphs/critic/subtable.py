@@ -1,0 +1,85 @@
+"""Chooses the rows and columns of a sub-table: a capable model does, or else the question's links do."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from graphs.critic import prompts
+from graphs.critic.excerpts import Selection
+from graphs.critic.reading import Reader
+from graphs.critic.rules import needs_all_rows
+from graphs.prompting import ask_about_tables
+from llms.records import Request
+
+MAX_ROW_TEXTS = 24
+MAX_ROW_TEXT_CHARACTERS = 200
+MAX_LINKED_COLUMNS = 6
+MAX_OBJECTS_TRIED = 20
+
+
+async def selections(reader: Reader, options: Request, advice: str) -> Counter[Selection]:
+    """Each selection, with how many of the n candidates are to be read from it."""
+    context, question = reader.context, reader.question
+    if (await context.models.info("reasoner")).small:
+        found = [_linked(reader)] * options.n
+    else:
+        examples = prompts.worked_examples(question.task, reader.examples, "selection")
+        replies = await ask_about_tables(
+            context,
+            "reasoner",
+            question,
+            reader.study,
+            instructions=f"{prompts.SELECT}\n{examples}".strip(),
+            addition=advice,
+            options=options,
+        )
+        found = [_selection_in(reply.text, reader) or _linked(reader) for reply in replies]
+    if needs_all_rows(question, reader.study.cues):
+        found = [Selection(selection.columns) for selection in found]
+    return Counter(found)
+
+
+def _linked(reader: Reader) -> Selection:
+    links = reader.study.tables[0]
+    contents = reader.context.table(links.table).contents
+    names = [*(link.column for link in links.values), *(link.column for link in links.columns)]
+    if not names:
+        return Selection()
+    # Something must say which row is which.
+    naming = (
+        name
+        for name, profile in contents.column_profiles.items()
+        if contents.columns[name].type == "text" and 2 * profile.distinct > contents.profile.row_count
+    )
+    names = list(dict.fromkeys([*names, *list(naming)[:1]]))[:MAX_LINKED_COLUMNS]
+    texts = [link.value for link in links.values]
+    if texts:
+        texts += [f"{number:.15g}" for number in reader.study.cues.numbers]
+    return _selection(names, texts)
+
+
+def _selection_in(reply: str, reader: Reader) -> Selection | None:
+    """From the last JSON object that names a real column."""
+    real = {name.casefold(): name for known in reader.context.tables for name in known.contents.columns}
+    start = len(reply)
+    for _ in range(MAX_OBJECTS_TRIED):
+        if (start := reply.rfind("{", 0, start)) < 0:
+            break
+        try:
+            found, _ = json.JSONDecoder().raw_decode(reply, start)
+        except (ValueError, RecursionError):
+            continue
+        if names := [real[name.casefold()] for name in _texts(found, "columns") if name.casefold() in real]:
+            return _selection(names, _texts(found, "rows_containing"))
+    return None
+
+
+def _texts(found: dict[str, Any], key: str) -> list[str]:
+    items = found.get(key) or []
+    return [text for item in (items if isinstance(items, list) else [items]) if (text := str(item).strip())]
+
+
+def _selection(names: list[str], texts: list[str]) -> Selection:
+    # Searching for only some of the texts would drop rows that matter, so none are dropped.
+    searchable = len(texts) <= MAX_ROW_TEXTS and all(len(text) <= MAX_ROW_TEXT_CHARACTERS for text in texts)
+    return Selection(tuple(sorted(set(names))), tuple(sorted(set(texts))) if searchable else ())
