@@ -32,7 +32,8 @@ _HEADERS_SENT = {"host", "accept", "accept-encoding", "connection", "content-typ
 _HEADERS_SENT.add("x-stainless-raw-response")  # The SDK reads this one back from the request.
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context length|maximum model length"
-    r"|(?:prompt|input) is too long|(?:exceed|longer than|greater than).{0,40}context (?:length|size|window|limit)",
+    r"|(?:prompt|input) is too long"
+    r"|(?:exceed|longer than|greater than).{0,40}context (?:length|size|window|limit)",
     re.IGNORECASE,
 )
 _CONTEXT_LENGTH = re.compile(r'(?:"n_ctx": |maximum (?:context|model) length (?:is|of) )(\d+)')
@@ -131,6 +132,8 @@ class Connection:
             raise self.status_error(error.status_code, error.body, model) from None
         except openai.APIConnectionError as error:
             raise self._unreachable(error.__cause__ or error) from None
+        except RuntimeError as error:  # The client was closed between two retries.
+            raise self._unreachable(error) from None
         except (ValueError, openai.APIError):
             raise self.unavailable("sent a body that is not a chat completion") from None
         body: CompletionBody = (result.generations[0][0].generation_info or {})["body"]
@@ -145,7 +148,7 @@ class Connection:
                 )
         except TimeoutError:
             return 504, "timed out"
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, RuntimeError) as error:
             raise self._unreachable(error) from None
         try:
             return response.status_code, response.json()

@@ -32,7 +32,10 @@ class Reply:
     """Without any thinking."""
     cut_off: bool = False
     first_token_probabilities: dict[str, float] = field(default_factory=dict)
-    """The likeliest first tokens, where they were asked for and the server gives them."""
+    """The likeliest first tokens, where they were asked for and the server gives them.
+
+    llama.cpp gives them as they were before any grammar was applied.
+    """
 
 
 @dataclass(frozen=True)

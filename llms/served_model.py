@@ -144,6 +144,8 @@ class ServedModel:
                 )
                 budget.count(completion.usage)
             outcome.calls.append(completion.usage)
+            if facts.thinks is False:  # Then a think tag is only something that the model has read.
+                completion = replace(completion, thought=False)
             await self._learn(facts, completion)
 
             fed = [reply for reply in completion.replies if not _starved(reply, completion, parameters)]
@@ -180,7 +182,7 @@ class ServedModel:
         return min(wanted, self._dialect.output_limit or wanted), limited
 
     def _feed(self, facts: Facts, request: Request, prompt_tokens: int, attempt: _Try) -> bool:
-        """Change the next try so that the model gets past its thinking. False if nothing is left to change."""
+        """Change the next try so that the model gets past its thinking. False if nothing would help."""
         if not attempt.thinking_tokens:
             attempt.thinking_tokens = THINKING_TOKENS
             return True
@@ -196,7 +198,7 @@ class ServedModel:
         self._answered = True
         if completion.thought:
             self._thinks = True
-        elif self._thinks is None and self._dialect.profile.shows_thinking:
+        elif self._dialect.profile.shows_thinking and (self._thinks is None or self._switch(facts) is False):
             # A reply that was cut off may be thinking whose closing tag never came.
             self._thinks = None if any(reply.cut_off for reply in completion.replies) else False
         if self._facts is facts and facts.provisional:

@@ -12,7 +12,8 @@ CAPITALS_PER_TOKEN = 1.5
 SPACES_PER_TOKEN = 8
 
 _PIECES = re.compile(
-    r" ?(?P<word>[A-Z]?[a-z]+)| ?(?P<capitals>[A-Z]+(?![a-z]))|(?P<spaces> +)"
+    r"(?P<code> ?(?=[A-Za-z]{0,8}[0-9])(?=[0-9]{0,8}[A-Za-z])[A-Za-z0-9]{6,})"
+    r"| ?(?P<word>[A-Z]?[a-z]+)| ?(?P<capitals>[A-Z]+(?![a-z]))|(?P<spaces> +)"
     r"|(?P<foreign>[^\x00-\x7f]+)| ?(?P<other>.)",
     re.DOTALL,
 )
@@ -26,6 +27,8 @@ def estimate_tokens(text: str) -> int:
         if word := piece["word"]:
             # Letters that can't be pronounced are codes, which fall apart into many tokens.
             total += math.ceil(len(word) / LETTERS_PER_TOKEN) + len(_CONSONANT_CLUSTER.findall(word))
+        elif code := piece["code"]:
+            total += len(code)
         elif capitals := piece["capitals"]:
             total += math.ceil(len(capitals) / CAPITALS_PER_TOKEN)
         elif spaces := piece["spaces"]:

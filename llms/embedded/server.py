@@ -59,7 +59,7 @@ def server_parameters(settings: ServerSettings) -> Any:
 def allotted_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int | None:
     """A container's share of the machine, or None if it has all of it.
 
-    llama.cpp would start a thread per core of the host, and they would spend the share waiting for each other.
+    llama.cpp would start a thread per core of the host, and they would use up the share in waiting.
     """
     machine = os.cpu_count() or 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else machine

@@ -172,7 +172,12 @@ class ScriptedServer:
         if choice.probabilities:
             top = [{"token": token, "logprob": math.log(p)} for token, p in choice.probabilities.items()]
             logprobs = {"content": [{**top[0], "top_logprobs": top}]}
-        return dict(index=index, message=message, finish_reason=choice.finish_reason, logprobs=logprobs)
+        return {
+            "index": index,
+            "message": message,
+            "finish_reason": choice.finish_reason,
+            "logprobs": logprobs,
+        }
 
 
 class _Listener(ThreadingHTTPServer):
