@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 _EXACT_IN_FLOAT = 2**53
 _DIGITS_IN_FLOAT = 15
-# Up to this width a frame keeps a block for each column, which needs no copy. pandas is slow with more blocks.
+# Up to this width a frame keeps a block for each column, which needs no copy. More would slow pandas.
 _MAX_SEPARATE_BLOCKS = 90
 
 

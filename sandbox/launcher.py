@@ -35,12 +35,8 @@ def _environment() -> dict[str, str]:
     """Nothing of the service's environment but where its libraries are."""
     home, working_folder = Path(__file__).resolve().parent.parent, Path.cwd()
     folders = [Path(entry).resolve() for entry in sys.path]
-    # Another folder's `sandbox` package, or a stray `pandas.py` beside the user's files, must not be found.
-    kept = [
-        each
-        for each in folders
-        if each == home or not (each == working_folder or (each / "sandbox").exists())
-    ]
+    # A stray `pandas.py` beside the user's files must not be found.
+    kept = [folder for folder in folders if folder == home or folder != working_folder]
     loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
     return {**_SETTINGS, **loader, "PYTHONPATH": os.pathsep.join(map(str, kept))}
 

@@ -1,23 +1,35 @@
-"""Runs a pandas program."""
+"""Runs a pandas program: once for its value and evidence, and again wherever a tie could change the value."""
 
 import ast
 import contextlib
+import functools
 import io
+import itertools
+import random
 import re
+import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
+from types import CodeType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sandbox import failures
+from sandbox import failures, ties
+from sandbox.citations import everything_in
 from sandbox.failures import PROGRAM_FILE, Unusable
 from sandbox.frames import Source, Tables
-from sandbox.protocol import MAX_PRINTED_CHARS
+from sandbox.observation import OBSERVER, Observations, Seen, outline
+from sandbox.protocol import MAX_PRINTED_CHARS, MAX_RIVALS
 from sandbox.records import CellsUsed, Limits, RunResult
+from sandbox.tracer import Tracer, is_print, is_reflective
 from sandbox.values import Renderer
+
+_MAX_TIE_SITES = 4
+_TIE_SECONDS = 1.0
+"""Once the search for rivals has taken this long, each place with a tie is tried only one way."""
 
 
 class _Printed(io.StringIO):
@@ -27,18 +39,26 @@ class _Printed(io.StringIO):
 
 
 class _Frames(Mapping[str, pd.DataFrame]):
-    """`tables`, as the program sees it."""
+    """`tables`, as one evaluation of the program sees it. A frame is made when it is first asked for."""
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._given: dict[str, pd.DataFrame] = {}
+        self._made: dict[Source, pd.DataFrame] = {}
+        self.given: dict[Source, Seen] = {}
+
+    def frame(self, source: Source) -> pd.DataFrame:
+        if source not in self._made:
+            self._made[source] = self._tables.frame(source)
+            self.given[source] = outline(self._made[source])
+        return self._made[source]
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self._given:
-            if name not in self._tables.names:
-                raise KeyError(f"There is no table {name!r}. The tables are {self._tables.names}.")
-            self._given[name] = self._tables.frame(Source(name, "df"))
-        return self._given[name]
+        if name not in self:
+            raise KeyError(f"There is no table {name!r}. The tables are {self._tables.names}.")
+        return self.frame(Source(name, "df"))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables.names
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables.names)
@@ -47,36 +67,116 @@ class _Frames(Mapping[str, pd.DataFrame]):
         return len(self._tables.names)
 
 
+def _compile(tree: ast.Module) -> tuple[CodeType, CodeType | None]:
+    """The statements, and apart from them the last expression."""
+    match tree.body:
+        case [*statements, ast.Expr(last)]:
+            body = compile(ast.Module(statements, []), PROGRAM_FILE, "exec")
+            return body, compile(ast.Expression(last), PROGRAM_FILE, "eval")
+    return compile(tree, PROGRAM_FILE, "exec"), None
+
+
+class _Program:
+    def __init__(self, code: str) -> None:
+        self._code = code
+        self.tree = ast.parse(code, PROGRAM_FILE)
+        self.is_reflective = is_reflective(self.tree)
+        self.seen: Observations | None = Observations(self.tree)
+        try:
+            twin = ast.parse(code, PROGRAM_FILE)
+            self.seen.instrument(twin)
+            ties.instrument(twin, original=self.tree)
+            self._body, self._last = _compile(twin)
+        except (RecursionError, SyntaxError):  # Instrumenting doubles the depth; the code may still be fine.
+            self.seen = None
+            self._body, self._last = _compile(self.tree)
+
+    def evaluate(
+        self, frames: _Frames, first_table: dict[str, Source], hooks: dict[str, Any]
+    ) -> tuple[Any, bool]:
+        """The value, and whether it was found in `result`."""
+        names = {"__name__": "__main__", "pd": pd, "np": np, "tables": frames, **hooks}
+        for name, source in first_table.items():
+            if self.is_reflective or re.search(rf"\b{name}\b", self._code):
+                names[name] = frames.frame(source)
+        # A program that samples gives the same value each time that it is run.
+        random.seed(0)
+        np.random.seed(0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("error", pd.errors.ChainedAssignmentError)  # type: ignore[attr-defined]
+            exec(self._body, names)
+            value = eval(self._last, names) if self._last else None
+        if value is None and "result" in names:
+            return names["result"], True
+        if self._last is None or is_print(getattr(self.tree.body[-1], "value", self.tree)):
+            raise Unusable(
+                "The code gave no value. End it with an expression (not print), or assign to result."
+            )
+        return value, False
+
+
 class PandasRun:
     def __init__(self, code: str, tables: Tables, limits: Limits) -> None:
         self._code, self._tables, self._limits = code, tables, limits
+        self._ranks = ties.Ranks()
+        self._used: list[CellsUsed] = []
+
+    @functools.cached_property
+    def _program(self) -> _Program:
+        return _Program(self._code)
 
     def result(self) -> RunResult:
-        printed = _Printed()
+        printed, frames = _Printed(), _Frames(self._tables)
         try:
-            with contextlib.redirect_stdout(printed), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                warnings.simplefilter("error", pd.errors.ChainedAssignmentError)
-                tree = ast.parse(self._code, PROGRAM_FILE)
-                frames = _Frames(self._tables)
-                names: dict[str, Any] = {"pd": pd, "np": np, "tables": frames}
-                for name, source in self._tables.first_table().items():
-                    if re.search(name, self._code):
-                        names[name] = frames[source.table] if name == "df" else self._tables.frame(source)
-                last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-                exec(compile(tree, PROGRAM_FILE, "exec"), names)
-                value = (
-                    eval(compile(ast.Expression(last.value), PROGRAM_FILE, "eval"), names) if last else None
-                )
-                if value is None and "result" in names:
-                    value = names["result"]
-                elif last is None:
-                    raise Unusable("The code gave no value. End it with an expression, or assign to result.")
-                used = [CellsUsed(*s, self._tables.columns(s), None) for s in self._tables.converted]
-                result = replace(Renderer(self._limits, lambda _: False).render(value), used=used)
+            with contextlib.redirect_stdout(printed):
+                hooks = {OBSERVER: self._program.seen, ties.RANKER: self._ranks}
+                value, in_result = self._program.evaluate(frames, self._tables.first_table(), hooks)
+                # A generator reads its frames only now, so it must be drawn before they are traced.
+                if isinstance(value, Iterator):
+                    value = list(itertools.islice(value, self._limits.output_items + 1))
+                self._used = self._trace(frames, in_result)
+                result = replace(self._render(value), used=self._used)
         except BaseException as error:
             result = RunResult(failure=failures.describe(error, self._limits))
         return replace(result, printed=printed.getvalue())
 
+    def _trace(self, frames: _Frames, in_result: bool) -> list[CellsUsed]:
+        program = self._program
+        if program.seen and not program.is_reflective:
+            with contextlib.suppress(Exception):  # A program that defeats the tracer still has its value.
+                return Tracer(self._tables, program.seen, frames.given).trace(
+                    program.tree, value_is_result=in_result
+                )
+        return everything_in(self._tables, frames.given)
+
+    def _render(self, value: Any) -> RunResult:
+        cited = [(Source(each.table, each.frame), name) for each in self._used for name in each.columns]
+
+        @functools.cache
+        def has_time(column: Hashable) -> bool:
+            valued = {name for each in self._used for name in each.value_columns}
+            own = [pair for pair in cited if pair[1] == column]
+            return self._tables.has_time_of_day(own or [pair for pair in cited if pair[1] in valued] or cited)
+
+        # value_counts() over unnamed whole numbers has labels that look like row numbers.
+        is_tally = isinstance(value, pd.Series) and value.name in ("count", "proportion")
+        labelled = is_tally and all(name != value.name for _, name in cited)
+        return Renderer(self._limits, has_time).render(value, labelled=labelled)
+
     def rivals(self, value: Any) -> list[Any]:
-        return []
+        """The values that the program gives when its ties fall otherwise."""
+        found, started = {ties.fingerprint(value): value}, time.monotonic()
+        for site, size in list(self._ranks.largest_tie.items())[-_MAX_TIE_SITES:]:
+            turns = dict.fromkeys(turn % size for turn in (1, -1, *range(2, MAX_RIVALS + 1)))
+            for turn in filter(None, turns):
+                with contextlib.suppress(BaseException), contextlib.redirect_stdout(_Printed()):
+                    hooks = {OBSERVER: lambda _, seen: seen, ties.RANKER: ties.Ranks(site, turn)}
+                    other, _ = self._program.evaluate(
+                        _Frames(self._tables), self._tables.first_table(), hooks
+                    )
+                    if not (rival := self._render(other)).truncated:
+                        found.setdefault(ties.fingerprint(rival.value), rival.value)
+                if len(found) > MAX_RIVALS or time.monotonic() - started > _TIE_SECONDS:
+                    break
+        return list(found.values())[1 : MAX_RIVALS + 1]

@@ -13,85 +13,20 @@ from sandbox import child, confinement, sql_run
 from sandbox.frames import Source, Tables
 from sandbox.protocol import Request
 from sandbox.records import Language, Limits
+from sandbox.words import words
 
-_MODULES = [
-    "__future__",
-    "_strptime",
-    "array",
-    "ast",
-    "base64",
-    "bisect",
-    "calendar",
-    "cmath",
-    "collections",
-    "collections.abc",
-    "copy",
-    "csv",
-    "dataclasses",
-    "datetime",
-    "decimal",
-    "difflib",
-    "enum",
-    "fractions",
-    "functools",
-    "hashlib",
-    "heapq",
-    "html",
-    "html.parser",
-    "io",
-    "ipaddress",
-    "itertools",
-    "json",
-    "locale",
-    "math",
-    "numbers",
-    "operator",
-    "pathlib",
-    "pprint",
-    "random",
-    "re",
-    "socket",
-    "statistics",
-    "string",
-    "struct",
-    "textwrap",
-    "time",
-    "typing",
-    "unicodedata",
-    "urllib.parse",
-    "uuid",
-    "warnings",
-    "zoneinfo._zoneinfo",
-    "encodings.ascii",
-    "encodings.cp1252",
-    "encodings.idna",
-    "encodings.latin_1",
-    "encodings.raw_unicode_escape",
-    "encodings.unicode_escape",
-    "encodings.utf_16",
-    "encodings.utf_16_le",
-    "encodings.utf_32",
-    "encodings.utf_8_sig",
-    "dateutil.easter",
-    "dateutil.parser",
-    "dateutil.relativedelta",
-    "dateutil.rrule",
-    "dateutil.tz",
-    "numpy.char",
-    "numpy.fft",
-    "numpy.linalg",
-    "numpy.ma",
-    "numpy.polynomial",
-    "numpy.random",
-    "numpy.rec",
-    "numpy.strings",
-    "pandas.io.formats.csvs",
-    "pandas.io.formats.format",
-    "pandas.io.formats.html",
-    "pandas.io.formats.info",
-    "pandas.io.formats.string",
-    "pyarrow.pandas_compat",
-]
+_MODULES = words("""
+    __future__ _strptime array ast base64 bisect calendar cmath collections collections.abc copy csv
+    dataclasses datetime decimal difflib enum fractions functools hashlib heapq html html.parser io
+    ipaddress itertools json locale math numbers operator pathlib pprint random re socket statistics string
+    struct textwrap time typing unicodedata urllib.parse uuid warnings zoneinfo._zoneinfo encodings.ascii
+    encodings.cp1252 encodings.idna encodings.latin_1 encodings.raw_unicode_escape encodings.unicode_escape
+    encodings.utf_16 encodings.utf_16_le encodings.utf_32 encodings.utf_8_sig dateutil.easter
+    dateutil.parser dateutil.relativedelta dateutil.rrule dateutil.tz numpy.char numpy.fft numpy.linalg
+    numpy.ma numpy.polynomial numpy.random numpy.rec numpy.strings pandas.io.formats.csvs
+    pandas.io.formats.format pandas.io.formats.html pandas.io.formats.info pandas.io.formats.string
+    pyarrow.pandas_compat
+""")
 # pandas imports many of its own modules only inside the function that needs them.
 _WHOLE_PACKAGES = ("pandas.core", "pandas._libs", "pandas.tseries", "pandas.api")
 _REHEARSALS: list[tuple[Language, str]] = [
@@ -105,7 +40,7 @@ _REHEARSALS: list[tuple[Language, str]] = [
 
 
 def load_everything(memory_mib: int) -> None:
-    for name in _MODULES:
+    for name in sorted(_MODULES):
         importlib.import_module(name)
     for package in _WHOLE_PACKAGES:
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):

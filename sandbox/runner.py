@@ -100,7 +100,8 @@ class Sandbox:
         reasons = " ".join(faults) or f"No mechanism is known for {sys.platform}."
         raise IsolationError(
             f"This machine cannot isolate the code that a model writes. {reasons} To run that code with "
-            "access to this account's files and network all the same, set TABLEWRIGHT_ALLOW_UNISOLATED_CODE=true."
+            "access to this account's files and network all the same, set "
+            "TABLEWRIGHT_ALLOW_UNISOLATED_CODE=true."
         )
 
     async def _living_parent(self) -> WarmParent:

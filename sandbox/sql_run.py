@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import time
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
@@ -32,6 +33,7 @@ def _connection() -> duckdb.DuckDBPyConnection:
             "allow_community_extensions": False,
             "python_enable_replacements": False,
             "threads": 1,
+            "async_threads": 0,
             "temp_directory": "",
         }
     )
@@ -88,7 +90,15 @@ def _by_name(tables: Tables) -> dict[str, Source]:
 
 
 def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
-    database = _connection()
+    try:
+        return _run(code, tables, limits)
+    finally:  # The parent rehearses on this connection, and its made-up rows must not reach a run.
+        for name in _by_name(tables):
+            _connection().unregister(name)
+
+
+def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
+    database, started = _connection(), time.monotonic()
     statements = database.extract_statements(code)
     if len(statements) != 1:
         raise Unusable(f"A SQL run takes exactly one statement, and this has {len(statements)}.")
@@ -114,10 +124,12 @@ def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
         raise
 
     citations = [Citation(source, None, query.value_columns(columns)) for source, columns in read.items()]
+    # Tracing rows takes up to two more queries, which must not cost the run its value.
+    can_wait = time.monotonic() - started < limits.seconds / 5
     for name, source in sources.items():
-        if name.lower() == query.simple_table():
+        if can_wait and name.lower() == query.simple_table():
             with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
-                rows = _trace_rows(query, name, shown[name], found)
+                rows = pd.Index(_trace_rows(query, name, shown[name], found).to_numpy())
                 citations = [
                     replace(each, rows=rows) if each.source == source else each for each in citations
                 ]
@@ -125,7 +137,7 @@ def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
     return replace(_render(found, tables, read, limits), used=used)
 
 
-def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> "pd.Index[Any]":
+def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> pa.ChunkedArray:
     numbered = table.append_column(ROW_ID, pa.array(np.arange(table.num_rows)))
     _connection().register(name, _Stream(numbered))
     if statement := query.with_row_ids():
@@ -136,8 +148,8 @@ def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> "p
                 map(pa.ChunkedArray.equals, found.columns, again.columns)
             )
             if same:
-                return pd.Index(again.columns[-1].to_numpy())
-    return pd.Index(_fetch(query.matching_row_ids(), table.num_rows).column(0).to_numpy())
+                return again.columns[-1]
+    return _fetch(query.matching_row_ids(), table.num_rows).column(0)
 
 
 def _plain(column: pa.ChunkedArray) -> list[Any]:
