@@ -27,7 +27,7 @@ SMALL_VERDICT_TOKENS = 40
 
 _SMALL_GRAMMAR = 'root ::= "Verdict: " ("ACCEPT" | "REVISE " [^\\n]+)'
 _LABELLED = re.compile(r"\bverdict[\W_]*(accept|revise)(?:e?d)?(?![a-z])", re.IGNORECASE)
-_BARE = re.compile(r"^[\W_]*(ACCEPT|REVISE|(?i:accept|revise)(?=[\W_]*$))(?![A-Za-z])", re.MULTILINE)
+_BARE = re.compile(r"^[^\w\n]*(ACCEPT|REVISE|(?i:accept|revise)(?=[^\w\n]*$))(?![A-Za-z])", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,7 @@ async def choose_tools(state: CriticState, runtime: Runtime[Context]) -> Update:
         study = await study_of(question, context.tables)
         context.journal.step("explore", study.summary)
     found = await asyncio.to_thread(installed)
-    # What a small model reads as code, it copies; and an earlier program has names that it was never shown.
-    hides_code = context.schema_only or (await context.models.info("coder")).small
-    standing = [
-        _earlier_ballot(c, context, hides_code) for c in state.get("earlier", ()) if c.type or c.lacking
-    ]
+    standing = [_earlier_ballot(c, context) for c in state.get("earlier", ()) if c.type or c.lacking]
     settings = await settings_for(context, question, found.plugins, has_earlier=bool(standing))
     tools = (
         f"Tools: {', '.join(settings.tools) or 'none'}; n = {settings.n}; rounds: up to {settings.rounds}."
@@ -55,9 +51,10 @@ async def choose_tools(state: CriticState, runtime: Runtime[Context]) -> Update:
     }
 
 
-def _earlier_ballot(candidate: Candidate, context: Context, hides_code: bool) -> Ballot:
+def _earlier_ballot(candidate: Candidate, context: Context) -> Ballot:
     context.journal.keep(candidate)
-    code = candidate.program.code if candidate.program and not hides_code else None
+    # The program has been mended, and may hold the text of cells.
+    code = candidate.program.code if candidate.program and not context.schema_only else None
     return Ballot(candidate, code, feedback(candidate.faults, context.schema_only))
 
 
@@ -94,10 +91,12 @@ async def criticise(state: CriticState, runtime: Runtime[Context]) -> Update:
     pairs = [(group[0], verdict) for group, verdict in zip(groups, verdicts, strict=True)]
     summary = " ".join(f"{_worded(ballot)} ({ballot.candidate.route}): {v.reason}" for ballot, v in pairs)
     context.journal.step("criticise", summary)
+    # A small model copies the code that it is shown, and an earlier program has names that it can't use.
+    shows_work = not (of_earlier and (await context.models.info("coder")).small)
     setbacks = {
         ballot.candidate.route: Setback(ballot.work, verdict.suggestion)
         for ballot, verdict in pairs
-        if ballot.work and verdict.suggestion
+        if shows_work and ballot.work and verdict.suggestion
     }
     suggestions = tuple(dict.fromkeys(verdict.suggestion for verdict in verdicts if verdict.suggestion))
     return {

@@ -8,12 +8,13 @@ from graphs.replies import NOT_IN_TABLE
 NEEDS_ALL_ROWS = "NEEDS_ALL_ROWS"
 
 READ = f"""\
-You answer a question, or decide a claim, by reading a table. Think in a few short steps that quote the cells \
-you rely on. End with a line of its own, "Answer: ...", that holds the answer and nothing else: true or false \
-for a claim or a yes-or-no question, a figure, a cell's text as the table spells it, or a JSON list.
+You answer a question, or decide a claim, by reading a table. Think in a few short steps that quote the \
+cells you rely on. End with a line of its own, "Answer: ...", that holds the answer and nothing else: \
+true or false for a claim or a yes-or-no question, a figure, a cell's text as the table spells it, or a \
+JSON list.
 If the table and its context lack what is asked about, the answer is {NOT_IN_TABLE}.
-If you are told that rows are left out and the answer could depend on them, as a count, a sum or a ranking \
-does, the answer is {NEEDS_ALL_ROWS}."""
+If you are told that rows are left out and the answer could depend on them, as a count, a sum or a \
+ranking does, the answer is {NEEDS_ALL_ROWS}."""
 
 SMALL_READ: dict[Task, str] = {
     "answer": "Read the table and answer the question.",
@@ -21,34 +22,36 @@ SMALL_READ: dict[Task, str] = {
 }
 
 SELECT = """\
-You cut a table down to the part that a question needs. Don't answer the question. Reply with one JSON object:
+You cut a table down to the part that a question needs. Don't answer the question. Reply with one JSON \
+object:
 {"columns": [...], "rows_containing": [...]}
-"columns" names every column that is needed to find the rows and to give the answer. A row is kept when one of \
-those columns holds any of the texts in "rows_containing", spelt as in the table. Leave that list empty to keep \
-every row, as counting, adding up, ranking and questions about neighbouring rows require."""
+"columns" names every column that is needed to find the rows and to give the answer. A row is kept when \
+one of those columns holds any of the texts in "rows_containing", spelt as in the table. Leave that list \
+empty to keep every row, as counting, adding up, ranking and questions about neighbouring rows require."""
 
 _CRITIC = """\
 You review an answer to a question, or a verdict on a claim, about a table. {task}
 Reason briefly. End with a line of its own: "Verdict: ACCEPT" if the answer needs no change, or else \
-"Verdict: REVISE" and, on that line, one or two sentences on what to do differently. Don't object to style, or \
-to a lack of rounding."""
+"Verdict: REVISE" and, on that line, one or two sentences on what to do differently. Don't object to \
+style, or to a lack of rounding."""
 
-_STATED_REVIEW = (
-    "The answer was read from the table by eye. Check each cell that the reasoning quotes, that no row or "
-    "condition was overlooked, and that the answer follows. If it rests on arithmetic, counting or ranking, "
-    "it must be revised with a tool."
-)
 REVIEWS = {
-    "stated": _STATED_REVIEW,
-    "subtable": "The answer was read from a part that was cut out of the table. Check that the part holds every "
-    "row and column that matters, that the cells are quoted rightly, and that the answer follows. If "
-    "something is missing, name the columns or rows to keep.",
-    "pandas": "The answer was computed with pandas. Check that the program reads the right columns, applies "
-    "every condition, treats text, units and missing values rightly, and returns all that was asked for "
-    "and no more. The arithmetic itself is right.",
-    "sql": "The answer was computed with DuckDB SQL. Check the columns, that WHERE holds every condition, the "
-    "grouping, the direction of any ORDER BY, what LIMIT and NULL do to the result, and that it selects "
-    "all that was asked for and no more. The arithmetic itself is right.",
+    "stated": """\
+The answer was read from the table by eye. Check each cell that the reasoning quotes, that no row or \
+condition was overlooked, and that the answer follows. If it rests on arithmetic, counting or ranking, \
+it must be revised with a tool.""",
+    "subtable": """\
+The answer was read from a part that was cut out of the table. Check that the part holds every row and \
+column that matters, that the cells are quoted rightly, and that the answer follows. If something is \
+missing, name the columns or rows to keep.""",
+    "pandas": """\
+The answer was computed with pandas. Check that the program reads the right columns, applies every \
+condition, treats text, units and missing values rightly, and returns all that was asked for and no \
+more. The arithmetic itself is right.""",
+    "sql": """\
+The answer was computed with DuckDB SQL. Check the columns, that WHERE holds every condition, the \
+grouping, the direction of any ORDER BY, what LIMIT and NULL do to the result, and that it selects all \
+that was asked for and no more. The arithmetic itself is right.""",
 }
 OTHER_REVIEW = "Check that the work uses the right columns, applies every condition and gives what was asked."
 
@@ -58,8 +61,8 @@ def critic_instructions(review: str, examples: int) -> str:
 
 
 _CRITIC_EXAMPLES = (
-    "Example. Question: Which open trail is longest?\nThe work takes the trail with the largest km, and gives "
-    "Ridge.\nReview: The question is about open trails, and the work never looks at the status.\n"
+    "Example. Question: Which open trail is longest?\nThe work takes the trail with the largest km, and "
+    "gives Ridge.\nReview: The question is about open trails, and the work never looks at the status.\n"
     'Verdict: REVISE Keep only the rows whose status is "open" before taking the longest.',
     "Example. Question: What is the status of the Lake trail?\nThe work finds the row of Lake and gives its "
     "status, open.\nReview: It is the right row and the right column.\nVerdict: ACCEPT",

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -15,14 +16,16 @@ from tabular.values.column import read_text_column
 
 MAX_ANSWER_CHARACTERS = 4000
 MAX_ITEMS = 100
+MAX_FIGURE_CHARACTERS = 100
 MAX_BARE_ANSWER_WORDS = 6
 
 _MARKER = re.compile(r"\banswer[*_\s]*(?:[:：]|is\b:?)[*_]*", re.IGNORECASE)
-_MARKER_LINE = re.compile(r"^[\W_]*(?:final )?answer[*_ ]*[:：][*_]*", re.IGNORECASE | re.MULTILINE)
+_MARKER_LINE = re.compile(r"^[^\w\n]*(?:final )?answer[*_ ]*[:：][*_]*", re.IGNORECASE | re.MULTILINE)
 _FENCE = re.compile(r"```\w*")
 _BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}]*)\}")
 _TRUTH = re.compile(
-    r"(?:the (?:claim|statement) is )?(?:(true|yes|correct|supported)|false|no|incorrect|refuted)(?:$|\s*[,.;:(–—-])",
+    r"(?:the (?:claim|statement) is )?(?:(true|yes|correct|supported)|false|no|incorrect|refuted)"
+    r"(?:$|\s*[,.;:(–—-])",
     re.IGNORECASE,
 )
 _LEADING_FIGURE = re.compile(r"(?:about |approximately |[~≈] ?)?(\S*\d\S*(?: (?:%|\w+ion|thousand)\b)?)\D*")
@@ -71,7 +74,12 @@ def items_in(answer: str, types: tuple[ValueType, ...]) -> tuple[str, ...]:
             items = [item.strip(" '") for item in answer[1:-1].split(", ")]
     elif len(items) == 1 and types[:1] == ("list",):
         items = re.split(r"[,;] (?:and )?", answer)
-    return tuple(filter(None, map(_bare, items))) if len(items) <= MAX_ITEMS else ()
+    return tuple(filter(None, map(_bare, map(well_formed, items)))) if len(items) <= MAX_ITEMS else ()
+
+
+def well_formed(text: str) -> str:
+    """JSON can spell half of a character, which Arrow refuses."""
+    return text.encode(errors="replace").decode()
 
 
 def typed(items: tuple[str, ...], types: tuple[ValueType, ...]) -> Stated:
@@ -94,12 +102,13 @@ def _truth(text: str) -> bool | None:
     return bool(found[1]) if found else None
 
 
+@lru_cache(maxsize=1024)
 def _as_cell(text: str) -> Stated:
     """Signs, separators and dates are read as they are in a table, so that the two agree."""
     column = read_text_column(pa.array([text], pa.string()), "answer", Reading())
     value = column.array[0].as_py()
     if column.type == "number" and value is not None and math.isfinite(value):
-        return Stated(value, "number", " ".join(filter(None, (column.unit, column.scale))) or None)
+        return Stated(value, "number", column.unit)
     if column.type == "date" and value is not None:
         return Stated(value.isoformat(), "date")
     return Stated(text, "text")
@@ -107,6 +116,8 @@ def _as_cell(text: str) -> Stated:
 
 def _figure(text: str) -> Stated | None:
     """The number in "12", "$1,200" or "about 12 points"."""
+    if len(text) > MAX_FIGURE_CHARACTERS:
+        return None
     leading = _LEADING_FIGURE.fullmatch(text.replace(" percent", "%"))
     readings = map(_as_cell, [text, leading[1]] if leading else [text])
     return next((read for read in readings if read.type == "number"), None)

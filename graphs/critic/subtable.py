@@ -8,6 +8,7 @@ from graphs.critic import prompts
 from graphs.critic.excerpts import Selection
 from graphs.critic.reading import Reader
 from graphs.critic.rules import needs_all_rows
+from graphs.critic.stated import well_formed
 from graphs.prompting import ask_about_tables
 from llms.records import Request
 
@@ -76,7 +77,8 @@ def _selection_in(reply: str, reader: Reader) -> Selection | None:
 
 def _texts(found: dict[str, Any], key: str) -> list[str]:
     items = found.get(key) or []
-    return [text for item in (items if isinstance(items, list) else [items]) if (text := str(item).strip())]
+    texts = (well_formed(str(item)).strip() for item in (items if isinstance(items, list) else [items]))
+    return list(filter(None, texts))
 
 
 def _selection(names: list[str], texts: list[str]) -> Selection:

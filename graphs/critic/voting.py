@@ -45,5 +45,6 @@ def _support(group: list[Ballot]) -> tuple[int, int, int, int, bool]:
     )
 
 
-def _weakness(ballot: Ballot) -> tuple[bool, int, bool]:
-    return ballot.candidate.program is None, len(ballot.candidate.faults), ballot.work is None
+def _weakness(ballot: Ballot) -> tuple[bool, int, int, bool]:
+    candidate = ballot.candidate
+    return candidate.program is None, len(candidate.faults), len(candidate.failed_checks), ballot.work is None
