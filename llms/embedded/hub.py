@@ -16,7 +16,6 @@ from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 from huggingface_hub.utils.tqdm import tqdm
 
-from llms.embedded.conversion import check_convertible, convert
 from llms.errors import ModelUnavailable
 
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF"
@@ -104,6 +103,8 @@ class Fetcher:
             lock.release()
 
     def _convert(self, repo: str, files: list[str], staging: Path) -> Path:
+        from llms.embedded.conversion import check_convertible, convert  # Slow, and seldom needed.
+
         weights = list(filter(_WEIGHTS.fullmatch, files))
         if not (weights and "config.json" in files and "tokenizer.json" in files):
             raise ModelUnavailable("it has neither GGUF files nor safetensors with a tokenizer.json")

@@ -106,9 +106,9 @@ async def test_a_named_model_is_never_swapped(hub, embed):
     assert not hub.downloads()
 
 
-async def test_closing_interrupts_a_download_and_the_next_start_finishes_it(hub, embed):
-    hub.repos["a/b"] = tiny_checkpoint()
-    hub.hang_on = "GET /a/b/resolve/main/model.safetensors"
+async def test_closing_interrupts_a_download_and_the_next_start_finishes_it(hub, embed, tiny_gguf):
+    hub.repos["a/b"] = {"b.gguf": tiny_gguf.read_bytes()}
+    hub.hang_on = "GET /a/b/resolve/main/b.gguf"
     model, _ = embed("a/b")
     await model.start()
     assert await asyncio.to_thread(hub.hanging.wait, 60)
@@ -160,7 +160,10 @@ async def test_six_prefixes_in_turn_are_each_read_once(embed, tiny_gguf):
 def test_the_child_does_not_outlive_a_killed_service(tiny_gguf):
     program = f"""
 import asyncio
+import llms.embedded.model
 from llms.embedded import EmbeddedModel
+
+llms.embedded.model._build_client = lambda *arguments: "a client, which is slow to import"
 
 async def main():
     model = EmbeddedModel({str(tiny_gguf)!r}, threads=1)
