@@ -22,6 +22,7 @@ AMOUNTS: frozenset[Shape] = frozenset({"number", "figure"})
 _SAMPLE_ROWS = 40
 _DEEPEST_HEADER = 8
 _LEAST_TYPED_SHARE = 0.6
+_YEAR = re.compile(r"\b[12]\d{3}\b")
 _SEASON = re.compile(r"(?:1[89]|20)\d\d ?(?:[-–/]|to) ?(?:\d\d){1,2}")
 _FIGURE = re.compile(r"[\W_]*\d[\W\d]*(?:[^\W\d][\W\d]*){0,2}")
 
@@ -99,7 +100,8 @@ class Block:
 
     def line(self, row: int) -> str:
         """The row as a line of a caption or a note."""
-        cells = (self.cell(row, column) for column in self.filled(row))
+        filled = self.filled(row)
+        cells = (self.cell(row, column) for column in (filled[:1] if self.is_banner(row) else filled))
         return " ".join(" ".join(cell.original or cell.text for cell in cells).split())
 
     def shape(self, row: int, column: int) -> Shape:
@@ -124,6 +126,28 @@ class Block:
     def is_lone(self, row: int) -> bool:
         """Whether the row is one cell that shares no merged cell with the rows above."""
         return len(self.filled(row)) == 1 and not self.hangs_from_above(row)
+
+    def is_banner(self, row: int) -> bool:
+        """Whether one text fills the row, as a merged cell does once it is copied into each column."""
+        filled = self.filled(row)
+        if len(filled) < 3 or self.cell(row, filled[0]).text != self.cell(row, filled[-1]).text:
+            return False
+        text = self.text(row, filled[0])
+        if len(filled) < len(self.columns) or set(self.texts(row)) != {text}:
+            return False
+        # "no, no, no" is a row of answers, which the other rows hold too.
+        others = (self.texts(other) for other in self.rows[:_SAMPLE_ROWS] if other != row)
+        return self.shape(row, filled[0]) == "text" and not any(
+            text in texts[1:] and len(set(texts)) > 1 for texts in others
+        )
+
+    def is_form_line(self, row: int) -> bool:
+        """Whether names and values take turns, as in "Start, 2025-01-31, Balance, 1430"."""
+        shapes = [self.shape(row, column) for column in self.filled(row)]
+        pairs = shapes[len(shapes) % 2 :]
+        return (
+            len(pairs) > 1 and set(pairs[::2]) == {"text"} and not {"number", "date"}.isdisjoint(pairs[1::2])
+        )
 
     def is_wide(self, row: int, column: int) -> bool:
         span = self.span(row, column)
@@ -156,7 +180,10 @@ class Block:
                 alike += 1
             elif shape == "year" and below in AMOUNTS:
                 years += 1
-            elif shape != "figure" or below == "date":
+            elif below == "date":
+                # "October 1679" among dates is a date that is written loosely.
+                heading += shape != "text" or not _YEAR.search(self.text(row, column))
+            elif shape != "figure":
                 heading += 1
         # Among other numbers, 2014 is one more number.
         return heading + (0 if alike else years), alike

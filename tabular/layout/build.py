@@ -11,8 +11,8 @@ from tabular.layout.columns import count_label_columns, group_columns
 from tabular.layout.frames import build_frames
 from tabular.layout.header import HeaderCount, count_header_rows, header_paths
 from tabular.layout.margins import count_lines_above, count_lines_below
-from tabular.layout.outline import read_outline
-from tabular.layout.records import fill_blank_repeats, grid_field, level_fields
+from tabular.layout.outline import is_first_section, read_outline
+from tabular.layout.records import fill_blank_repeats, grid_field, level_fields, place_merged_numbers
 from tabular.layout.regions import split_tables
 from tabular.table import Table, split_rows
 
@@ -22,6 +22,8 @@ MOST_TABLES_ON_A_SHEET = 1000
 @dataclass(slots=True)
 class _Parts:
     above: list[str]
+    heading: list[int]
+    """The first section's row, where it stands above the header."""
     header: list[int]
     body: Block
     below: list[str]
@@ -64,7 +66,10 @@ def _divide(block: Block, reading: Reading) -> _Parts:
     below = [block.line(row) for row in table.rows[bottom:]]
     table = table.part(table.rows[:bottom]).trimmed()
     body = table.part(table.rows[count.rows :])
-    return _Parts(above, list(table.rows[: count.rows]), body, below, count.warning)
+    heading = [block.rows[top - 1]] if top > 1 and is_first_section(body, block.rows[top - 1]) else []
+    return _Parts(
+        above[: top - len(heading)], heading, list(table.rows[: count.rows]), body, below, count.warning
+    )
 
 
 def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
@@ -72,12 +77,13 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
     groups = group_columns(body, header)
     paths = header_paths(body, header, groups)
     label_count = count_label_columns(body, header, groups)
-    outline = read_outline(body, header, has_labels=label_count > 0)
+    outline = read_outline(body.part([*parts.heading, *body.rows]), header, has_labels=label_count > 0)
     fields = [
         grid_field(body, outline.rows, group, path, is_label=position < label_count)
         for position, (group, path) in enumerate(zip(groups, paths, strict=True))
     ]
-    fill_blank_repeats(body, outline, fields, label_count)
+    place_merged_numbers(body, outline.rows, fields)
+    fill_blank_repeats(outline, fields, label_count)
     fields = level_fields(body, outline) + fields
     lines = [*filter(None, [grid.caption]), *parts.above]
     notes = [*lines[1:], *parts.below, *grid.notes]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from tabular.grid import Cell
 from tabular.layout.block import AMOUNTS, Block, Place, Shape
@@ -12,6 +13,7 @@ Group = list[int]
 
 _OPENING = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹] ?\(?|\( ?[$€£¥₹]?)")
 _CLOSING = re.compile(r"\) ?%?|% ?\)?|\)? ?pts?\.?")
+_CODE = re.compile(r"[0-9]{1,18}\.?")
 _MOST_LABEL_COLUMNS = 3
 
 
@@ -115,10 +117,18 @@ def count_label_columns(body: Block, header: Sequence[int], groups: Sequence[Gro
 
 def _is_key(body: Block, header: Sequence[int], column: int, next_shape: Shape) -> bool:
     """Whether a first column of numbers or figures names the rows: ranks, ages, "15-24"."""
-    texts = [text for row in body.rows[:40] if (text := body.text(row, column))]
-    if len(header) > 1 or (header and not body.shows(header[0], column)) or next_shape == "text":
+    rows = [row for row in body.rows[:40] if body.text(row, column)]
+    if header and not any(body.shows(row, column) for row in header):
         return True
-    return sum(body.shape(row, column) != "number" for row in body.rows[:40]) > 0.3 * len(texts)
+    if sum(body.shape(row, column) == "number" for row in rows) < 0.7 * len(rows):
+        return True
+    codes = [text for row in rows if _CODE.fullmatch(text := body.text(row, column))]
+    counts_up = sum(after - before in (0, 1) for before, after in pairwise(int(c.rstrip(".")) for c in codes))
+    if len(codes) < 0.7 * len(rows):
+        return False
+    # Sizes and counts may stand first too; a key counts up, or has one length.
+    is_ordered = len(codes) > 1 and counts_up >= 0.7 * (len(codes) - 1)
+    return is_ordered or (next_shape == "text" and len(set(map(len, codes))) == 1 and len(codes[0]) > 2)
 
 
 def _is_grouped_with_amounts(

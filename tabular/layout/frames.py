@@ -18,7 +18,7 @@ from tabular.table import ROW_ROLES, RowUnit, column_names
 from tabular.values.column import TypedColumn, read_column, read_columns
 
 _DOUBTS: dict[Doubt, str] = {
-    "filled_labels": 'Blank cells in "{}" were read as repeating the label above, but they may be missing values.',
+    "filled_labels": 'Blank cells in "{}" were read as the label above, but they may be missing values.',
     "blank_labels": 'Blank cells in "{}" were left empty, but they may stand for the label above.',
     "merged_values": 'In "{}", a number merged across rows may hold for each of them or for all together.',
 }
@@ -62,7 +62,13 @@ def build_frames(
                 pa.array([c.text.strip() or None for c in field.cells], pa.string()), "text"
             )
     columns = [
-        Column(name=name, path=field.path, type=column.type, role="label" if field.is_label else "data")
+        Column(
+            name=name,
+            path=field.path,
+            type=column.type,
+            unit=column.unit,
+            role="label" if field.is_label else "data",
+        )
         for name, field, column in zip(names, fields, typed, strict=True)
     ]
     for index in total_columns([fields[at].path for at in measured], numbers):
@@ -103,16 +109,32 @@ def _describe_rows(fields: Sequence[Field], outline: Outline) -> tuple[list[Row]
         texts = [field.cells[index].text for field in labels]
         kind: TotalKind | None = None
         depth = len(labels) - 1
-        for order, (position, field) in enumerate(searched):
+        for order, (_, field) in enumerate(searched):
             text = field.cells[index].text
             is_first = not any(other.cells[index].text for _, other in searched[:order])
-            if text and (field.is_label or is_first) and (found := total_kind(text)):
-                # Among several labels, only a plain "Total" outweighs the others that name the row.
-                if found == "plain" or not any(texts[order + 1 :]) or order == 0:
-                    kind, depth = found, order
-                    label_cells.setdefault(position, []).append(index)
-                    break
-        rows.append(Row(source_row, ancestors, tuple(filter(None, texts[: max(depth, 0)])), kind, any(texts)))
+            found = total_kind(text) if text and (field.is_label or is_first) else None
+            # Among several labels, only a plain "Total" outweighs the others that name the row.
+            if found and (found == "plain" or order == 0 or not any(texts[order + 1 :])):
+                kind, depth = found, order
+                for position, other in own[order:]:
+                    if other.cells[index].text == text:
+                        label_cells.setdefault(position, []).append(index)
+                break
+        says_more = kind is not None and any(
+            shape_of(cell := field.cells[index]) == "text" and not total_kind(cell.text)
+            for _, field in own[max(len(labels), depth + 1) :]
+        )
+        groups = tuple(filter(None, texts[: max(depth, 0)]))
+        rows.append(
+            Row(
+                source_row,
+                ancestors,
+                groups,
+                kind,
+                next(filter(None, reversed(texts[: depth + 1])), ""),
+                says_more,
+            )
+        )
     return rows, label_cells
 
 

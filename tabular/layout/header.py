@@ -1,5 +1,6 @@
 """Counts a table's header rows, and gives each column its path through them."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from tabular.layout.block import AMOUNTS, VALUES, Block, Place, Shape
 from tabular.layout.phrases import is_unit_phrase
 
 _DEEPEST_GUESS = 12
+_BIN = re.compile(r"[<>≤≥] ?\d+|\d+ ?(?:[-–] ?\d+|\+)")
 
 
 class HeaderCount(NamedTuple):
@@ -32,6 +34,10 @@ def count_header_rows(block: Block) -> HeaderCount:
         count += 1
     if count == 1 and len(rows) > 2 and _is_second_level_over_text(block):
         return HeaderCount(2, _doubt("The first two rows were both read as the header"))
+    if block.grid.spans and count > 1 and any(block.is_form_line(row) for row in rows[:count]):
+        return HeaderCount(
+            count, _doubt(f"The top {count} rows look like a form, and were read as the header")
+        )
     return HeaderCount(count, warning)
 
 
@@ -64,12 +70,10 @@ def _judge_first_row(block: Block) -> HeaderCount:
                 return HeaderCount(1, _doubt("The first row, all numbers in order, was read as the header"))
             if steps == {1}:
                 return HeaderCount(0, _doubt("The first row was read as data"))
-    if not any(
-        block.shape(row, at) in ("number", "date") or at == block.left for at in filled if _typed(shapes, at)
-    ):
-        # Ranges such as "15-24" head columns as often as they fill them.
-        if alike > 1 or len(filled) > 2:
-            return HeaderCount(0, _doubt("The first row was read as data"))
+    if len(filled) > 2 and all(_BIN.fullmatch(text) for text in block.texts(row)[1:]):
+        is_header = "number" in shapes.values()
+        choice = "the header" if is_header else "data"
+        return HeaderCount(int(is_header), _doubt(f"The first row, all ranges, was read as {choice}"))
     return HeaderCount(0)
 
 
@@ -88,10 +92,10 @@ def _continues_header(block: Block, position: int) -> bool:
         return False
     if block.hangs_from_above(row):
         return not _is_data_under_stub(block, position)
-    if block.is_marked_header(row) and block.is_marked_header(above):
-        return not all(block.is_marked_header(later) for later in block.rows[position:][:20])
     shapes = block.column_shapes(position + 1)
     heading, alike = block.contrast(row, shapes)
+    if block.is_marked_header(row) and block.is_marked_header(above) and (not alike or len(filled) > 2):
+        return not all(block.is_marked_header(later) for later in block.rows[position:][:20])
     has_stub = filled[0] == block.left
     groups = [column for column in block.filled(above) if _is_divided(block, above, column, row)]
     if alike:
@@ -110,12 +114,18 @@ def _continues_header(block: Block, position: int) -> bool:
         return False
     upper = [block.shows(above, column) for column in typed]
     is_unfinished = not all(upper) or any(before == after for before, after in pairwise(upper))
-    names_all = heading >= sum(shapes[column] in AMOUNTS for column in typed)
+    # Elsewhere "x" marks a missing value; beside other names it is one.
+    letters = sum(
+        block.shape(row, at) == "missing" and len(block.text(row, at)) == 1 and block.text(row, at).isalpha()
+        for at in typed
+    )
+    names_all = heading + letters >= sum(shapes[column] in AMOUNTS for column in typed)
     echoes = any(block.text(row, column) == block.text(above, column) for column in filled)
     if is_unfinished and (names_all or not has_stub or echoes):
         return len(set(block.texts(row)[has_stub:])) > 1 or len(typed) == 1 or not has_stub
     is_set_off = block.is_bold(row) and block.is_bold(above) and not block.is_bold(block.rows[position + 1])
-    return names_all and (is_set_off or echoes or (not has_stub and shapes.get(block.left) is not None))
+    lacks_stub = not has_stub and all(block.shows(at, block.left) for at in block.rows[position + 1 :][:3])
+    return names_all and (is_set_off or echoes or lacks_stub)
 
 
 def is_band(block: Block, row: int) -> bool:
@@ -143,13 +153,17 @@ def _continues_past_band(block: Block, position: int) -> bool:
 
 
 def _is_data_under_stub(block: Block, position: int) -> bool:
-    """A header cell merged too far down must not take a row of data with it."""
-    row = block.rows[position]
+    """A label that is merged down the side of a table must not take the data into the header."""
+    row, above = block.rows[position], block.rows[position - 1]
+    filled = block.filled(row)
     heading, alike = block.contrast(row, block.column_shapes(position + 1))
-    above = block.rows[position - 1]
-    if heading or any(_is_divided(block, above, column, row) for column in block.filled(above)):
+    if any(_is_divided(block, above, column, row) for column in block.columns) or heading > alike:
         return False
-    return alike > 0 and not any(block.shape(row, at) == "year" for at in block.filled(row))
+    stub = [column for column in block.columns if block.span(row, column).top < row]
+    if stub[-1] > filled[0] and not alike:
+        return False
+    ends_here = all(block.span(row, column).bottom == row for column in stub)
+    return alike > 0 or not ends_here or len(block.rows) < position + 3
 
 
 def _is_divided(block: Block, row: int, column: int, below: int) -> bool:

@@ -71,11 +71,15 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
         return False
     has_gap = any(rows[at + 1] - rows[at] > 1 for at in range(first, position) if rows[at] >= above[-1])
     has_colons = all(any(text.endswith((":", "：")) for text in block.texts(row)) for row in above)
-    if any(len(block.filled(row)) >= len(filled) for row in above) and not (has_gap and has_colons):
+    too_wide = [row for row in above if len(block.filled(row)) >= len(filled)]
+    is_form = len(filled) > 3 and all(block.is_form_line(row) for row in too_wide)
+    if too_wide and not (has_gap and has_colons) and not is_form:
         return False
     shapes = block.column_shapes(position + 1)
     heading, alike = block.contrast(head, shapes)
     if alike or any(block.shape(head, column) in ("number", "figure") for column in filled):
+        return False
+    if too_wide and is_form and (heading < 2 or len(set(block.texts(head))) < len(filled)):
         return False
     if has_gap or has_colons:
         return bool(heading) or len(filled) >= len(shapes)
@@ -113,8 +117,8 @@ def _could_be_note(body: Block, row: int) -> bool:
         return is_note(texts[0]) and ":" in texts[0]
     if len(filled) == 1:
         return not body.hangs_from_above(row)
-    if len(set(texts)) == 1 and len(filled) > 2:
-        return body.shape(row, filled[0]) == "text"
+    if body.is_banner(row):
+        return len(texts[0].split()) > 1
     is_pair = len(filled) == 2 and len(body.columns) > 2 and body.shape(row, filled[1]) == "text"
     is_labelled = is_note(texts[0]) and (":" in texts[0] or "：" in texts[0])
     return is_labelled or (is_pair and (is_note(f"{texts[0]}:") or len(texts[0]) <= 3))

@@ -42,7 +42,7 @@ def measure_columns(
         named = innermost_unit(column.path)
         column.unit, column.scale = values.unit or named.unit, named.scale
         is_rate = column.unit == "%" or escapes_scale(" ".join(column.path))
-        if not is_rate:
+        if not is_rate and (not column.unit or is_currency(column.unit) or column.unit == overall.unit):
             column.unit, column.scale = column.unit or overall.unit, column.scale or overall.scale
         if values.cell_units or not (is_rate or named.unit):
             open_columns.append((column, values))

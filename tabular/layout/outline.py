@@ -62,6 +62,18 @@ def read_outline(body: Block, header: Sequence[int], has_labels: bool) -> Outlin
     return Outline(rows, [under[row] for row in rows], is_guess)
 
 
+def is_first_section(body: Block, row: int) -> bool:
+    """Whether a line above the header is merged and styled as the body's sections are."""
+
+    def look(at: int) -> tuple[bool, int, bool]:
+        return body.filled(at) == [body.left], body.span(at, body.left).right, body.cell(at, body.left).bold
+
+    if body.left == body.right or not body.rows or look(row)[:2] != (True, body.right):
+        return False
+    is_unit = is_unit_phrase(body.line(row)) or ":" in body.line(row)
+    return not is_unit and look(body.rows[0]) != look(row) and any(look(at) == look(row) for at in body.rows)
+
+
 def _without_repeated_headers(body: Block, header: Sequence[int]) -> list[int]:
     if body.left == body.right:
         return list(body.rows)
@@ -84,10 +96,7 @@ def _find_sections(body: Block) -> tuple[dict[int, _Kind], bool]:
         filled = body.filled(row)
         column = filled[0]
         if len(filled) > 1:
-            is_echoed = len(filled) == len(body.columns) > 2 and body.text(row, column) == body.text(
-                row, filled[-1]
-            )
-            if is_echoed and len(set(body.texts(row))) == 1 and body.shape(row, column) == "text":
+            if body.is_banner(row):
                 sections[row] = "section"
         elif column > body.left:
             is_unit = has_amounts and is_unit_phrase(body.text(row, column))
@@ -142,16 +151,14 @@ def _judge_plain_sections(
     groups = [members[row] for row in plain]
     counts = Counter(label for labels in members.values() for label in set(labels))
     shares_labels = sum(any(counts[label] > 1 for label in labels) for labels in groups)
-    is_closed = sum(
-        any(is_total_label(label) for label in labels[1:]) for labels in groups
-    )
+    is_closed = sum(any(is_total_label(label) for label in labels[1:]) for labels in groups)
     is_distinct = all(len(set(labels)) == len(labels) for labels in groups)
     filled = sum(map(bool, groups))
     if filled < 0.6 * len(groups):
         return None
     if (shares_labels == filled > 1 and is_distinct) or is_closed >= 0.75 * filled:
         return "sure"
-    if len(members) > 1 and has_amounts and all(len(labels) > 1 for labels in groups):
+    if len(members) > 1 and has_amounts and is_distinct and all(len(labels) > 1 for labels in groups):
         return "likely"
     return None
 
@@ -170,11 +177,7 @@ def _indents(body: Block, sections: dict[int, _Kind]) -> dict[int, int]:
     for before, row, after in zip(labelled, labelled[1:], [*labelled[2:], None], strict=False):
         is_deepest = indents[row] > indents[before] and (after is None or indents[after] < indents[row])
         # Filings indent a total further than the items that it adds up.
-        if (
-            is_deepest
-            and before not in sections
-            and is_total_label(body.text(row, body.left))
-        ):
+        if is_deepest and before not in sections and is_total_label(body.text(row, body.left)):
             indents[row] = indents[before]
     return indents
 

@@ -9,7 +9,7 @@ TotalKind = Literal["plain", "qualified", "loose", "average"]
 
 _LONGEST_LABEL = 120
 _TOTAL = (
-    r"(?:grand[ -]?|sub[ -]?|sous[ -])?tota(?:l|ls|le|les|li|is|ux|al|lt)|sum|summe|summa|somme|suma|soma|somma"
+    r"(?:grand ?|sub ?|sous )?tota(?:l|ls|le|les|li|is|ux|al|lt)|sum|summe|summa|somme|suma|soma|somma"
     r"|(?:gesamt|zwischen|end)(?:summe|ergebnis|betrag)|gesamt|insgesamt|zusammen|(?:eind|sub)totaal|delsumma"
     r"|i alt|yhteensä|kokku|razem|ogółem|łącznie|celkem|spolu|součet|összesen|ukupno|skupaj|iš viso|kopā"
     r"|(?:genel |ara )?toplam|итого|итог|всего|всього|разом|общо|σύνολο"
@@ -22,7 +22,8 @@ _PLAIN_TOTAL = re.compile(
 )
 _QUALIFIED_TOTAL = re.compile(rf"^(?:{_TOTAL})\b|\b(?:{_TOTAL})$|{_EASTERN_TOTAL}|^gesamt|.計$")
 _LOOSE_TOTAL = re.compile(
-    r"^(?:all|overall|both|combined|career|ensemble|alle|tous|toutes|todos|todas|tutti)\b|^(?:全体|全部)|\btotals?\b"
+    r"^(?:all|overall|both|combined|career|ensemble|alle|tous|toutes|todos|todas|tutti)\b"
+    r"|^(?:全体|全部)|\btotals?\b"
 )
 _AVERAGE = re.compile(
     r"average|avg|mean|median|durchschnitt|mittelwert|moyenne|promedio|média|gemiddelde|平均值?"
@@ -32,8 +33,9 @@ _NOT_A_WORD = re.compile(r"[\W\d_]+")
 _BETWEEN_IDEOGRAPHS = re.compile(r"(?<=[一-鿿]) (?=[一-鿿])")
 
 _NOTE = re.compile(
-    r"(?:(?:data )?sources?|(?:foot)?notes?|n\.?b|remarks?|legend|key|abbreviations?|quellen?|anmerkung(?:en)?"
-    r"|hinweise?|stand|fuentes?|fontes?|fonti|notas?|bron|källa|kilde|lähde|źródło|zdroj|источник|примечание"
+    r"(?:(?:data )?sources?|(?:foot)?notes?|n\.?b|remarks?|legend|key|abbreviations?"
+    r"|quellen?|anmerkung(?:en)?|hinweise?"
+    r"|stand|fuentes?|fontes?|fonti|notas?|bron|källa|kilde|lähde|źródło|zdroj|источник|примечание"
     r"|(?:prepared|approved|compiled|checked|reviewed) by|(?:last )?updated"
     r"|注|註|备注|備考|備註|说明|来源|资料来源|数据来源|資料|出典|出所|制表人?)(?:\(s\))? ?\d{0,2} ?[:：]"
     r"|[*†‡§※©¹²³]|copyright\b|\(\d+ rows?(?: affected)?\)$|page \d+ ?(?:of|/)|end of (?:report|table|file)"
@@ -53,7 +55,8 @@ _SCALE = re.compile("|".join(f"((?<![a-z百十])(?:{words})(?![a-z]))" for words
 # A scale is announced ("in millions", "($m)"); "Million Dollar Baby" and "cases per million" announce none.
 _BEFORE_SCALE = re.compile(r"(?:^|[(\[（,;:：$€£¥]|\b(?:in|en|em|usd|eur|gbp|chf|dollars)) ?$")
 _AFTER_SCALE = re.compile(
-    r"\.? ?(?:$|[)\]）,;:$€£¥円元]|(?:of|de|d'|except|usd|eur|gbp|chf|euros?|dollars|t)\b)"
+    r"\.? ?(?:$|[)\]）,;:$€£¥円元]"
+    r"|(?:of|de|d'|except|usd|eur|gbp|chf|euros?|dollars|t)\b)"
 )
 _MEASURE = (
     r"%|‰|[$€£¥]|usd|eur|gbp|chf|jpy|cny|[kmµ]?g|t|[kcm]?m[²³23]?|m?l|m?s|min|h|°[cf]|[kmg]wh?|km/h|m/s|mph|ha"
@@ -61,7 +64,8 @@ _MEASURE = (
 )
 _PERCENT = r"%|per ?cent(?:age)?|prozent|pourcentage"
 _SIGN_IN_BRACKETS = re.compile(
-    rf"(?:[(\[（] ?(?:in )?({_MEASURE}|{_PERCENT}) ?[)\]）]|(?:^(?:in )?|, (?:in )?| in )({_MEASURE}|{_PERCENT}))$",
+    rf"(?:[(\[（] ?(?:in )?({_MEASURE}|{_PERCENT}) ?[)\]）]"
+    rf"|(?:^(?:in )?|, (?:in )?| in )({_MEASURE}|{_PERCENT}))$",
     re.IGNORECASE,
 )
 _UNIT_WORD = re.compile(
@@ -84,7 +88,7 @@ def total_kind(label: str) -> TotalKind | None:
         return "qualified"
     if _AVERAGE.fullmatch(words):
         return "average"
-    return "loose" if _LOOSE_TOTAL.search(words) else None
+    return "loose" if words.count(" ") < 8 and _LOOSE_TOTAL.search(words) else None
 
 
 def is_note(text: str) -> bool:

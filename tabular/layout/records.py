@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from tabular.grid import EMPTY, Cell
@@ -60,7 +60,20 @@ def grid_field(body: Block, rows: Sequence[int], group: Group, path: list[str], 
     return field
 
 
-def fill_blank_repeats(body: Block, outline: Outline, fields: Sequence[Field], label_count: int) -> None:
+def place_merged_numbers(body: Block, rows: Sequence[int], fields: Sequence[Field]) -> None:
+    """A number merged from a column of text into one of numbers belongs to the numbers."""
+    shapes = body.column_shapes() if body.grid.spans else {}
+    for field, following in pairwise(fields):
+        if shapes.get(field.source_column) != "text" or shapes.get(following.source_column) != "number":
+            continue
+        for index, row in enumerate(rows):
+            reaches = body.span(row, field.source_column).right >= following.source_column
+            if reaches and shape_of(field.cells[index]) == "number" and not following.cells[index].text:
+                following.cells[index], field.cells[index] = field.cells[index], EMPTY
+                following.moved[index] = field.moved.get(index, (row, field.source_column))
+
+
+def fill_blank_repeats(outline: Outline, fields: Sequence[Field], label_count: int) -> None:
     """Fills down labels that are printed once for their group, as pivot tables and reports print them."""
     is_total = [
         any(is_total_label(field.cells[index].text) for field in fields[:label_count])
@@ -113,21 +126,22 @@ def _judge_blanks(
         return None
     if not all(any(key) for keys in groups for key in keys):
         return None
-    if not inner[0].is_label and shape_of(inner[0].cells[rows[0]]) == "number":
-        if not all(keys[0] == groups[0][0] for keys in groups) or len(groups) < 2:
-            return None
+    is_measure = not inner[0].is_label and shape_of(inner[0].cells[rows[0]]) == "number"
+    # Numbers tell groups apart only if they start again with each, as months and ranks do.
+    if is_measure and (len(groups) < 2 or any(keys[0] != groups[0][0] for keys in groups)):
+        return None
     long_groups = sum(len(keys) > 1 for keys in groups)
     firsts = [{key[0] for key in keys if key[0]} for keys in groups]
     is_keyed = all(
         len({key for key in keys if key[0]}) == sum(bool(key[0]) for key in keys) for keys in groups
     )
-    recurs = sum(bool(before & after) for before, after in zip(firsts, firsts[1:], strict=False))
+    recurs = sum(bool(before & after) for before, after in pairwise(firsts))
     is_distinct = len(set(labels)) == len(labels)
     if not is_distinct:
         return "blank_labels" if long_groups > len(groups) / 2 else None
-    if is_keyed and len(groups) > 1 and long_groups >= len(groups) / 2:
-        if recurs >= len(groups) / 2 or (has_totals and long_groups == len(groups)):
-            return "sure"
+    has_proof = recurs >= len(groups) / 2 or (has_totals and long_groups == len(groups))
+    if is_keyed and has_proof and len(groups) > 1 and long_groups >= len(groups) / 2:
+        return "sure"
     if len(groups) > 1 and long_groups > 0.6 * len(groups):
         return "filled_labels"
     return "blank_labels" if long_groups >= 0.3 * len(groups) else None

@@ -85,7 +85,8 @@ def _stacked(block: Block) -> list[Block]:
     breaks = [
         index
         for index in range(1, len(wide))
-        if rows[wide[index]] - rows[wide[index - 1]] > 1 and not block.hangs_from_above(rows[wide[index]])
+        if not block.hangs_from_above(rows[wide[index]])
+        and (rows[wide[index]] - rows[wide[index - 1]] > 1 or _opens_panel(block, wide[index]))
     ]
     starts, first = [0], 0
     for index, end in pairwise([*breaks, len(wide)]):
@@ -106,26 +107,44 @@ def _stacked(block: Block) -> list[Block]:
     return [block.part(rows[start:stop]).trimmed() for start, stop in pairwise([*starts, len(rows)])]
 
 
+def _opens_panel(block: Block, position: int) -> bool:
+    """Forms stack their tables with no gap, each with a label merged down its side."""
+    head = block.rows[position]
+    filled = block.filled(head)
+    if len(filled) < 3 or block.span(head, filled[0]).bottom < head + 2:
+        return False
+    bottom = block.span(head, filled[0]).bottom
+    panel = block.part([row for row in block.rows[position : position + 40] if row <= bottom])
+    heading, alike = panel.contrast(head, panel.column_shapes(1))
+    is_distinct = len(set(block.texts(head))) == len(filled)
+    return heading > 1 and not alike and is_distinct and all(block.shape(head, at) == "text" for at in filled)
+
+
 def _starts_table(above: Block, below: Block, between: Sequence[int], has_gap: bool, title: str) -> bool:
     if len(below.rows) < 2:
         return False
     head = below.rows[0]
+    if not between and not has_gap:
+        # Only a panel comes here; under a group's name, it is the rest of the header.
+        return len(above.rows) > 2
     titles = [row for row in between if not is_note(above.line(row)) and not is_unit_phrase(above.line(row))]
+    is_titled = bool(titles) and (has_gap or any(above.is_wide(row, above.filled(row)[0]) for row in titles))
     if repeats_row(above, head, above.rows[0]):
         # Under the same title, or none, a header comes again at a page break.
-        lines = [above.line(row) for row in titles]
-        return has_gap and bool(lines) and title not in lines and len(above.rows) > 1
-    if not has_gap and not any(above.is_wide(row, above.filled(row)[0]) for row in titles):
+        return is_titled and title not in map(above.line, titles) and len(above.rows) > 1
+    if not has_gap and not is_titled:
         return False
+    if is_titled and len(above.rows) > 1 and _shares_heading(above, head):
+        return True
     if total_kind(below.texts(head)[0]) == "plain":
         return False
     old, new = above.column_shapes(1), below.column_shapes(1)
     heading, alike = below.contrast(head, new)
     old_extent, new_extent = _extent(above), _extent(below)
-    if len(above.rows) < 2 or (not VALUES.intersection(old.values()) and old_extent == new_extent):
+    is_wordy = VALUES.isdisjoint(old.values()) and old_extent == new_extent
+    if len(above.rows) < 2 or (len(above.rows) == 2 and is_wordy and not (heading and titles)):
         # What stands above may be no more than the top of this table's header.
-        if len(above.rows) < 3 and not (heading and titles and len(above.rows) > 1):
-            return False
+        return False
     if heading and not alike:
         is_full = len(below.filled(head)) >= len(new) - 1
         changes = old_extent != new_extent or any(old.get(at) != shape for at, shape in new.items())
@@ -140,6 +159,21 @@ def _starts_table(above: Block, below: Block, between: Sequence[int], has_gap: b
     is_wider = new_extent[0] < old_extent[0] or new_extent[1] > old_extent[1]
     far = head - above.rows[-1] - len(between) > 2 or bool(titles)
     return is_set_off or (has_gap and (loses_numbers or is_wider or (far and old_extent != new_extent)))
+
+
+def _shares_heading(table: Block, row: int) -> bool:
+    """Whether the row has a word of the table's header in the same column, where no row of data has it."""
+    header, *data = table.rows
+    is_header = (
+        table.is_bold(header) or not table.contrast(header, table.column_shapes(1))[1] or table.is_bold(row)
+    )
+    return any(
+        table.text(row, column) == table.text(header, column)
+        and table.shape(row, column) == "text"
+        and all(table.text(other, column) != table.text(row, column) for other in data)
+        and (is_header or len(set(table.texts(row)) & set(table.texts(header))) > len(table.filled(row)) / 2)
+        for column in table.filled(row)
+    )
 
 
 def _extent(block: Block) -> tuple[int, int]:

@@ -16,6 +16,7 @@ Numbers = npt.NDArray[np.float64]
 _MOST_ROUNDING = 0.03
 _FINEST_DECIMALS = 6
 _MOST_ROWS_TRIED = 2_000_000
+_COST_OF_A_TRY = 200
 
 
 class Row(NamedTuple):
@@ -25,7 +26,9 @@ class Row(NamedTuple):
     groups: tuple[str, ...]
     """The labels to the left of its last one, or of the one that calls it a total."""
     kind: TotalKind | None
-    has_label: bool
+    label: str
+    has_other_text: bool
+    """It names something further right, as when two lists stand side by side."""
 
 
 @dataclass(slots=True)
@@ -52,18 +55,11 @@ def rounding_steps(numbers: Numbers) -> Numbers:
     return steps
 
 
-def adds_up(total: Numbers, parts: Numbers, steps: Numbers | None = None) -> bool:
-    """Whether one row is the sum of others, within rounding.
-
-    A column in which the total lies among its parts, as a rate or an average does, counts neither way.
-    """
-    agrees, differs = _compare(total, parts, rounding_steps(parts) if steps is None else steps)
-    if len(parts) == 1:
-        return agrees > 0 and not differs
-    return agrees > differs or agrees > 1
-
-
 def _compare(total: Numbers, parts: Numbers, steps: Numbers) -> tuple[int, int]:
+    """In how many columns the total is the sum of the parts, within rounding, and in how many it is not.
+
+    A column in which it lies among its parts, as a rate or an average does, counts neither way.
+    """
     if not len(parts):
         return 0, 0
     counts = np.isfinite(parts).sum(axis=0)
@@ -82,8 +78,10 @@ def find_totals(rows: Sequence[Row], numbers: Numbers) -> Totals:
     pending = [index for index in labelled if not search.settle(index)]
     pending = [index for index in reversed(pending) if not search.settle(index)]
     found = search.found
+    proven = {rows[index].label for index in found.certain}
     for index in pending:
-        if index not in search.children and search.is_doubtful(index):
+        is_like_others = rows[index].kind == "loose" and rows[index].label in proven
+        if index not in search.children and (is_like_others or search.is_doubtful(index)):
             found.doubtful.append(index)
             found.parts[index] = search.scope(index)
     for index in {0, len(rows) - 1} if len(rows) > 2 else ():
@@ -105,7 +103,9 @@ class _Search:
         self.found = Totals()
         self.is_total = np.zeros(len(rows), np.bool_)
         self.is_labelled = np.array([row.kind in ("plain", "qualified") for row in rows], np.bool_)
+        self.has_kind = np.array([row.kind is not None for row in rows], np.bool_)
         self.rows_tried = 0
+        self._scopes: dict[tuple[tuple[Place, ...], tuple[str, ...]], tuple[int, int]] = {}
         position = {row.source_row: index for index, row in enumerate(rows)}
         self.parent = np.full(len(rows), -1)
         self.children: dict[int, tuple[int, int]] = {}
@@ -119,23 +119,40 @@ class _Search:
             return False
         for first, last in self._stretches(index):
             for parts in self._parts(index, first, last):
-                if len(parts) < 2 and self.rows[index].kind == "loose":
-                    continue
-                if adds_up(self.numbers[index], self.numbers[parts], self.steps):
+                if self._adds_up(index, parts):
                     self.is_total[index] = True
                     self.found.certain.append(index)
                     self.found.parts[index] = (first, last)
                     return True
         return False
 
+    def _adds_up(self, index: int, parts: npt.NDArray[np.int64]) -> bool:
+        """The vaguer the label, the more the numbers must prove: "All Saints" may score 3 after 1 and 2."""
+        row, own = self.rows[index], self.numbers[index]
+        agrees, differs = _compare(own, self.numbers[parts], self.steps)
+        if not agrees or (differs and (len(parts) == 1 or row.has_other_text or row.kind == "loose")):
+            return False
+        if row.kind == "loose":
+            is_beyond_chance = agrees > 2 or self._agrees_in_large_numbers(index, parts) > 0
+            return len(parts) > 1 and is_beyond_chance
+        if row.kind == "qualified" and 3 * agrees < np.isfinite(own).sum():
+            return not differs and self._agrees_in_large_numbers(index, parts) > 0
+        return agrees > differs or agrees > 1
+
+    def _agrees_in_large_numbers(self, index: int, parts: npt.NDArray[np.int64]) -> int:
+        own = self.numbers[index]
+        large = np.where(np.abs(own) >= 100 * self.steps, own, np.nan)
+        return _compare(large, self.numbers[parts], self.steps)[0]
+
     def _stretches(self, index: int) -> Iterator[tuple[int, int]]:
         """The runs of rows that a total may stand for, the likeliest first."""
         if index in self.children:
             yield self.children[index]
+        ends = self.is_labelled if self.is_labelled[index] else self.has_kind
         before, after = index, index
-        while before > 0 and not self.is_labelled[before - 1] and not self.is_total[before - 1]:
+        while before > 0 and not ends[before - 1] and not self.is_total[before - 1]:
             before -= 1
-        while after + 1 < len(self.rows) and not self.is_labelled[after + 1]:
+        while after + 1 < len(self.rows) and not ends[after + 1]:
             after += 1
         yield before, index - 1
         yield index + 1, after
@@ -145,9 +162,9 @@ class _Search:
         first, last = self.scope(index)
         starts = [first, self._section_start(index), 0]
         starts += [at + 1 for at in range(before - 2, max(before - 60, -1), -1) if self.is_labelled[at]][:4]
-        starts += range(index - 2, max(before, index - 12), -1) if self._has_many_columns(index) else ()
+        starts += range(index - 2, max(before, index - 12), -1) if self._has_many_digits(index) else ()
         for start in dict.fromkeys(starts):
-            self.rows_tried += index - start
+            self.rows_tried += index - start + _COST_OF_A_TRY
             yield start, index - 1
         if before:
             # A running total: the last one, and what came since.
@@ -156,8 +173,10 @@ class _Search:
             self.rows_tried += stop - index
             yield index + 1, stop
 
-    def _has_many_columns(self, index: int) -> bool:
-        return int(np.isfinite(self.numbers[index]).sum()) > 1
+    def _has_many_digits(self, index: int) -> bool:
+        """Whether the row is unlikely to match one of many runs by chance."""
+        sizes = np.nan_to_num(np.abs(self.numbers[index]) / self.steps)
+        return bool(np.log10(sizes.clip(1)).sum() >= 4)
 
     def _parts(self, index: int, first: int, last: int) -> Iterator[npt.NDArray[np.int64]]:
         stretch = np.arange(first, last + 1)
@@ -180,11 +199,14 @@ class _Search:
         first = last = index
         if not row.ancestors and not row.groups:
             return 0, len(self.rows) - 1
+        known = self._scopes.get((row.ancestors, row.groups))
+        if known and known[0] <= index <= known[1]:
+            first, last = known
         while first > 0 and is_inside(self.rows[first - 1]):
             first -= 1
         while last + 1 < len(self.rows) and is_inside(self.rows[last + 1]):
             last += 1
-        self.rows_tried += last - first
+        self._scopes[row.ancestors, row.groups] = first, last
         return (first, last) if first < last else (0, len(self.rows) - 1)
 
     def _section_start(self, index: int) -> int:
@@ -234,12 +256,10 @@ class _Search:
         agrees, differs = _compare(own, self.numbers[rest], self.steps)
         if len(rest) < 2 or not agrees or differs:
             return False
-        if not self.rows[index].has_label and any(row.has_label for row in self.rows):
+        if not self.rows[index].label and any(row.label for row in self.rows):
             return True
         # Small numbers add up by chance: 1, 2, 3.
-        exact, _ = _compare(
-            np.where(np.abs(own) >= 100 * self.steps, own, np.nan), self.numbers[rest], self.steps
-        )
+        exact = self._agrees_in_large_numbers(index, rest)
         return exact > 1 or (exact == 1 and len(rest) > 2)
 
 
