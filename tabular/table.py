@@ -297,7 +297,7 @@ def _positions(rows: Sequence[tuple[int, int]] | None, count: int) -> Positions:
         raise IndexError(f"A run of rows lies outside the frame's {count} rows.")
     lengths = lasts - firsts + 1
     offsets = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths)
-    return np.arange(len(offsets), dtype=np.int64) + offsets
+    return np.asarray(np.arange(len(offsets)) + offsets, dtype=np.int64)
 
 
 def _side_by_side(names: Mapping[int, list[str]]) -> list[tuple[int, int, list[str]]]:

@@ -10,10 +10,10 @@ from tabular.layout.block import Block
 from tabular.layout.columns import count_label_columns, group_columns
 from tabular.layout.frames import build_frames
 from tabular.layout.header import HeaderCount, count_header_rows, header_paths
-from tabular.layout.margins import count_lines_above, count_lines_below
+from tabular.layout.margins import count_lines_above, count_lines_below, page_lines
 from tabular.layout.outline import is_first_section, read_outline
-from tabular.layout.records import fill_blank_repeats, grid_field, level_fields, place_merged_numbers
-from tabular.layout.regions import split_tables
+from tabular.layout.records import fill_blank_repeats, grid_field, place_merged_numbers, with_levels
+from tabular.layout.regions import may_hold_another_table, split_tables
 from tabular.table import Table, split_rows
 
 MOST_TABLES_ON_A_SHEET = 1000
@@ -66,6 +66,9 @@ def _divide(block: Block, reading: Reading) -> _Parts:
     below = [block.line(row) for row in table.rows[bottom:]]
     table = table.part(table.rows[:bottom]).trimmed()
     body = table.part(table.rows[count.rows :])
+    if inside := set(page_lines(body, table.rows[: count.rows], above)):
+        below = [*(text for text in map(block.line, sorted(inside)) if text not in above), *below]
+        body = body.part([row for row in body.rows if row not in inside])
     heading = [block.rows[top - 1]] if top > 1 and is_first_section(body, block.rows[top - 1]) else []
     return _Parts(
         above[: top - len(heading)], heading, list(table.rows[: count.rows]), body, below, count.warning
@@ -84,7 +87,7 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
     ]
     place_merged_numbers(body, outline.rows, fields)
     fill_blank_repeats(outline, fields, label_count)
-    fields = level_fields(body, outline) + fields
+    fields = with_levels(body, outline, fields)
     lines = [*filter(None, [grid.caption]), *parts.above]
     notes = [*lines[1:], *parts.below, *grid.notes]
     corner = [level for path in paths[:label_count] for level in path]
@@ -96,6 +99,9 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
         )
         labels = [column.name for column in frames.columns if column.role == "label"]
         warnings.append(TableWarning(code="ambiguous_sections", message=message, columns=labels))
+    if reading.range is None and may_hold_another_table(body) and not any(outline.ancestors):
+        message = "The rows after a gap were read as part of this table, but may be another. Set range."
+        warnings.append(TableWarning(code="ambiguous_extent", message=message))
     data, totals = split_rows(frames.values, frames.total_rows)
     data_origins, totals_origins = split_rows(frames.origins, frames.total_rows)
     rows = [*header, *body.rows]

@@ -1,6 +1,10 @@
 """Tells the lines above and below a table from the table itself."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from tabular.layout.block import VALUES, Block
+from tabular.layout.header import repeats_row
 from tabular.layout.phrases import is_footnote, is_note, is_unit_phrase, total_kind
 
 _LONGEST_PREAMBLE = 30
@@ -73,7 +77,8 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
     has_colons = all(any(text.endswith((":", "：")) for text in block.texts(row)) for row in above)
     too_wide = [row for row in above if len(block.filled(row)) >= len(filled)]
     is_form = len(filled) > 3 and all(block.is_form_line(row) for row in too_wide)
-    if too_wide and not (has_gap and has_colons) and not is_form:
+    is_set_apart = has_gap and (has_colons or block.is_form_line(above[0]))
+    if too_wide and not is_set_apart and not is_form:
         return False
     shapes = block.column_shapes(position + 1)
     heading, alike = block.contrast(head, shapes)
@@ -82,7 +87,7 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
     if too_wide and is_form and (heading < 2 or len(set(block.texts(head))) < len(filled)):
         return False
     if has_gap or has_colons:
-        return bool(heading) or len(filled) >= len(shapes)
+        return bool(heading) or (len(filled) >= len(shapes) and (has_colons or not too_wide))
     if not heading or filled[0] > min(shapes) or any(block.filled(row)[0] > filled[0] for row in above):
         return False
     return all(_is_key_and_value(block, row, len(filled)) for row in above)
@@ -96,6 +101,21 @@ def _is_key_and_value(block: Block, row: int, width: int) -> bool:
     if len(filled) == 2:
         return filled[1] == filled[0] + 1 and not block.is_wide(row, filled[1]) and width > 2
     return block.shape(row, filled[1]) == "date" or len(filled) == 4
+
+
+def page_lines(body: Block, header: Sequence[int], titles: Sequence[str]) -> list[int]:
+    """The rows inside a table that belong to its pages: "Page 1 of 2", a note, or the title again."""
+    if body.left == body.right:
+        return []
+    found = []
+    for row, following in pairwise(body.rows):
+        if body.is_lone(row):
+            text = body.line(row)
+            opens_page = body.is_lone(following) or any(repeats_row(body, following, at) for at in header)
+            heads_rows = text.endswith((":", "：")) or not text[:1].isalpha()
+            if (text in titles and opens_page) or (is_note(text) and not heads_rows):
+                found.append(row)
+    return found
 
 
 def count_lines_below(body: Block) -> int:

@@ -30,13 +30,18 @@ class Field:
     doubt: Doubt | None = None
 
 
-def level_fields(body: Block, outline: Outline) -> list[Field]:
+def with_levels(body: Block, outline: Outline, own: list[Field]) -> list[Field]:
+    """Puts a column for each level of sections and parents before the grid's own columns."""
     fields = []
     for depth in range(max(map(len, outline.ancestors), default=0)):
         moved = {index: path[depth] for index, path in enumerate(outline.ancestors) if depth < len(path)}
         cells = [body.cell(*moved[index]) if index in moved else EMPTY for index in range(len(outline.rows))]
         fields.append(Field(["section"], body.left, cells, moved, is_label=True, is_level=True))
-    return fields
+    if fields and len(own) > 1 and not any(cell.text or cell.is_error for cell in own[0].cells):
+        # The first column held the sections and nothing else.
+        fields[-1].path = own[0].path or fields[-1].path
+        return fields + own[1:]
+    return fields + own
 
 
 def grid_field(body: Block, rows: Sequence[int], group: Group, path: list[str], is_label: bool) -> Field:

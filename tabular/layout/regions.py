@@ -158,7 +158,28 @@ def _starts_table(above: Block, below: Block, between: Sequence[int], has_gap: b
     loses_numbers = any(shape in VALUES and new.get(column) == "text" for column, shape in old.items())
     is_wider = new_extent[0] < old_extent[0] or new_extent[1] > old_extent[1]
     far = head - above.rows[-1] - len(between) > 2 or bool(titles)
-    return is_set_off or (has_gap and (loses_numbers or is_wider or (far and old_extent != new_extent)))
+    are_both_titled = bool(titles) and title != above.line(above.rows[0]) and _follows_on(above)
+    is_other = (
+        loses_numbers or is_wider or (far and old_extent != new_extent) or (is_wordy and are_both_titled)
+    )
+    return is_set_off or (has_gap and is_other)
+
+
+def _follows_on(table: Block) -> bool:
+    """Whether the table has had no gap and no section so far."""
+    return table.rows[-1] - table.rows[0] < len(table.rows)
+
+
+def may_hold_another_table(body: Block) -> bool:
+    """Where every cell is text, nothing tells a second header after a wide gap from one more row."""
+    gaps = [(row, after) for row, after in pairwise(body.rows) if after - row > 1 and not body.grid.spans]
+    if (
+        body.grid.single_table
+        or not 0 < len(gaps) < 3
+        or not VALUES.isdisjoint(body.column_shapes().values())
+    ):
+        return False
+    return any(after - row > 2 or (body.left < body.right and body.is_lone(after)) for row, after in gaps)
 
 
 def _shares_heading(table: Block, row: int) -> bool:

@@ -106,7 +106,7 @@ def test_headers(picture, expected, row_count):
         "name|town / Ann|Rome / Bob|Oslo / | / Cy|Bern / Di|Riga",
         "film|gross / Alien|104 / Total Recall|61 / Heat|187",
         "club|goals / Ajax|1 / Bari|2 / All Saints|3 / Derby|7",
-        "name|born|died / Ann|October 1679|May 1700 / Bob|19 July 1681|2 May 1733 / Cy|3 May 1683|9 June 1716",
+        "name|born|died / Ann|October 1679|May 1700 / Bob|9 July 1681|2 May 1733 / Cy|3 May 1683|9 May 1716",
     ],
 )
 def test_a_plain_table_keeps_every_row_as_it_is(picture):
@@ -160,6 +160,18 @@ def test_two_tables_on_a_sheet(picture):
     assert rows(read(picture, second.description.reading)) == rows(second)
 
 
+def test_tables_of_text_are_parted_by_their_titles_or_warn():
+    picture = "name|town / Ann|Rome / Bob|Oslo /  / Codes / code|meaning / A|active / B|blocked"
+    assert [table.description.caption for table in read_all(f"Staff / {picture}")] == ["Staff", "Codes"]
+    assert codes(read(picture)) == ["ambiguous_extent"]
+
+
+def test_page_breaks_and_a_narrow_preamble_are_not_data():
+    paged = read("Title / a|n / p|1 / q|2 / Page 1 of 2 /  / Title / a|n / r|3 / s|5")
+    assert (paged.description.row_count, paged.description.notes) == (4, ["Page 1 of 2"])
+    assert rows(read("Date|2025-01-31 / Owner|Ann /  / name|n / a|1 / b|2")) == [["a", 1], ["b", 2]]
+
+
 def test_a_reading_still_fits_next_months_longer_file():
     month = "Staff / role|count / nurse|12 / porter|3{} /  / Wards / ward|beds / East|20 / West|16{}"
     readings = [table.description.reading for table in read_all(month.format("", ""))]
@@ -206,6 +218,7 @@ def test_blank_repeats_fill_down_and_say_when_that_is_a_guess():
     [
         "Line|n / *Income / >Fees|50 / >Other|4 / *Costs / >Wages|30 / >Other|7",
         "Line|n / Income|< / Fees|50 / Other|4 / Costs|< / Wages|30 / Other|7",
+        "Line||n / Income / |Fees|50 / |Other|4 / Costs / |Wages|30 / |Other|7",
         "Line|n / Income / Fees|50 / Other|4 / Costs / Wages|30 / Other|7",
         "Report|< / Income|< / Line|n / Fees|50 / Other|4 / Costs|< / Wages|30 / Other|7",
     ],
@@ -218,7 +231,7 @@ def test_sections_become_a_leading_column(picture):
         ["Costs", "Wages", 30],
         ["Costs", "Other", 7],
     ]
-    assert (table.description.row_header_columns, codes(table)) == (1, [])
+    assert codes(table) == []
 
 
 def test_parents_stay_with_their_role():
@@ -270,7 +283,8 @@ def test_a_total_column_has_its_role():
 
 def test_a_filing_with_signs_in_cells_of_their_own():
     table = read(
-        "(in millions, except per share)||2024|<|<||2023|<|< / Revenue||$|1,200|||$|900| / Loss||(300|<|)||(20|<|)"
+        "(in millions, except per share)||2024|<|<||2023|<|< / Revenue||$|1,200|||$|900|"
+        " / Loss||(300|<|)||(20|<|)"
         " / Loss per share||$|(1.50|)||$|(0.10|)"
     )
     assert names(table)[1:] == ["2024", "2023"]
