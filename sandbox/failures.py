@@ -15,7 +15,9 @@ class Unusable(Exception):
 
 
 def describe(error: BaseException, limits: Limits) -> Failure:
-    if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+    # An error that DuckDB meets while its result is being read comes through pyarrow, as an OSError.
+    ran_out = isinstance(error, OSError) and str(error).startswith("Out of Memory Error")
+    if ran_out or isinstance(error, MemoryError | duckdb.OutOfMemoryException):
         return Failure("memory_limit", memory_message(limits))
     if isinstance(error, Unusable):
         return Failure("code_failed", str(error))

@@ -17,6 +17,7 @@ _ITEMWISE = words("""
     to_numpy tolist
 """)
 _COLUMNWISE = words("abs astype convert_dtypes copy fillna isna isnull notna notnull replace round")
+_ACROSS_COLUMNS = words("all any apply count idxmax idxmin max mean median min prod std sum")
 _GROUP_REDUCTIONS = words("count first last max mean median min nunique std sum var")
 
 
@@ -226,6 +227,17 @@ def call_method(ledger: Ledger, call: Call) -> Lineage | None:
         return _call_on_groups(ledger, call)
     if call.target.kind not in ("frame", "series", "sequence"):
         return None
+    axis = call.named.get("axis")
+    if (
+        axis
+        and axis.seen.value in (1, "columns")
+        and call.name in _ACROSS_COLUMNS
+        and lineage.fields is not None
+    ):
+        part = ledger.read(lineage) | ledger.blend(call.inputs).part
+        return (
+            replace(lineage, fields=None, part=lineage.part | part) if call.result.kind == "series" else None
+        )
     if call.name in _RULES:
         return _RULES[call.name](ledger, call)
     if lineage.fields is not None:
@@ -271,7 +283,7 @@ def read_attribute(ledger: Ledger, lineage: Lineage, name: str, target: Seen, re
         is_field = name in lineage.fields and not hasattr(pd.DataFrame, name)
     if is_field:
         return ledger.column(lineage, name)
-    if name in ("shape", "empty", "size", "ngroups"):
+    if name in ("shape", "empty", "size", "ngroups", "name"):
         return row_count(lineage)
     if name == "index" and target.kind == "frame":
         return replace(lineage, fields=None, part=lineage.part | lineage.labels, index=None)

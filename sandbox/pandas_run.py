@@ -24,7 +24,8 @@ from sandbox.frames import Source, Tables
 from sandbox.observation import OBSERVER, Observations, Seen, outline
 from sandbox.protocol import MAX_PRINTED_CHARS, MAX_RIVALS
 from sandbox.records import CellsUsed, Limits, RunResult
-from sandbox.tracer import Tracer, is_print, is_reflective
+from sandbox.syntax import is_print, is_reflective
+from sandbox.tracer import Tracer
 from sandbox.values import Renderer
 
 _MAX_TIE_SITES = 4

@@ -74,12 +74,13 @@ def _fetch(statement: str, max_rows: int) -> pa.Table:
         relation = database.sql(statement)
         if relation is None:
             raise Unusable("The statement gave no rows or columns. Write one SELECT.")
-        reader, batches, count = relation.to_arrow_reader(_BATCH_ROWS), [], 0
-        for batch in reader:
-            batches.append(batch)
-            if (count := count + batch.num_rows) > max_rows:
-                break
-        return pa.Table.from_batches(batches, reader.schema)
+        batches, count = [], 0
+        with relation.to_arrow_reader(_BATCH_ROWS) as reader:
+            for batch in reader:
+                batches.append(batch)
+                if (count := count + batch.num_rows) > max_rows:
+                    break
+            return pa.Table.from_batches(batches, reader.schema)
     finally:
         database.execute("ROLLBACK")
 

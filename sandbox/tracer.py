@@ -14,34 +14,13 @@ from sandbox.lineage import NOTHING, Ledger, Lineage, Part
 from sandbox.methods import ACCESSORS, Argument, Call
 from sandbox.observation import COMPREHENSIONS, Observations, Seen
 from sandbox.records import CellsUsed
+from sandbox.syntax import MUTATORS, is_print, may_have_effect
 from sandbox.words import words
 
-_REFLECTION = words("""
-    eval exec globals locals vars builtins gc inspect importlib sys duckdb sandbox setattr delattr
-""")
-_MUTATORS = words("""
-    add append appendleft clear discard extend fill insert isetitem pipe pop popitem put remove reverse
-    setdefault sort update write
-""")
 _ITEMWISE_FUNCTIONS = words("""
     abs array asarray ceil cut exp floor isfinite isna isnan isnull list log log10 notna notnull round sqrt
     to_datetime to_numeric to_timedelta where
 """)
-
-
-def is_reflective(tree: ast.AST) -> bool:
-    """Whether the program might reach a frame by a way that its text does not show."""
-    for node in ast.walk(tree):
-        for name in (getattr(node, field, None) for field in ("id", "attr", "module", "name")):
-            if isinstance(name, str) and (
-                name in _REFLECTION or (name.startswith("__") and name != "__name__")
-            ):
-                return True
-    return False
-
-
-def is_print(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "print"
 
 
 @dataclass
@@ -98,7 +77,7 @@ class Tracer:
                 self._rows_lost |= self._unfollowed(node).touches_table
 
     def _for_effect(self, node: ast.expr) -> None:
-        if is_print(node) and not any(map(_may_have_effect, ast.walk(node))):
+        if is_print(node) and not any(map(may_have_effect, ast.walk(node))):
             return
         lineage = self._value(node)
         if isinstance(node, COMPREHENSIONS):
@@ -223,7 +202,7 @@ class Tracer:
                 if self._is_accessor(owner):
                     return self._ledger.row_by_row([lineage], seen)
                 found = methods.read_attribute(self._ledger, lineage, name, self._seen[owner], seen)
-                return found or self._ledger.blend([lineage])
+                return found or self._picked(self._ledger.blend([lineage]), self._seen[owner], name)
             case ast.Call():
                 return self._call(node)
             case ast.Compare(_, operators) if any(isinstance(each, ast.In | ast.NotIn) for each in operators):
@@ -278,8 +257,20 @@ class Tracer:
         lookup = Lookup(indexer, self._seen[owner], [self._key(each) for each in keys], self._seen[node])
         if found := look_up(self._ledger, lineage, lookup):
             return found
-        blended = self._ledger.blend([lineage, key])
+        blended = self._picked(self._ledger.blend([lineage, key]), lookup.target, lookup.keys[-1].value)
         return blended.emptied() if lookup.result.index is not None and not lookup.result.length else blended
+
+    def _picked(self, lineage: Lineage, target: Seen, label: object) -> Lineage:
+        """One column of a frame that went through an unknown step: not every column is a value column."""
+        if target.columns is None or not isinstance(label, str) or label not in target.columns:
+            return lineage
+        citations = tuple(
+            replace(each, columns=each.columns & {label})
+            if len(each.columns) == self._tables.arrow[each.source].num_columns
+            else each
+            for each in lineage.part.elsewhere
+        )
+        return Lineage(part=Part(elsewhere=citations))
 
     def _key(self, node: ast.expr) -> Seen:
         if not isinstance(node, ast.Slice):
@@ -308,7 +299,7 @@ class Tracer:
         )
         # Series.add is arithmetic, where set.add is a change.
         changes = "inplace" in named or (
-            name in _MUTATORS and not (name == "add" and call.target.index is not None)
+            name in MUTATORS and not (name == "add" and call.target.index is not None)
         )
         found = None
         if is_library and not is_spread:
@@ -380,14 +371,3 @@ def _whole(source: Source, seen: Seen) -> Lineage:
     assert seen.columns is not None
     fields = {name: Part(frozenset([name])) for name in seen.columns.tolist()}
     return Lineage(source, seen.index, aligned=True, index=seen.index, fields=fields)
-
-
-def _may_have_effect(node: ast.AST) -> bool:
-    match node:
-        case ast.Call(ast.Attribute(_, name)):
-            return name in _MUTATORS
-        case ast.Call(function):
-            return not hasattr(builtins, getattr(function, "id", ""))
-    return isinstance(node, ast.NamedExpr) or (
-        isinstance(node, ast.keyword) and node.arg in ("file", "inplace")
-    )

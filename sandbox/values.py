@@ -18,6 +18,7 @@ from sandbox.failures import Unusable
 from sandbox.records import Limits, RunResult, ValueType
 
 _MAX_DEPTH = 32
+_MAX_INTEGER_BITS = 1023
 _SEQUENCES = (Collection, Iterator)
 _TEXTS = (str, bytes, bytearray)
 
@@ -31,9 +32,10 @@ def _is_sequence(value: Any) -> bool:
 
 
 def _number(value: Any) -> int | float | None:
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+    is_whole_decimal = isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value()
+    if isinstance(value, numbers.Integral) or is_whole_decimal:
+        if int(value).bit_length() > _MAX_INTEGER_BITS:
+            raise Unusable("The value is a whole number of more than 300 digits, which JSON readers refuse.")
         return int(value)
     number = float(str(value)) if isinstance(value, np.float32 | np.float16) else float(value)
     if not math.isfinite(number):

@@ -64,6 +64,7 @@ async def eventually(condition):
         ("pandas", "df.name.str.repeat(10**8)", None, "memory_limit"),
         ("sql", "SELECT len(range(500000000))", None, "memory_limit"),
         ("pandas", "import ctypes\nctypes.string_at(0)", None, "code_failed"),
+        ("sql", "SELECT error('late') FROM range(9000000) WHERE range = 8999999", None, "code_failed"),
         ("pandas", "import os\nos._exit(3)", None, "code_failed"),
         ("pandas", "raise SystemExit", None, "code_failed"),
         ("pandas", "def f(): return f()\nf()", None, "code_failed"),

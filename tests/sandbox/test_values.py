@@ -143,6 +143,7 @@ def test_a_value_takes_a_plain_form(staff, teams, code, kind, value):
         ("", "no value"),
         ("x = df.pay.sum()", "no value"),
         ("print(df.pay.sum())", "no value"),
+        ("10**5000", "300 digits"),
         ("df.pay.sum", "function or method"),
         ("df.groupby('team')", "groupby"),
         ("df.name.str", "StringMethods object"),
