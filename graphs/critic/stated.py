@@ -25,7 +25,7 @@ _FENCE = re.compile(r"```\w*")
 _BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}]*)\}")
 _TRUTH = re.compile(
     r"(?:the (?:claim|statement) is )?(?:(true|yes|correct|supported)|false|no|incorrect|refuted)"
-    r"(?:$|\s*[,.;:(–—-])",
+    r"(?:$|\.(?! ?\d)|\s*[,;:(–—-])",
     re.IGNORECASE,
 )
 _LEADING_FIGURE = re.compile(r"(?:about |approximately |[~≈] ?)?(\S*\d\S*(?: (?:%|\w+ion|thousand)\b)?)\D*")
