@@ -33,6 +33,7 @@ _PR_SET_PDEATHSIG = 1
 _LONGEST_DETAIL = 2000
 
 Reply = dict[str, Any]
+_CRASH: Reply = {"code": "unreadable_file", "detail": "The file crashed the program that reads it."}
 
 
 def main() -> None:
@@ -65,10 +66,9 @@ def _supervise(request: dict[str, Any], limits: ReadLimits, requests: io.FileIO,
         while True:
             ready, _, _ = select.select([from_child, requests.fileno()], [], [], _WATCH_SECONDS)
             if from_child in ready:
-                crash = {"code": "unreadable_file", "detail": "The file crashed the program that reads it."}
-                return dict(json.loads(message)) if (message := os.read(from_child, _MIB)) else crash
+                return dict(json.loads(message)) if (message := os.read(from_child, _MIB)) else _CRASH
             if ready:
-                return {}
+                return _CRASH
             if time.monotonic() > deadline:
                 detail = f"Reading the file took more than {limits.seconds:g} seconds."
                 return {"code": "time_limit", "detail": detail}

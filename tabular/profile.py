@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset  # DuckDB would import it at its first scan, in each forked child
 from pydantic import BaseModel
 
 from tabular.table import Table
@@ -16,10 +17,11 @@ from tabular.table import Table
 _FREQUENT_VALUES = 12
 _LONGEST_VALUE = 200
 _EXACT_ROWS = 100_000
-_SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS = 30_000
 _SAMPLE_ROWS_OF_LISTS = 5_000
 # With no more values than this in the sample, counting them all is as quick as an estimate.
 _FEW_VALUES = 5_000
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ColumnProfile(BaseModel):
@@ -42,13 +44,15 @@ class Profile(BaseModel):
 
 def profile_table(table: Table) -> Profile:
     data = table.data
-    sample = _sample_positions(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
+    sample = _sample_mask(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
     named = zip(data.column_names, data.columns, strict=True)
     return Profile(row_count=data.num_rows, columns=[_profile(*pair, sample) for pair in named])
 
 
-def _sample_positions(count: int, size: int) -> pa.Array:
-    return pa.array(np.sort(np.random.default_rng(0).choice(count, min(size, count), replace=False)))
+def _sample_mask(count: int, size: int) -> pa.Array:
+    chosen = np.zeros(count, np.bool_)
+    chosen[np.random.default_rng(0).choice(count, min(size, count), replace=False)] = True
+    return pa.array(chosen)
 
 
 def _profile(name: str, column: pa.ChunkedArray, sample: pa.Array | None) -> ColumnProfile:
@@ -82,11 +86,11 @@ def _value_counts(column: pa.ChunkedArray, sample: pa.Array | None) -> tuple[pa.
     """Values with their counts, and how many values the whole column has."""
     present = len(column) - column.null_count
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        values = column.drop_null().take(_sample_positions(present, _SAMPLE_ROWS_OF_LISTS))
+        values = column.drop_null().filter(_sample_mask(present, _SAMPLE_ROWS_OF_LISTS))
         counts = pc.value_counts(pa.array(map(_as_text, values), pa.string()))
         return counts, present if len(counts) == len(values) else len(counts)
     if sample is not None and present > _EXACT_ROWS:
-        counts = pc.value_counts(column.take(sample).drop_null())
+        counts = pc.value_counts(column.filter(sample).drop_null())
         if len(counts) > _FEW_VALUES:
             return counts, min(max(_estimate_distinct(column), len(counts)), present)
     counts = pc.value_counts(column.drop_null())
@@ -95,6 +99,10 @@ def _value_counts(column: pa.ChunkedArray, sample: pa.Array | None) -> tuple[pa.
 
 def _estimate_distinct(column: pa.ChunkedArray) -> int:
     """Counts exactly the values whose hash falls in one part of 64, which is right to a few percent."""
+    if pa.types.is_primitive(column.type) and column.type.bit_width == 64:
+        bits = column.drop_null().combine_chunks().view(pa.uint64()).to_numpy()
+        mixed = (bits ^ (bits >> np.uint64(29))) * _HASH_FACTOR
+        return 64 * len(np.unique(bits[mixed >> np.uint64(58) == 1]))
     if pa.types.is_decimal256(column.type):
         column = column.cast(pa.string())
     with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:

@@ -70,6 +70,9 @@ def _detect(content: bytes) -> str:
     if (declared := _DECLARED.search(head)) and (name := _codec_name(declared[1].decode())):
         return name
     sample = head if is_wide else _telling_lines(content)
+    # In cp1252 these would be signs such as ³ and ¿ in the middle of a word.
+    if not is_wide and re.search(rb"[a-z][\xb3\xb9\xbf\x9f][a-z]", sample):
+        candidates.remove("cp1252")
     found = charset_normalizer.from_bytes(
         sample, cp_isolation=candidates, threshold=1.0, enable_fallback=False
     )
@@ -77,9 +80,7 @@ def _detect(content: bytes) -> str:
     if best is None:
         raise _not_text()
     # Western text has accents here and there; other scripts fill whole words with high bytes.
-    is_western = not is_wide and not re.search(
-        rb"[\x80-\xff]{3}|[a-z][\xa5\xb3\xb9\xbf\x9c\x9f][a-z]", sample
-    )
+    is_western = not re.search(rb"[\x80-\xff]{3}", sample)
     for name in candidates:
         for match in found:
             is_as_good = match.chaos <= best.chaos and match.coherence >= best.coherence

@@ -20,7 +20,8 @@ from tabular.readers.sheets import GridBuilder, TextSheet, text_cell
 
 _SAMPLE_BYTES = 2**19
 _SMALL_FILE_BYTES = 2**17
-_BLOCK_BYTES = 2**24
+# Blocks that fit the processor's cache parse fastest, but each should hold many rows.
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**20, 2**13
 _BATCH_CELLS = 2**20
 _MOST_RAGGED_ROWS = 100_000
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^"\r\n])"?[^\w\r\n]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -101,12 +102,13 @@ def _with_arrow(content: bytes, dialect: Dialect, width: int, limits: ReadLimits
         return "skip" if len(ragged) <= _MOST_RAGGED_ROWS else "error"
 
     names = [str(index) for index in range(width)]
+    block_bytes = max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * width)
     batches, height = [], 0
     try:
         # Only on one thread does Arrow number the rows that it sets aside.
         for batch in arrow_csv.open_csv(
             pa.BufferReader(content),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block_bytes),
             arrow_csv.ParseOptions(
                 delimiter=dialect.separator,
                 quote_char=dialect.quote or False,

@@ -28,6 +28,7 @@ LEAST_FLAT_CELLS = 20_000
 MOST_LAYOUT_CELLS = 2_000_000
 _HEAD_ROWS, _HEAD_ROWS_WHEN_WIDE, _TAIL_ROWS = 100, 30, 15
 _WIDE_COLUMNS = 200
+_FEW_ROWS = 200
 _MOST_ROWS_EXAMINED = 1000
 _LARGEST_STRING_ARRAY = 2**31 - 1
 
@@ -41,8 +42,6 @@ class _Sheet:
     """Where the format has cells with values and styles."""
     places: range
     filled: Mask
-    counts: Positions
-    """Of the filled cells in each row."""
 
 
 def tables_from_sheet(
@@ -92,13 +91,13 @@ def _survey(sheet: Grid | TextSheet, reading: Reading) -> _Sheet:
         ]
     area = parse_range(reading.range or "A1:")
     places = range(len(texts))[area.left : None if area.right is None else area.right + 1]
-    counts = np.zeros(len(texts[0]), np.int64)
+    filled = np.zeros(len(texts[0]), np.bool_)
+    blank = np.arange(len(filled))[area.top : None if area.bottom is None else area.bottom + 1]
     for place in places:
-        counts += _is_filled(texts[place])
-    counts[: area.top] = 0
-    if area.bottom is not None:
-        counts[area.bottom + 1 :] = 0
-    return _Sheet(texts, sheet if isinstance(sheet, Grid) else None, places, counts > 0, counts)
+        has_text = _is_filled(_rows_of(texts[place], blank))
+        filled[blank[has_text]] = True
+        blank = blank[~has_text]
+    return _Sheet(texts, sheet if isinstance(sheet, Grid) else None, places, filled)
 
 
 def _is_filled(texts: pa.ChunkedArray) -> Mask:
@@ -112,6 +111,8 @@ def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
     stretch = texts[rows[0] : rows[-1] + 1]
     if len(stretch) == len(rows):
         return stretch
+    if len(rows) <= _FEW_ROWS:
+        return pa.chunked_array([[texts[row].as_py() for row in rows.tolist()]], texts.type)
     chosen = np.zeros(len(stretch), np.bool_)
     chosen[rows - rows[0]] = True
     return stretch.filter(chosen)
@@ -199,10 +200,11 @@ def _without_repeats(sheet: _Sheet, rows: Positions, above: Positions) -> Positi
     keep[rows] = True
     for original in above.tolist():
         texts = {place: sheet.texts[place][original].as_py() for place in sheet.places}
-        same = rows[sheet.counts[rows] == sheet.counts[original]]
-        for place, text in texts.items():
-            if len(same) and text.strip():
-                same = same[as_mask(pc.equal(_rows_of(sheet.texts[place], same), text))]
+        same = rows
+        # Filled cells first, since they rule out the most.
+        for place in sorted(texts, key=lambda place: not texts[place].strip()):
+            if len(same):
+                same = same[as_mask(pc.equal(_rows_of(sheet.texts[place], same), texts[place]))]
         # In a table of one column, a value may well equal the heading.
         keep[same] = len(sheet.places) == 1
     return np.flatnonzero(keep)
@@ -310,7 +312,7 @@ def _build(
         reading=reading.model_copy(update={"header_rows": described.header_rows, "sheet": source.sheet}),
         source_rows=rows,
         source_columns=places,
-        texts=[None if _is_own_text(*pair) else pair[1] for pair in zip(arrays, texts, strict=True)],
+        texts=[None if column.is_verbatim else text for column, text in zip(typed, texts, strict=True)],
         total_rows=labelled[is_total].tolist(),
         doubtful_rows=labelled[is_plain & ~is_total].tolist(),
         header_rows=described.header_rows,
@@ -323,9 +325,3 @@ def _build(
 def _unit(sampled: Column, typed: TypedColumn) -> str | None:
     """The sample's unit may come from the header."""
     return typed.unit or (sampled.unit if typed.cell_units is None else None)
-
-
-def _is_own_text(values: pa.Array, texts: pa.ChunkedArray) -> bool:
-    if pa.types.is_floating(values.type) or pa.types.is_timestamp(values.type):
-        return False
-    return bool(pc.all(pc.equal(values.cast(texts.type).fill_null(""), texts)).as_py())

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tabular.addresses import Positions
 from tabular.layout.phrases import total_kind
-from tabular.values.masks import Mask, as_mask, is_among
+from tabular.values.buffers import run_together
+from tabular.values.masks import Mask, is_among, matches
 
 _LABEL_COLUMNS = 3
 # Only cells that hold one of these are shown to `total_kind`, which takes one text at a time.
@@ -28,7 +28,7 @@ class Labelled(NamedTuple):
     """The label is "Total" and no more, unlike "Total North" and "Total Recall"."""
 
 
-def rows_labelled_total(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Labelled:
+def rows_labelled_total(columns: Sequence[pa.ChunkedArray]) -> Labelled:
     kinds: dict[str, list[Positions]] = {kind: [np.empty(0, np.int64)] for kind in ("plain", "qualified")}
     for column in columns[:_LABEL_COLUMNS]:
         if not (len(column) and (pa.types.is_string(column.type) or pa.types.is_large_string(column.type))):
@@ -36,7 +36,7 @@ def rows_labelled_total(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Labell
         for end in (0, len(column) - 1):
             if kind := total_kind(column[end].as_py() or ""):
                 kinds["plain" if kind in ("plain", "average") else "qualified"].append(np.array([end]))
-        suspect = as_mask(pc.match_substring_regex(column, _MAY_BE_TOTAL))
+        suspect = _may_be_total(column)
         if suspect.any():
             texts, positions = column.filter(suspect), np.flatnonzero(suspect)
             labels = {text: total_kind(text) for text in texts.unique()[:_MOST_LABELS].to_pylist()}
@@ -45,6 +45,16 @@ def rows_labelled_total(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Labell
     plain = np.concatenate(kinds["plain"])
     rows = np.union1d(plain, np.concatenate(kinds["qualified"]))
     return Labelled(rows, np.isin(rows, plain))
+
+
+def _may_be_total(column: pa.ChunkedArray) -> Mask:
+    wholes = pa.chunked_array(map(run_together, column.chunks), pa.large_string())
+    return np.concatenate(
+        [
+            matches(chunk, _MAY_BE_TOTAL) if is_suspect else np.zeros(len(chunk), np.bool_)
+            for chunk, is_suspect in zip(column.chunks, matches(wholes, _MAY_BE_TOTAL), strict=True)
+        ]
+    )
 
 
 def adding_up(columns: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions) -> Mask:

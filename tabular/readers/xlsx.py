@@ -13,10 +13,11 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple, range_boundaries
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import WorkSheetParser
 from python_calamine import CalamineWorkbook
 
 from tabular.description import TableWarning
-from tabular.grid import EMPTY, Cell, Grid
+from tabular.grid import Cell, Grid
 from tabular.limits import ReadLimits
 from tabular.readers.number_formats import stored_cell
 from tabular.readers.sheets import GridBuilder, chosen_sheets
@@ -46,7 +47,7 @@ def read_xlsx(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterato
             if len(markup) <= _LARGE_SHEET_BYTES or not _place_quickly(
                 content, name, markup, styles, builder
             ):
-                _place_with_styles(sheet, styles, builder)
+                _place_with_styles(markup, sheet, styles, builder)
             for place in _FORMULA_WITHOUT_RESULT.findall(markup) if b"<f" in markup else ():
                 _place_error(builder, place, b"")
             for area in _MERGE.findall(markup):
@@ -75,25 +76,38 @@ class _Styles(dict[int, tuple[str, int, bool]]):
         return stored_cell(value, code, indent=indent, bold=bold)
 
 
-def _place_with_styles(sheet: Any, styles: _Styles, builder: GridBuilder) -> None:
-    # The size that a sheet declares is often wrong.
-    sheet.reset_dimensions()
-    for number, row in enumerate(sheet.iter_rows()):
-        builder.limits.check("grid_cells", number)
-        builder.put_row(number, [EMPTY if cell.value is None else _styled_cell(cell, styles) for cell in row])
+def _place_with_styles(markup: bytes, sheet: Any, styles: _Styles, builder: GridBuilder) -> None:
+    book = sheet.parent
+    # `iter_rows` wraps this parser, but trusts the size that a sheet declares and drops raised text.
+    parser = WorkSheetParser(
+        io.BytesIO(markup),
+        sheet._shared_strings,
+        data_only=True,
+        epoch=book.epoch,
+        date_formats=book._date_formats,
+        timedelta_formats=book._timedelta_formats,
+        rich_text=True,
+    )
+    for _, row in parser.parse():
+        for found in row:
+            if (value := found["value"]) is not None:
+                is_error = found["data_type"] == "e"
+                cell = (
+                    Cell(str(value), is_error=True)
+                    if is_error
+                    else _styled_cell(value, found["style_id"], styles)
+                )
+                builder.put(found["row"] - 1, found["column"] - 1, cell)
 
 
-def _styled_cell(cell: Any, styles: _Styles) -> Cell:
-    if cell.data_type == "e":
-        return Cell(str(cell.value), is_error=True)
-    if not isinstance(cell.value, CellRichText):
-        value = unescape(cell.value) if isinstance(cell.value, str) else cell.value
-        return styles.cell(value, cell._style_id)
-    shown, whole = "", str(cell.value)
-    for run in cell.value:
+def _styled_cell(value: Any, style: int, styles: _Styles) -> Cell:
+    if not isinstance(value, CellRichText):
+        return styles.cell(unescape(value) if isinstance(value, str) else value, style)
+    shown, whole = "", str(value)
+    for run in value:
         is_raised = not isinstance(run, str) and run.font is not None and run.font.vertAlign == "superscript"
         shown += raised_text(shown, str(run)) if is_raised else str(run)
-    result = styles.cell(unescape(shown), cell._style_id)
+    result = styles.cell(unescape(shown), style)
     return result if shown == whole else replace(result, original=whole.strip())
 
 

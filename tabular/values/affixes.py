@@ -12,7 +12,7 @@ _CURRENCY = (
     + "|".join(_CODES.split())
 )
 _MEASURE = (
-    r"[kcmµ]?m[²³2]?|km/h|mph|[km]?g|lbs?|oz|t|ft|mi|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|°[CF]?|"
+    r"[kcmµ]?m[²³]?|km/h|mph|[km]?g|lbs?|oz|t|ft|mi|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|°[CF]?|"
     r"ms|sec|min|mins|h|hrs|hours|days|months|years|kcal|pp|bps|pts|k|K|M|bn|thousand|million|billion|"
     r"[万亿]元?|千円|百万円|人"
 )

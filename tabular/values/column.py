@@ -15,10 +15,11 @@ from tabular.description import ColumnType, Reading, TableWarning
 from tabular.grid import Cell
 from tabular.values import marks
 from tabular.values.affixes import Affixes, is_currency
+from tabular.values.buffers import bytes_of
 from tabular.values.dates import Dates, read_dates, read_iso_dates
 from tabular.values.kinds import text_kind
 from tabular.values.masks import Mask, as_mask, is_among, matches
-from tabular.values.numbers import Numbers, read_numbers, read_plain_numbers
+from tabular.values.numbers import Numbers, read_numbers
 
 _SAMPLE_CELLS = 200
 _LEAST_MIXED_SHARE = 0.3
@@ -44,6 +45,8 @@ class TypedColumn:
     day_first: bool | None = None
     is_guess: bool = False
     """The column's own cells do not prove its `decimal_mark` or `day_first`."""
+    is_verbatim: bool = False
+    """Known to be so: each value, written out, is its cell's text."""
 
 
 @dataclass(slots=True)
@@ -66,9 +69,14 @@ def read_column(cells: Sequence[Cell], name: str, reading: Reading) -> TypedColu
 def read_text_column(texts: pa.Array, name: str, reading: Reading) -> TypedColumn:
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
-    texts = pc.utf8_trim_whitespace(texts)
-    empty = pc.equal(pc.binary_length(texts), 0)
-    return _read(_Column(pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts, name, reading))
+    _, data = bytes_of(texts)
+    if len(data) and (data.min() <= ord(" ") or data.max() > ord("~")):
+        texts = pc.utf8_trim_whitespace(texts)
+    offsets, trimmed = bytes_of(texts)
+    was_trim, empty = len(trimmed) == len(data), offsets[1:] == offsets[:-1]
+    typed = _read(_Column(pc.if_else(empty, None, texts) if empty.any() else texts, name, reading))
+    typed.is_verbatim = was_trim and (typed.is_verbatim or typed.type in ("text", "mixed"))
+    return typed
 
 
 def read_columns(
@@ -175,7 +183,7 @@ def _warnings_for_the_rest(column: _Column, values: pa.Array) -> list[TableWarni
     if len(left):
         texts = column.texts.take(left)
         lower = pc.replace_substring_regex(pc.utf8_lower(texts), "[\u00a0 ]+", " ")
-        unread = ~is_among(lower, marks.NO_VALUE)
+        unread = ~is_among(lower, marks.NO_VALUE | marks.SUPPRESSED)
         strays = texts.filter(unread & ~is_among(lower, marks.WITHHELD))
         total = read_count + len(strays)
         if (
@@ -205,12 +213,7 @@ def _warning(column: _Column, code: str, message: str) -> TableWarning:
 
 def _as_numbers(column: _Column) -> TypedColumn | None:
     texts, reading = _unstored_texts(column), column.reading
-    if texts.null_count == len(texts):
-        numbers = Numbers(pa.nulls(len(texts), pa.int64()), [])
-    else:
-        numbers = read_plain_numbers(texts) or read_numbers(
-            texts, reading.decimal_mark or ("," if reading.separator == ";" else ".")
-        )
+    numbers = read_numbers(texts, reading.decimal_mark or ("," if reading.separator == ";" else "."))
     affixes, affix_of_cell = _affixes_of_cells(column, numbers)
     counts = Counter[Affixes]()
     for affix, count in zip(affixes, np.bincount(affix_of_cell, minlength=len(affixes)), strict=True):
@@ -225,6 +228,7 @@ def _as_numbers(column: _Column) -> TypedColumn | None:
     if warnings is None:
         return None
     typed = TypedColumn(values, "number", warnings=warnings, decimal_mark=numbers.mark)
+    typed.is_verbatim = numbers.is_verbatim and not column.stored
     _record_units(column, typed, counts, affixes, affix_of_cell)
     if numbers.open_example is not None:
         typed.is_guess = True
@@ -241,12 +245,8 @@ def _as_numbers(column: _Column) -> TypedColumn | None:
 def _affixes_of_cells(
     column: _Column, numbers: Numbers
 ) -> tuple[list[Affixes | None], npt.NDArray[np.int32]]:
-    """The kinds of affix, with None first for what is no number, and each cell's position among them."""
-    affixes: list[Affixes | None] = [None, *numbers.affixes]
-    if numbers.affix_of_cell is None:
-        positions = as_mask(numbers.values.is_valid()).astype(np.int32)
-    else:
-        positions = numbers.affix_of_cell.fill_null(-1).to_numpy() + 1
+    """Adds the units of stored numbers to those found in text."""
+    affixes, positions = numbers.affixes, numbers.affix_of_cell
     position_of_unit: dict[str | None, int] = {}
     for index, cell in enumerate(column.stored):
         if _is_number(cell.value):

@@ -7,7 +7,6 @@ from typing import Literal
 
 from tabular.grid import Cell
 from tabular.values import dates, numbers
-from tabular.values.affixes import read_affixes
 from tabular.values.marks import NO_VALUE
 
 Kind = Literal["empty", "missing", "number", "year", "date", "text"]
@@ -15,8 +14,6 @@ Kind = Literal["empty", "missing", "number", "year", "date", "text"]
 _LONGEST_VALUE = 64
 _YEARS = range(1800, 2101)
 _DIGIT = re.compile(r"\d")
-_PARTS = re.compile(numbers.PARTS)
-_DIGITS = re.compile("|".join(numbers.DIGITS.values()))
 _OPEN_YEAR_RANGE = re.compile(numbers.OPEN_YEAR_RANGE)
 _DATE_FORMS = [re.compile(form) for form in dates.FORMS]
 
@@ -50,19 +47,9 @@ def _short_text_kind(text: str) -> Kind:
         return "missing"
     if not _DIGIT.search(text):
         return "text"
-    if _is_number(text.translate(numbers.TO_ASCII)):
+    if numbers.parse_number(text.translate(numbers.TO_ASCII)) and not _OPEN_YEAR_RANGE.match(text):
         return "number"
     return "date" if _is_date(" ".join(lower.split())) else "text"
-
-
-def _is_number(text: str) -> bool:
-    parts = _PARTS.match(text)
-    return bool(
-        parts
-        and _DIGITS.match(parts["digits"])
-        and read_affixes(parts["prefix"], parts["suffix"])
-        and not _OPEN_YEAR_RANGE.match(text)
-    )
 
 
 def _is_date(text: str) -> bool:

@@ -15,13 +15,16 @@ NO_VALUE = frozenset(
 )
 """In lower case. They mean "no value" only among numbers or dates: among names, NA is Namibia."""
 
-WITHHELD = frozenset(
+SUPPRESSED = frozenset({"f", "(d)", "(s)", "[c]", "[x]", "[z]"})
+"""How statistics offices mark a figure that they don't publish."""
+
+WITHHELD = SUPPRESSED | frozenset(
     {
-        *("f", "s", "d", "(d)", "(s)", "(z)", "[c]", "[x]", "[z]", "inf", "-inf"),
+        *("s", "d", "(z)", "inf", "-inf"),
         *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
     }
 )
-"""A value exists but is not shown: a statistics office's suppression mark or a spreadsheet's error."""
+"""However many there are, they don't make a column of numbers a mixed one."""
 
 TRUE = frozenset({"true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"})
 FALSE = frozenset({"false", "falsch", "faux", "falso", "onwaar"})

@@ -9,6 +9,8 @@ Mask = npt.NDArray[np.bool_]
 
 
 def as_mask(flags: pa.Array) -> Mask:
+    if isinstance(flags, pa.ChunkedArray):
+        flags = flags.combine_chunks()
     return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=np.bool_)
 
 

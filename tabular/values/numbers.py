@@ -1,134 +1,213 @@
-"""Reads a column of text as numbers, with one decimal mark for all of it."""
+"""Reads a column of text as numbers, with one decimal mark for all of it.
 
+A column has few shapes: "$1,234.50" and "$7,080.25" are both "$1,111.11". Each shape is parsed once, in
+Python, and what it says is applied to the bytes of all the cells at once.
+"""
+
+import re
+from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabular.values.affixes import Affixes, read_affixes
-from tabular.values.masks import Mask, as_mask, matches
+from tabular.values.buffers import Bytes, bytes_of, strings_of
+from tabular.values.masks import as_mask, matches
 
 LARGEST_EXACT_INTEGER = 2**53
-# Past this many different things around the digits, the column holds prose or codes.
-_MOST_AFFIXES = 5000
+OPEN_YEAR_RANGE = "^(?:1[89]|20)[0-9]{2} ?[-–]$"
+_OTHER_DIGITS = ("０１２３４５６７８９．，", "٠١٢٣٤٥٦٧٨٩٫٬", "۰۱۲۳۴۵۶۷۸۹٫٬", "०१२३४५६७८९．，")
+TO_ASCII = {ord(old): new for row in _OTHER_DIGITS for old, new in zip(row, "0123456789.,", strict=True)}
 
-# These patterns are in the syntax that Python and Arrow share.
+# Past this many shapes, the column holds prose or codes.
+_MOST_SHAPES = 20_000
+_LONGEST_NUMBER = 64
+_FIRST_CELLS = 200
 _GAPS = " \u00a0\u202f\u2009'’"
 _EXPONENT = "(?:[eE][-+][0-9]{1,3}|e[0-9]{1,2})?"
-PARTS = (
-    f"^(?P<prefix>[^0-9.,]*(?:[a-z]\\. ?)?)(?P<digits>[.,]?[0-9]+(?:[.,{_GAPS}][0-9]+)*{_EXPONENT})"
-    "(?P<suffix>.*)$"
-)
+_PARTS = re.compile(rf"([^0-9.,]*(?:[a-z]\. ?)?)([.,]?[0-9]+(?:[.,{_GAPS}][0-9]+)*{_EXPONENT})(.*)")
+_CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|\+[0-9]{1,3}(?: [0-9]{3}){3,}")
+_DROP, _KEEP = b"\0", b"\1"
 
 
-def _written_with(mark: str, group: str) -> str:
+def _written_with(mark: str, group: str) -> re.Pattern[str]:
     whole = (
         f"[0-9]*|[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{3}})+|(?:[{_GAPS}][0-9]{{3}})+)"
         f"|[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
     )
-    return f"^(?:{whole})(?:[{mark}][0-9]+)?{_EXPONENT}$"
+    return re.compile(f"(?:{whole})(?:[{mark}][0-9]+)?{_EXPONENT}")
 
 
-DIGITS = {".": _written_with(".", ","), ",": _written_with(",", ".")}
-CODE = r"^(?:0[0-9]+|\+[0-9]{8,}|\+[0-9]{1,3}(?: [0-9]{3}){3,})$"
-OPEN_YEAR_RANGE = "^(?:1[89]|20)[0-9]{2} ?[-–]$"
-_PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,2})?$"
-_POINT_MAY_GROUP = r"^-?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
-_OTHER_DIGITS = ("０１２３４５６７８９．，", "٠١٢٣٤٥٦٧٨٩٫٬", "۰۱۲۳۴۵۶۷۸۹٫٬", "०१२३४५६७८९．，")
-TO_ASCII = {ord(old): new for row in _OTHER_DIGITS for old, new in zip(row, "0123456789.,", strict=True)}
+_DIGITS = {".": _written_with(".", ","), ",": _written_with(",", ".")}
+
+
+class Written(NamedTuple):
+    prefix: str
+    digits: str
+    suffix: str
+    affixes: Affixes
+    marks: tuple[str, ...]
+    """The decimal marks under which the digits are a number."""
 
 
 @dataclass(slots=True)
 class Numbers:
     values: pa.Array
     """Null where a cell is not a number."""
-    affixes: list[Affixes]
-    affix_of_cell: pa.Array | None = None
-    """Positions in `affixes`; None where every number is bare."""
+    affixes: list[Affixes | None]
+    affix_of_cell: npt.NDArray[np.int32]
+    """Positions in `affixes`, where None stands for no number."""
     mark: str | None = None
     """None where no cell has a point or a comma."""
     open_example: str | None = None
     """A cell that the other mark would read too, where no cell of the column rules that out."""
     has_codes: bool = False
+    is_verbatim: bool = False
+    """Every cell is an integer, written as Python would write it."""
 
 
-def read_plain_numbers(texts: pa.Array) -> Numbers | None:
-    """The quick way, for numbers as programs write them. None if any cell needs more thought."""
-    if pc.all(pc.ascii_is_decimal(texts)).as_py():
-        lengths = pc.binary_length(texts)
-        padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(lengths, 1))
-        if pc.max(lengths).as_py() > 15 or pc.any(padded).as_py():
-            return None
-        return Numbers(texts.cast(pa.int64()), [Affixes()])
-    if not pc.all(pc.match_substring_regex(texts, _PLAIN)).as_py():
+@lru_cache(maxsize=8192)
+def parse_number(text: str) -> Written | None:
+    parts = _PARTS.fullmatch(text) if len(text) <= _LONGEST_NUMBER else None
+    if parts is None:
         return None
-    if _all_match(texts, "^-?[0-9]+$"):
-        return Numbers(texts.cast(pa.int64()), [Affixes()])
-    if _all_match(texts, _POINT_MAY_GROUP):
-        return None
-    return Numbers(texts.cast(pa.float64()), [Affixes()], mark=".")
-
-
-def _all_match(texts: pa.Array, pattern: str) -> bool:
-    # The first few cells usually say no, which spares a pass over the rest.
-    return all(
-        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (texts[:100], texts)
-    )
+    prefix, digits, suffix = parts.groups()
+    marks = tuple(mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(digits))
+    affixes = read_affixes(prefix, suffix)
+    return Written(prefix, digits, suffix, affixes, marks) if marks and affixes else None
 
 
 def read_numbers(texts: pa.Array, preferred_mark: str) -> Numbers:
     """`preferred_mark` decides only where the cells fit both marks equally well."""
-    texts = _with_ascii_digits(texts)
-    prefixes, digits, suffixes = pc.extract_regex(texts, PARTS).flatten()
-    surroundings = pc.binary_join_element_wise(prefixes, suffixes, pa.scalar("0", texts.type))
-    surroundings = surroundings.dictionary_encode()
-    if not 0 < len(surroundings.dictionary) <= _MOST_AFFIXES:
-        return Numbers(pa.nulls(len(texts), pa.int64()), [])
-    found = [read_affixes(*text.split("0", 1)) for text in surroundings.dictionary.to_pylist()]
-    affixes = [entry or Affixes() for entry in found]
-    possible = as_mask(pa.array([entry is not None for entry in found]).take(surroundings.indices))
-    possible &= ~matches(texts, OPEN_YEAR_RANGE)
+    plain = _read_plain(texts, preferred_mark) if len(texts) > _FIRST_CELLS else None
+    return plain or _read_by_shape(texts, preferred_mark)
 
-    fits = {mark: possible & matches(digits, pattern) for mark, pattern in DIGITS.items()}
-    other_mark = "," if preferred_mark == "." else "."
-    mark = other_mark if fits[other_mark].sum() > fits[preferred_mark].sum() else preferred_mark
-    readable = fits[mark]
-    digits = pc.if_else(readable, digits, None)
-    marked = matches(digits, "[.,]")
-    is_open = marked.any() and np.array_equal(fits["."], fits[","])
-    negative = as_mask(pa.array([entry.negative for entry in affixes]).take(surroundings.indices))
-    values, too_long = _to_values(digits, mark, negative)
-    return Numbers(
-        values,
-        affixes,
-        pc.if_else(readable, surroundings.indices, None),
-        mark=mark if marked.any() else None,
-        open_example=texts[int(marked.argmax())].as_py() if is_open else None,
-        has_codes=too_long or bool(matches(texts, CODE).any()),
+
+def _read_plain(texts: pa.Array, preferred_mark: str) -> Numbers | None:
+    """The quick way, for long columns as programs write them. None if any cell needs more thought."""
+    offsets, data = bytes_of(texts)
+    if not len(data) or data.min() < ord("-") or data.max() > ord("9"):
+        return None
+    first = _read_by_shape(texts[:_FIRST_CELLS], preferred_mark)
+    has_points = bool((data == ord(".")).any())
+    if first.values.null_count > texts[:_FIRST_CELLS].null_count:
+        return None
+    if has_points and (first.mark != "." or first.open_example):
+        return None
+    starts = offsets[:-1][np.diff(offsets) > 1]
+    if (data[starts[data[starts] == ord("0")] + 1] != ord(".")).any():
+        return None
+    try:
+        values = texts.cast(pa.float64() if has_points else pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    if any(abs(end or 0) >= LARGEST_EXACT_INTEGER for end in pc.min_max(values).as_py().values()):
+        return None
+    is_number = as_mask(values.is_valid()).astype(np.int32)
+    return Numbers(values, [None, Affixes()], is_number, first.mark, is_verbatim=not has_points)
+
+
+def _read_by_shape(texts: pa.Array, preferred_mark: str) -> Numbers:
+    texts = texts.fill_null("") if texts.null_count else texts
+    data, encoded = _shapes(texts)
+    nothing = Numbers(pa.nulls(len(texts), pa.int64()), [None], np.zeros(len(texts), np.int32))
+    if len(encoded.dictionary) > _MOST_SHAPES:
+        return nothing
+    shapes: list[str] = encoded.dictionary.to_pylist()
+    if any(re.search("[０-９٠-٩۰-۹०-९]", shape) for shape in shapes):
+        return read_numbers(_with_ascii_digits(texts), preferred_mark)
+    if any(_CODE.fullmatch(shape) for shape in shapes):
+        nothing.has_codes = True
+        return nothing
+    shape_of_cell = encoded.indices.to_numpy(zero_copy_only=False, writable=True)
+    parsed = list(map(parse_number, shapes))
+    support = Counter[str]()
+    for written, count in zip(parsed, np.bincount(shape_of_cell).tolist(), strict=True):
+        support.update(dict.fromkeys(written.marks if written else (), count))
+    mark = max((preferred_mark, ".", ","), key=support.__getitem__)
+    is_open = all(len(written.marks) == 2 for written in parsed if written)
+    found = [written if written and mark in written.marks else None for written in parsed]
+    is_marked = np.array([bool(written and re.search("[.,]", written.digits)) for written in found])
+
+    numbers = Numbers(nothing.values, [written and written.affixes for written in found], shape_of_cell)
+    numbers.values, numbers.has_codes = _values(texts, data, encoded, found, mark)
+    numbers.is_verbatim = all(re.fullmatch("(?:-?1+|0)?", shape) for shape in shapes)
+    if any(re.fullmatch("1111 ?[-–]", shape) for shape in shapes):
+        numbers.values = pc.if_else(matches(texts, OPEN_YEAR_RANGE), None, numbers.values)
+    if is_marked.any():
+        numbers.mark = mark
+        numbers.open_example = texts[int(is_marked[shape_of_cell].argmax())].as_py() if is_open else None
+    return numbers
+
+
+def _shapes(texts: pa.Array) -> tuple[Bytes, pa.DictionaryArray]:
+    """Every digit becomes 1, but for a zero that begins a run of digits."""
+    offsets, data = bytes_of(texts)
+    is_digit = (data - ord("0")) < 10
+    follows_digit = np.zeros(len(data) + 1, np.bool_)
+    follows_digit[1:] = is_digit
+    follows_digit[offsets] = False
+    becomes_one = is_digit & (follows_digit[:-1] | (data != ord("0")))
+    shaped = data - (data - ord("1")) * becomes_one.view(np.uint8)
+    return data, strings_of(offsets, shaped).dictionary_encode()
+
+
+def _template(shape: str, written: Written | None, mark: str) -> bytes:
+    """For each byte of a cell: drop it, keep it, or put this byte in its place."""
+    if written is None:
+        return _DROP * len(shape.encode())
+    digits = b"".join(
+        b"." if letter == mark else _KEEP if letter in "01eE+-" else _DROP * len(letter.encode())
+        for letter in written.digits
     )
+    return _DROP * len(written.prefix.encode()) + digits + _DROP * len(written.suffix.encode())
 
 
-def _to_values(digits: pa.Array, mark: str, negative: Mask) -> tuple[pa.Array, bool]:
+def _is_plain(written: Written, mark: str) -> bool:
+    """Whether Arrow can read the cell as it stands."""
+    others = set(written.digits) - set("01eE+-." if mark == "." else "01eE+-")
+    return written.prefix in ("", "-") and not written.suffix and not others
+
+
+def _values(
+    texts: pa.Array, data: Bytes, encoded: pa.DictionaryArray, found: list[Written | None], mark: str
+) -> tuple[pa.Array, bool]:
     """The values, and whether one is an integer too long to be a quantity."""
-    digits = pc.replace_substring(digits, "," if mark == "." else ".", "")
-    if matches(digits, f"[{_GAPS}]").any():
-        digits = pc.replace_substring_regex(digits, f"[{_GAPS}]", "")
-    if mark == ",":
-        digits = pc.replace_substring(digits, ",", ".")
-    whole = pc.ascii_is_decimal(digits)
-    values = digits.cast(pa.float64())
-    too_long = bool(pc.any(pc.and_(whole, pc.greater_equal(values, float(LARGEST_EXACT_INTEGER)))).as_py())
-    values = pc.if_else(pc.is_finite(values), values, None)
-    if not too_long and pc.all(whole, min_count=0).as_py():
-        values = values.cast(pa.int64())
-    # Subtracting from zero, unlike negating, never gives -0.0.
-    return pc.if_else(negative, pc.subtract(0, values), values), too_long
+    shapes, shape_of_cell = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    templates = [_template(shape, written, mark) for shape, written in zip(shapes, found, strict=True)]
+    lengths = np.array([len(template) - template.count(_DROP) for template in templates])
+    is_whole = np.array(
+        [written is None or not re.search(f"[{mark}eE]", written.digits) for written in found]
+    )
+    negative = np.zeros(len(shapes), np.bool_)
+    if not all(_is_plain(written, mark) for written in found if written):
+        _, template = bytes_of(pa.array(templates, pa.binary()).cast(texts.type).take(encoded.indices))
+        cleaned = np.where(template == _KEEP[0], data, template)[template != _DROP[0]]
+        texts = strings_of(np.concatenate(([0], lengths[shape_of_cell].cumsum())), cleaned)
+        negative[:] = [bool(written and written.affixes.negative) for written in found]
+    if None in found:
+        texts = pc.if_else((lengths > 0)[shape_of_cell], texts, None)
+
+    too_long = False
+    is_long = is_whole & (lengths >= len(str(LARGEST_EXACT_INTEGER)))
+    if is_long.any():
+        largest = pc.max(pc.abs(texts.filter(is_long[shape_of_cell]).cast(pa.float64()))).as_py()
+        too_long = largest >= LARGEST_EXACT_INTEGER
+    values = texts.cast(pa.int64() if is_whole.all() and not too_long else pa.float64())
+    if any("e" in shape.lower() for shape in shapes):
+        values = pc.if_else(pc.is_finite(values), values, None)
+    if negative.any():
+        # Subtracting from zero, unlike negating, never gives -0.0.
+        values = pc.if_else(negative[shape_of_cell], pc.subtract(0, values), values)
+    return values, too_long
 
 
 def _with_ascii_digits(texts: pa.Array) -> pa.Array:
-    if pc.all(pc.string_is_ascii(texts)).as_py() or not matches(texts, "[０-９٠-٩۰-۹०-९]").any():
-        return texts
     for old, new in TO_ASCII.items():
         texts = pc.replace_substring(texts, chr(old), new)
     return texts
