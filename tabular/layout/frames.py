@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabular.description import Column, Reading, TableWarning
-from tabular.grid import EMPTY
+from tabular.grid import EMPTY, Cell
 from tabular.layout.block import VALUES, shape_of
 from tabular.layout.measures import measure_columns
 from tabular.layout.outline import Outline
@@ -120,10 +120,7 @@ def _describe_rows(fields: Sequence[Field], outline: Outline) -> tuple[list[Row]
                     if other.cells[index].text == text:
                         label_cells.setdefault(position, []).append(index)
                 break
-        says_more = kind is not None and any(
-            shape_of(cell := field.cells[index]) == "text" and not total_kind(cell.text)
-            for _, field in own[max(len(labels), depth + 1) :]
-        )
+        says_more = kind is not None and _names_more([field.cells[index] for _, field in own[depth + 1 :]])
         groups = tuple(filter(None, texts[: max(depth, 0)]))
         rows.append(
             Row(
@@ -136,6 +133,13 @@ def _describe_rows(fields: Sequence[Field], outline: Outline) -> tuple[list[Row]
             )
         )
     return rows, label_cells
+
+
+def _names_more(cells: Sequence[Cell]) -> bool:
+    """Whether a label that is no total stands between two numbers."""
+    numbers = [position for position, cell in enumerate(cells) if shape_of(cell) == "number"]
+    between = cells[numbers[0] : numbers[-1]] if numbers else ()
+    return any(shape_of(cell) == "text" and not total_kind(cell.text) for cell in between)
 
 
 def _holds_values(field: Field, but: Sequence[int]) -> bool:

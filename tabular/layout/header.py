@@ -10,6 +10,7 @@ from tabular.layout.block import AMOUNTS, VALUES, Block, Place, Shape
 from tabular.layout.phrases import is_unit_phrase
 
 _DEEPEST_GUESS = 12
+_TALLEST_HEADER_CELL = 7
 _BIN = re.compile(r"[<>≤≥] ?\d+|\d+ ?(?:[-–] ?\d+|\+)")
 
 
@@ -58,8 +59,16 @@ def _judge_first_row(block: Block) -> HeaderCount:
     if not alike or heading or is_styled or has_empty_corner or has_groups:
         return HeaderCount(1)
     numbers = [block.text(row, at) for at in filled if block.shape(row, at) in ("number", "year")]
+    years = [
+        block.text(row, at) for at in filled if block.shape(row, at) == "year" and shapes.get(at) != "year"
+    ]
+    if len(years) > 2 * alike and years == sorted(set(years)):
+        # One year with a footnote mark, such as 19301, looks like a number.
+        return HeaderCount(1)
     if any(column not in shapes for column in filled if block.shape(row, column) == "text"):
         return HeaderCount(1)
+    if len(numbers) == alike > 2 and "number" not in shapes.values() and "figure" in shapes.values():
+        return HeaderCount(1, _doubt("The first row, unlike the figures below it, was read as the header"))
     if len(numbers) > 1 and all(text.isascii() and text.isdigit() and len(text) < 10 for text in numbers):
         steps = {int(after) - int(before) for before, after in pairwise(numbers)}
         are_years = all(block.shape(row, at) != "number" for at in filled)
@@ -89,6 +98,8 @@ def _continues_header(block: Block, position: int) -> bool:
     if len(filled) == 1 and filled[0] == block.left and block.left < block.right:
         return False
     if repeats_row(block, row, block.rows[0]):
+        return False
+    if any(block.span(row, column).bottom - row >= _TALLEST_HEADER_CELL for column in filled):
         return False
     if block.hangs_from_above(row):
         return not _is_data_under_stub(block, position)

@@ -31,6 +31,8 @@ class _Entry:
     indent: int
     rank: int = 0
     """Among sections at one indent: 0 holds only deeper rows, 1 holds rows, and more hold sections."""
+    opens_section: bool = False
+    """Another section follows it at once."""
 
 
 def read_outline(body: Block, header: Sequence[int], has_labels: bool) -> Outline:
@@ -184,6 +186,7 @@ def _indents(body: Block, sections: dict[int, _Kind]) -> dict[int, int]:
 
 def _rank_sections(entries: list[_Entry]) -> None:
     for entry, following in zip(reversed(entries[:-1]), reversed(entries[1:]), strict=True):
+        entry.opens_section = following.kind == "section"
         if entry.kind == "section" and following.indent <= entry.indent:
             is_nested = following.kind == "section" and following.indent == entry.indent
             entry.rank = following.rank + 1 if is_nested else 1
@@ -192,7 +195,9 @@ def _rank_sections(entries: list[_Entry]) -> None:
 def _holds(outer: _Entry, inner: _Entry) -> bool:
     if outer.kind == "band" or inner.indent > outer.indent:
         return True
-    return inner.indent == outer.indent and outer.rank > inner.rank
+    # A heading over indented sections is the peer of one over plain rows, not its child.
+    rank = max(inner.rank, 1) if inner.kind == "section" and inner.opens_section else inner.rank
+    return inner.indent == outer.indent and outer.rank > rank
 
 
 def _above_band(body: Block, stack: list[_Entry], band: _Entry) -> list[_Entry]:

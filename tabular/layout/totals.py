@@ -28,7 +28,7 @@ class Row(NamedTuple):
     kind: TotalKind | None
     label: str
     has_other_text: bool
-    """It names something further right, as when two lists stand side by side."""
+    """It names something else among its numbers, as when two lists stand side by side."""
 
 
 @dataclass(slots=True)
@@ -130,8 +130,10 @@ class _Search:
         """The vaguer the label, the more the numbers must prove: "All Saints" may score 3 after 1 and 2."""
         row, own = self.rows[index], self.numbers[index]
         agrees, differs = _compare(own, self.numbers[parts], self.steps)
-        if not agrees or (differs and (len(parts) == 1 or row.has_other_text or row.kind == "loose")):
+        if not agrees or (differs and (len(parts) == 1 or row.kind == "loose")):
             return False
+        if row.has_other_text:
+            return bool(agrees == np.count_nonzero(np.nan_to_num(own)))
         if row.kind == "loose":
             is_beyond_chance = agrees > 2 or self._agrees_in_large_numbers(index, parts) > 0
             return len(parts) > 1 and is_beyond_chance

@@ -61,6 +61,7 @@ def codes(table):
         ("region|2022|2023 / N|15|18 / S|9|8", ["region", "2022", "2023"], 2),
         ("region|2022|2023 / N|1950|2011 / S|1999|2050", ["region", "2022", "2023"], 2),
         ("Quarter|1|2|3|4 / a|5|3|8|1 / b|2|9|4|4", ["Quarter", "1", "2", "3", "4"], 2),
+        ("who|1880|1899|1913|19301 / a|5|6|7|9 / b|1|2|4|8", ["who", "1880", "1899", "1913", "19301"], 2),
         ("pot|$29 / book|$18 / forks|$20", ["column 1", "column 2"], 3),
         ("2008|4935 / 2009|3144 / 2010|3160", ["column 1", "column 2"], 3),
         ("a|A||a / x|1|2|3 / y|4|5|6", ["a", "A 2", "column 3", "a 3"], 2),
@@ -274,6 +275,11 @@ def test_the_word_total_does_not_spoil_a_column_of_years():
 def test_a_total_of_one_list_does_not_take_its_neighbours_row():
     table = read("asset|a|b|debt|c|d / cash|10|20|loan|1|2 / stock|30|40|tax|3|4 / Total|40|60|wages|90|80")
     assert (table.description.row_count, table.row_role(2)) == (3, "total")
+
+
+def test_labels_merged_down_the_side_keep_their_rows_out_of_the_header():
+    lines = ["Side|group|goal", "^|output|high", "^|^|low", *(f"^|^|{score}%" for score in range(90, 97))]
+    assert read(" / ".join(lines)).description.row_count == 9
 
 
 def test_a_total_column_has_its_role():
