@@ -6,12 +6,16 @@ import sys
 from collections.abc import Awaitable
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from evals.errors import EvalError
+
+if TYPE_CHECKING:
+    from evals.results import Options
+    from evals.running import Setup
 
 MAX_PARALLEL = 256
 RESULTS = Path("eval-results")
@@ -43,6 +47,8 @@ ShuffleColumns = Annotated[
 RetryFailed = Annotated[
     bool, Option("--retry-failed", help="On resuming, ask again where the request failed.")
 ]
+Judge = Annotated[bool, Option("--judge", help="Also have the model judge each answer against the gold.")]
+Data = Annotated[Path, Argument(exists=True, file_okay=False, help="A folder with one for each benchmark.")]
 
 
 @cli.command()
@@ -62,12 +68,11 @@ def run(
     max_seconds: MaxSeconds = None,
     shuffle_columns: ShuffleColumns = False,
     retry_failed: RetryFailed = False,
+    judge: Judge = False,
 ) -> None:
     """Ask the service every question of a file over HTTP, and score the answers."""
-    from evals import report, running
-    from evals.results import RunFolder
     from evals.run_options import options_for
-    from evals.summary import ScoredRun
+    from evals.running import Setup
 
     options = options_for(
         questions,
@@ -81,9 +86,45 @@ def run(
         max_seconds=max_seconds,
         shuffle_columns=shuffle_columns,
     )
-    folder = RunFolder(out or _new_folder(options.benchmark))
-    _complete(running.run(options, folder, running.Setup(url, api_key, reply_cache, parallel, retry_failed)))
-    report.report([ScoredRun.load(folder)], folder.path)
+    _run_and_report(options, out, Setup(url, api_key, reply_cache, parallel, retry_failed), judge)
+
+
+@cli.command()
+def baseline(
+    name: Literal["one-call", "cot", "self-consistency", "pandasai"],
+    questions: Questions,
+    sample: Sample = None,
+    seed: Seed = 0,
+    out: Out = None,
+    reply_cache: ReplyCache = None,
+    scorer: ScorerName = None,
+    parallel: Parallel = 1,
+    max_seconds: MaxSeconds = None,
+    shuffle_columns: ShuffleColumns = False,
+    retry_failed: RetryFailed = False,
+    judge: Judge = False,
+    pandasai_python: Annotated[
+        Path | None,
+        Option(
+            exists=True, dir_okay=False, help="A Python that has PandasAI, which runs code with no sandbox."
+        ),
+    ] = None,
+) -> None:
+    """Answer the same questions with the same model by a simpler method."""
+    from evals.run_options import options_for
+    from evals.running import Setup
+
+    options = options_for(
+        questions,
+        baseline=name,
+        scorer=scorer,
+        sample=sample,
+        seed=seed,
+        max_seconds=max_seconds,
+        shuffle_columns=shuffle_columns,
+    )
+    python = pandasai_python.absolute() if pandasai_python else None
+    _run_and_report(options, out, Setup(None, None, reply_cache, parallel, retry_failed, python), judge)
 
 
 @cli.command("report")
@@ -91,20 +132,92 @@ def report_again(
     folders: Annotated[list[Path], Argument(exists=True, file_okay=False, help="Folders of runs.")],
     out: Annotated[Path | None, Option(file_okay=False, help="By default, a lone run's own folder.")] = None,
     scorer: ScorerName = None,
+    judge: Judge = False,
 ) -> None:
     """Score saved answers again, and pool the runs if there are several."""
-    from evals import report
+    distinct = list({path.resolve(): path for path in folders}.values())
+    _report(distinct, out or (distinct[0] if len(distinct) == 1 else None), scorer, judge)
+
+
+@cli.command()
+def papers(
+    data: Data,
+    paper: Annotated[list[str] | None, Option(help="agent, smart or critic. By default, all three.")] = None,
+    split: Annotated[str, Option(help="Each benchmark's file is SPLIT.jsonl.")] = "dev",
+    sample: Sample = None,
+    seed: Seed = 0,
+    out: Annotated[Path, Option(file_okay=False, help="Runs found there are resumed.")] = RESULTS / "papers",
+    reply_cache: ReplyCache = None,
+    parallel: Parallel = 1,
+    max_seconds: MaxSeconds = None,
+    retry_failed: RetryFailed = False,
+    judge: Judge = False,
+    list_only: Annotated[bool, Option("--list", help="Name the runs, and make none.")] = False,
+) -> None:
+    """Run the three papers' result and ablation tables. They are meant for a large model."""
+    from evals.papers import chosen_tables, plan, run_tables
+    from evals.running import Setup
+
+    tables = chosen_tables(paper or ())
+    runs = plan(tables, data, split, sample=sample, seed=seed, max_seconds=max_seconds)
+    if list_only:
+        print("\n".join(runs))
+    else:
+        _complete(
+            run_tables(tables, runs, out, Setup(None, None, reply_cache, parallel, retry_failed), judge)
+        )
+
+
+@cli.command()
+def run_speed(rounds: Annotated[int, Option(min=1, max=1000)] = 10) -> None:
+    """Time POST /v1/runs against a fresh interpreter that imports pandas. Needs no model."""
+    from evals.run_speed import print_ratios
+
+    _complete(print_ratios(rounds))
+
+
+@cli.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
+)
+def reading_speed(context: typer.Context) -> None:
+    """Time the reading of a large CSV against pandas.read_csv. Needs no model."""
+    from evals.reading_speed import main
+
+    main(context.args)
+
+
+@cli.command()
+def structure(data: Data) -> None:
+    """Compare the headers that are detected with HiTab's and AIT-QA's gold. Needs no model."""
+    from evals.structure import main
+
+    main(data)
+
+
+def _run_and_report(options: "Options", out: Path | None, setup: "Setup", judge: bool) -> None:
+    from evals import running
+    from evals.results import RunFolder
+
+    if out is None:
+        out = RESULTS / f"{options.benchmark.replace('/', '-')}-{datetime.now():%Y%m%d-%H%M%S}"
+        print(f"To resume this run, add --out {out}", file=sys.stderr)
+    _complete(running.run(options, RunFolder(out), setup))
+    _report([out], out, options.scorer, judge)
+
+
+def _report(paths: list[Path], out: Path | None, scorer: str | None, judge: bool) -> None:
+    from evals.report import report
     from evals.results import RunFolder
     from evals.summary import ScoredRun
 
-    runs = [ScoredRun.load(RunFolder(path), scorer) for path in dict.fromkeys(map(Path.resolve, folders))]
-    report.report(runs, out or (folders[0] if len(runs) == 1 else None))
+    folders = [RunFolder(path) for path in paths]
+    runs = [ScoredRun.load(folder, scorer) for folder in folders]
+    if judge:
+        from evals.scoring.judge import judge_runs
 
-
-def _new_folder(name: str) -> Path:
-    folder = RESULTS / f"{name.replace('/', '-')}-{datetime.now():%Y%m%d-%H%M%S}"
-    print(f"Results go to {folder}. To resume, add --out {folder}.", file=sys.stderr)
-    return folder
+        _complete(judge_runs(folders))
+        runs = [ScoredRun.load(folder, scorer) for folder in folders]
+    report(runs, out)
 
 
 def _complete(work: Awaitable[None]) -> None:

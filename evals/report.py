@@ -1,15 +1,15 @@
-"""A summary in words and tables, for the terminal and for the page."""
+"""Prints a summary, and writes it as JSON and as a page."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from evals.results import Options
+from evals.page import render_page
 from evals.summary import ScoredRun, Summary, summarise
+from evals.wording import headlines, tables
 
 
 def report(runs: Sequence[ScoredRun], out: Path | None) -> None:
@@ -20,84 +20,18 @@ def report(runs: Sequence[ScoredRun], out: Path | None) -> None:
     for label, text in headlines(summary).items():
         console.print(f"{label}: {text}", soft_wrap=True)
     for head, *rows in tables(summary):
-        table = Table(*head, box=box.SIMPLE_HEAD)
+        table = Table(*head, box=box.SIMPLE_HEAD, show_edge=False)
         for row in rows:
             table.add_row(*row)
-        console.print(table)
+        console.print("", table)
     for note in summary.notes:
         console.print(note, soft_wrap=True)
     if out:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "summary.json").write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        console.print(f"Written to {out}", soft_wrap=True)
+        write_report(summary, runs, out)
+        console.print(f"The report is in {out / 'report.html'}", soft_wrap=True)
 
 
-def headlines(summary: Summary) -> dict[str, str]:
-    lines = {"Accuracy (count; 95% interval)": str(summary.accuracy)}
-    if summary.official:
-        lines["Under the official rule alone"] = str(summary.official)
-    if summary.conventions:
-        lines["Right by a convention of ours"] = _counts(summary.conventions)
-    if summary.judged:
-        lines[f"Judged by {', '.join(summary.judges)}"] = str(summary.judged)
-    if summary.unclear_judgements:
-        lines["Unclear judgements, counted as wrong"] = str(summary.unclear_judgements)
-    if summary.rouge_l is not None:
-        lines["ROUGE-L"] = f"{summary.rouge_l:.3f}"
-    if summary.macro_f1 is not None:
-        lines["Macro F1"] = f"{summary.macro_f1:.3f}"
-    if cost := summary.per_question:
-        timing = "" if cost.seconds is None else f"; {cost.seconds:.1f} s (median {cost.median_seconds:.1f})"
-        lines["Per question"] = (
-            f"{cost.llm_calls:.1f} calls; {cost.new_input_tokens:.0f} new, {cost.cached_input_tokens:.0f} cached "
-            f"and {cost.output_tokens:.0f} output tokens{timing}"
-        )
-    if summary.unanswerable_reasons:
-        lines["Reasons for no value"] = _counts(summary.unanswerable_reasons)
-    lines["Failed requests"] = str(summary.failed_requests)
-    if summary.programs_rerun:
-        lines["Programs that gave another value or failed"] = (
-            f"{summary.program_mismatches} of {summary.programs_rerun}"
-        )
-    lines["Model"] = ", ".join(summary.models) or "none answered"
-    return lines
-
-
-def tables(summary: Summary) -> list[list[list[str]]]:
-    """Each begins with its header."""
-    return [
-        [
-            ["Status", "Share", "Precision"],
-            *([name, str(status.share), str(status.precision)] for name, status in summary.by_status.items()),
-        ],
-        [["Answer type", "Accuracy"], *([name, str(rate)] for name, rate in summary.by_type.items())],
-        [
-            ["Questions", "Options", "Accuracy", "Official rule"],
-            *(
-                [
-                    run.options.benchmark,
-                    _options_text(run.options),
-                    str(run.accuracy),
-                    str(run.official or "none"),
-                ]
-                for run in summary.runs
-            ),
-        ],
-    ]
-
-
-def _options_text(options: Options) -> str:
-    parts = [options.method, f"scorer {options.scorer}"]
-    if options.sample:
-        parts.append(f"sample of {options.sample}, seed {options.seed}")
-    if options.shuffle_columns:
-        parts.append("columns shuffled")
-    if options.max_seconds:
-        parts.append(f"at most {options.max_seconds:g} s")
-    for method, switches in options.switches.items():
-        parts += [f"{method}.{name}={json.dumps(value)}" for name, value in switches.items()]
-    return "; ".join([*parts, *(f"{name}={value}" for name, value in options.settings.items())])
-
-
-def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {count}" for name, count in counts.items())
+def write_report(summary: Summary, runs: Sequence[ScoredRun], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "summary.json").write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (out / "report.html").write_text(render_page(summary, runs), encoding="utf-8")

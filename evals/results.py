@@ -1,6 +1,6 @@
 """A run's options and results, and the folder that keeps them."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from evals.errors import EvalError
-from evals.questions import Item, first_fault
+from evals.questions import Inputs, Item, first_fault
 
 
 class Options(BaseModel):
@@ -69,6 +69,10 @@ class Outcome(BaseModel):
     rerun: Literal["same", "different", "failed"] | None = None
     """What the answer's program gave at /v1/runs; None where there was nothing to run."""
     rerun_detail: str | None = None
+
+
+Answerer = Callable[[Inputs, Path], Awaitable[Outcome]]
+"""Answers a question about the table in a file."""
 
 
 class Judgement(BaseModel):

@@ -14,8 +14,8 @@ import httpx2
 from evals.asking import ServiceAsker
 from evals.errors import EvalError
 from evals.progress import RunProgress
-from evals.questions import Inputs, Item, by_table, load_items, sample
-from evals.results import Options, Outcome, Result, RunFolder
+from evals.questions import Item, by_table, load_items, sample
+from evals.results import Answerer, Options, Result, RunFolder
 from evals.scoring.scorers import score
 from evals.service_process import connect, own_service, wait_until_ready
 from evals.shuffling import write_shuffled
@@ -23,8 +23,6 @@ from evals.shuffling import write_shuffled
 SERVER_READY_SECONDS = 60
 # The embedded model may have to be downloaded first.
 EMBEDDED_READY_SECONDS = 3600
-
-Answerer = Callable[[Inputs, Path], Awaitable[Outcome]]
 
 
 @dataclass(frozen=True)
@@ -100,6 +98,14 @@ async def _answerer(
 ) -> AsyncIterator[tuple[Answerer, str]]:
     """What answers the questions, and its model's name."""
     async with AsyncExitStack() as stack:
+        if options.baseline:
+            # Imported late: the model client takes seconds to load, and only baselines need it here.
+            from evals.baselines.answering import baseline_answerer
+
+            yield await stack.enter_async_context(
+                baseline_answerer(options, setup.reply_cache, setup.pandasai_python)
+            )
+            return
         if setup.url:
             http = await stack.enter_async_context(connect(setup.url, setup.api_key))
         else:

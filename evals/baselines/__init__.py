@@ -1,0 +1,1 @@
+"""Simpler methods on the same questions and model, to measure the service against."""

@@ -1,0 +1,112 @@
+"""The baselines that are one prompt: code from the first rows, and chain of thought."""
+
+import asyncio
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from evals.baselines.stated import final_answer
+from evals.baselines.tables import PlainTable, question_text, table_text
+from evals.questions import Inputs
+from graphs.replies import code_in
+from graphs.values import same_value
+from llms.budget import Budget
+from llms.models import ModelClient
+from llms.records import Message, Request
+from llms.tokens import estimate_prompt_tokens
+from sandbox.records import TableFiles
+from sandbox.runner import Sandbox
+
+FIRST_ROWS = 5
+SELF_CONSISTENCY_SAMPLES = 5
+# A small model that has lost its way writes until the context is full. Larger ones get no cap.
+SMALL_MODEL_REPLY_TOKENS = 512
+
+CODE_INSTRUCTIONS = """\
+You answer questions about a table by writing pandas. The table is already loaded as `df`, and `pd` and \
+`np` are imported. Reply with one block of Python whose last line is an expression that gives the answer: \
+a boolean, a number, a string or a list. Don't print, and don't explain."""
+
+THOUGHT_INSTRUCTIONS = """\
+You answer questions about a table. Reason step by step, then end with a line that starts with "Answer:" \
+and holds only the answer: a number, a short text, true or false, or a JSON list."""
+
+_EXAMPLE_TABLE = "Table (3 rows):\nferry,crossings,crew\nHeron,12,5\nPetrel,30,8\nTern,18,4\n"
+THOUGHT_EXAMPLES = [
+    Message("user", f"{_EXAMPLE_TABLE}Question: How many more crossings did Petrel make than Heron?"),
+    Message("assistant", "Petrel made 30 crossings and Heron made 12. 30 - 12 = 18.\nAnswer: 18"),
+    Message("user", f"{_EXAMPLE_TABLE}Is this claim true or false? Heron has the smallest crew."),
+    Message("assistant", "The crews are 5, 8 and 4. The smallest is 4, which is Tern's.\nAnswer: false"),
+]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    value: Any = None
+    transcript: str = ""
+    """What the model wrote, and what went wrong with it."""
+
+
+async def one_call(
+    models: ModelClient, sandbox: Sandbox, inputs: Inputs, tables: list[PlainTable], budget: Budget
+) -> Attempt:
+    headings = ["df", *(f"tables[{table.name!r}]" for table in tables[1:])]
+    shown = [table_text(table, FIRST_ROWS, heading) for table, heading in zip(tables, headings, strict=True)]
+    prompt = "\n".join([*shown, question_text(inputs, tables)])
+    room = SMALL_MODEL_REPLY_TOKENS if (await models.info("coder")).small else None
+    request = Request([Message("system", CODE_INSTRUCTIONS), Message("user", prompt)], max_tokens=room)
+    [reply] = await models.complete("coder", request, budget)
+    with tempfile.TemporaryDirectory() as folder:
+        files = await asyncio.to_thread(_write, tables, Path(folder))
+        result = await sandbox.run("pandas", code_in(reply.text), files)
+    if result.failure:
+        return Attempt(None, f"{reply.text}\n{result.failure.message}")
+    if result.value is None and result.printed.strip():
+        return Attempt(final_answer(result.printed), reply.text)
+    return Attempt(result.value, reply.text)
+
+
+def _write(tables: list[PlainTable], folder: Path) -> list[TableFiles]:
+    files = [
+        TableFiles(t.name, folder / f"{n}.arrow", folder / f"{n}-totals.arrow") for n, t in enumerate(tables)
+    ]
+    for table, paths in zip(tables, files, strict=True):
+        for path, rows in ((paths.data, table.rows), (paths.totals, table.rows.slice(0, 0))):
+            with pa.ipc.new_file(path, rows.schema) as writer:
+                writer.write_table(rows.unify_dictionaries())
+    return files
+
+
+async def chain_of_thought(
+    models: ModelClient, samples: int, inputs: Inputs, tables: list[PlainTable], budget: Budget
+) -> Attempt:
+    """With several samples the commonest answer wins, and the earliest of those that tie."""
+    info = await models.info("reasoner")
+    messages = await asyncio.to_thread(_fitting_messages, inputs, tables, info.context_tokens * 3 // 4)
+    request = Request(
+        messages,
+        max_tokens=SMALL_MODEL_REPLY_TOKENS if info.small else None,
+        n=samples,
+        temperature=1.0 if samples > 1 else 0.0,
+        seed=0 if samples > 1 else None,
+    )
+    replies = await models.complete("reasoner", request, budget)
+    values = [value for reply in replies if (value := final_answer(reply.text)) is not None]
+    winner = max(values, key=lambda value: sum(same_value(value, other) for other in values), default=None)
+    return Attempt(winner, "\n---\n".join(reply.text for reply in replies))
+
+
+def _fitting_messages(inputs: Inputs, tables: list[PlainTable], tokens: int) -> list[Message]:
+    """As many of the first rows as fit."""
+    rows = min(max(len(table.rows) for table in tables), tokens // len(tables[0].rows.columns))
+    while True:
+        shown = [table_text(table, rows, "Table") for table in tables]
+        prompt = "\n".join([*shown, question_text(inputs, tables)])
+        messages = [Message("system", THOUGHT_INSTRUCTIONS), *THOUGHT_EXAMPLES, Message("user", prompt)]
+        needed = estimate_prompt_tokens(messages)
+        if needed <= tokens or rows <= 1:
+            return messages
+        rows = max(1, rows * tokens // needed)
