@@ -13,6 +13,7 @@ import pyarrow.dataset  # DuckDB would import it at its first scan, in each fork
 from pydantic import BaseModel
 
 from tabular.table import Table
+from tabular.values.threads import for_each_column
 
 _FREQUENT_VALUES = 12
 _LONGEST_VALUE = 200
@@ -45,8 +46,11 @@ class Profile(BaseModel):
 def profile_table(table: Table) -> Profile:
     data = table.data
     sample = _sample_mask(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
-    named = zip(data.column_names, data.columns, strict=True)
-    return Profile(row_count=data.num_rows, columns=[_profile(*pair, sample) for pair in named])
+    names = data.column_names
+    columns = for_each_column(
+        lambda index: _profile(names[index], data.column(index), sample), len(names), data.num_rows
+    )
+    return Profile(row_count=data.num_rows, columns=columns)
 
 
 def _sample_mask(count: int, size: int) -> pa.Array:

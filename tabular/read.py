@@ -115,6 +115,7 @@ def _open(
                     "unreadable_file", f"The file is not a valid {stated or hint} file."
                 ) from error
             raise
+        content = formats.without_wrapping(content)
         reading = reading.model_copy(update={"encoding": encoding})
         if stated in formats.TEXT_FORMATS:
             format = stated

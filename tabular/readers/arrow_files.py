@@ -59,7 +59,8 @@ def _as_records(table: pa.Table, limits: ReadLimits) -> Records:
     pandas: dict[str, Any] = table.schema.pandas_metadata or {}
     index = pandas.get("index_columns", [])
     has_levels = len(pandas.get("column_indexes", [])) > 1
-    leading, others = [], []
+    leading = []
+    others: list[tuple[list[str], pa.ChunkedArray]] = []
     for level in index:
         if isinstance(level, dict) and level.get("name") is not None:
             numbers = range(level["start"], level["stop"], level["step"])

@@ -101,7 +101,8 @@ def _codec_name(declared: str) -> str | None:
 
 def _telling_lines(content: bytes) -> bytes:
     """The lines that are not plain ASCII, which may lie far down the file."""
-    lines, position = [], 0
+    lines: list[bytes] = []
+    position = 0
     while len(lines) < 500 and (found := _HIGH_BYTE.search(content, position)):
         start = content.rfind(b"\n", position, found.start()) + 1 or position
         position = content.find(b"\n", found.start()) + 1 or len(content)

@@ -244,7 +244,7 @@ def _is_interrupted(sheet: _Sheet, rows: Positions, model: Table) -> bool:
     valued = [
         sheet.places[place]
         for place, column in zip(model.source_columns, model.description.columns, strict=True)
-        if column.type in ("number", "date")
+        if column.type in ("number", "date", "mixed")
     ]
     after_gap = rows[1:][~sheet.filled[rows[1:] - 1]][:_MOST_ROWS_EXAMINED]
     if not valued or not len(after_gap):
@@ -296,7 +296,7 @@ def _build(
             else typed
         )
 
-    typed, reading = read_together(len(places), read, reading)
+    typed, reading = read_together(len(places), read, reading, len(rows))
     arrays = [column.array for column in typed]
     is_total = adding_up(arrays, labelled)
     described = model.description

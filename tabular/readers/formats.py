@@ -55,6 +55,9 @@ _MARKUP = re.compile(
 )
 _JSON = re.compile(rb"""\s*(?:\{\s*(?:"(?:[^"\\\n]|\\.)*"\s*:|\})|\[\s*(?:[\[{"]|\]\s*$))""")
 
+_FENCE = re.compile(rb"\s*```\w*[ \r]*\n")
+_COMMENTS = re.compile(rb"(?:\s*+(?://|#)[^\n]*\n|\s*+/\*[^*]*+\*/)++")
+
 
 def named_format(format: str) -> str:
     name = format.lower().lstrip(".")
@@ -121,6 +124,17 @@ def binary_format(content: bytes) -> str | None:
         if part in parts:
             return name
     raise ReadError("unsupported_format", "The zip archive is neither a workbook nor a single table file.")
+
+
+def without_wrapping(content: bytes) -> bytes:
+    """Blanks out a code fence around the whole text, and comments above JSON. Lines keep their numbers."""
+    if fence := _FENCE.match(content):
+        inner = content[fence.end() :].rstrip()
+        if inner.endswith(b"\n```") and inner.count(b"\n```") == 1:
+            content = b"\n" * fence[0].count(b"\n") + inner[:-3]
+    if (comments := _COMMENTS.match(content)) and _JSON.match(content, comments.end()):
+        content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
+    return content
 
 
 def text_format(content: bytes, hint: str | None) -> str:

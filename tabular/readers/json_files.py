@@ -31,7 +31,7 @@ def read_json(content: bytes, limits: ReadLimits) -> tuple[list[Sheet], str]:
     if len(content) > _LARGE_FILE_BYTES and (records := _lines_with_arrow(content, limits)):
         return [records], "jsonl"
     values = _parse(content.decode(), limits)
-    document = values[0] if len(values) == 1 else values
+    document: Any = values[0] if len(values) == 1 else values
     _check_depth(document, limits)
     if is_docling(document):
         return list(read_docling(document, limits)), "docling"

@@ -32,7 +32,7 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
         is_whole = typed.type != "mixed" and all(note.code != "unreadable_cells" for note in typed.warnings)
         return typed if is_whole else TypedColumn(column, "mixed")
 
-    typed, reading = read_together(len(names), read, reading)
+    typed, reading = read_together(len(names), read, reading, len(originals[0]))
     arrays = [column.array for column in typed]
     labelled, is_plain = rows_labelled_total(originals)
     # These files are data sets, where "Total" may be a category: only a lone last row is ever moved.

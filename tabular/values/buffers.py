@@ -13,7 +13,8 @@ def bytes_of(texts: pa.Array) -> tuple[Offsets, Bytes]:
     _, offset_buffer, data_buffer = texts.buffers()
     if not len(texts):
         return np.zeros(1, np.int32), np.zeros(0, np.uint8)
-    offsets = np.frombuffer(offset_buffer, np.int64 if pa.types.is_large_string(texts.type) else np.int32)
+    kind = np.int64 if pa.types.is_large_string(texts.type) else np.int32
+    offsets: Offsets = np.frombuffer(offset_buffer, kind)
     offsets = offsets[texts.offset : texts.offset + len(texts) + 1]
     data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
     return (offsets - offsets[0] if offsets[0] else offsets), data

@@ -15,11 +15,12 @@ from tabular.description import ColumnType, Reading, TableWarning
 from tabular.grid import Cell
 from tabular.values import marks
 from tabular.values.affixes import Affixes, is_currency
-from tabular.values.buffers import bytes_of
+from tabular.values.buffers import Bytes, bytes_of
 from tabular.values.dates import Dates, read_dates, read_iso_dates
 from tabular.values.kinds import text_kind
 from tabular.values.masks import Mask, as_mask, is_among, matches
 from tabular.values.numbers import Numbers, read_numbers
+from tabular.values.threads import for_each_column
 
 _SAMPLE_CELLS = 200
 _LEAST_MIXED_SHARE = 0.3
@@ -69,14 +70,20 @@ def read_column(cells: Sequence[Cell], name: str, reading: Reading) -> TypedColu
 def read_text_column(texts: pa.Array, name: str, reading: Reading) -> TypedColumn:
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
-    _, data = bytes_of(texts)
-    if len(data) and (data.min() <= ord(" ") or data.max() > ord("~")):
+    offsets, data = bytes_of(texts)
+    if _may_be_space(data) and any(
+        _may_be_space(data.take(ends, mode="clip")) for ends in (offsets, offsets - 1)
+    ):
         texts = pc.utf8_trim_whitespace(texts)
     offsets, trimmed = bytes_of(texts)
     was_trim, empty = len(trimmed) == len(data), offsets[1:] == offsets[:-1]
     typed = _read(_Column(pc.if_else(empty, None, texts) if empty.any() else texts, name, reading))
     typed.is_verbatim = was_trim and (typed.is_verbatim or typed.type in ("text", "mixed"))
     return typed
+
+
+def _may_be_space(data: Bytes) -> bool:
+    return bool(len(data) and (data.min() <= ord(" ") or data.max() > ord("~")))
 
 
 def read_columns(
@@ -87,9 +94,9 @@ def read_columns(
 
 
 def read_together(
-    count: int, read: Callable[[int, Reading], TypedColumn], reading: Reading
+    count: int, read: Callable[[int, Reading], TypedColumn], reading: Reading, rows: int = 0
 ) -> tuple[list[TypedColumn], Reading]:
-    typed = [read(index, reading) for index in range(count)]
+    typed = for_each_column(lambda index: read(index, reading), count, rows)
     agreed = settle_reading([column for column in typed if not column.is_guess], reading)
     if agreed != reading:
         typed = [read(index, agreed) if column.is_guess else column for index, column in enumerate(typed)]
@@ -166,12 +173,13 @@ def _as_booleans(column: _Column) -> TypedColumn | None:
     words = marks.TRUE | marks.FALSE
     if not any(text.lower() in words for text in column.texts.drop_null()[:_SAMPLE_CELLS].to_pylist()):
         return None
-    lower = pc.utf8_lower(column.texts)
-    known, errors = is_among(lower, words), _errors(column)
-    blank = as_mask(lower.is_null()) | is_among(lower, frozenset({"na", "n/a", "nan", "null", "-"}))
+    encoded = column.texts.fill_null("").dictionary_encode()
+    lower, word_of_cell = pc.utf8_lower(encoded.dictionary), encoded.indices.to_numpy()
+    known, errors = is_among(lower, words)[word_of_cell], _errors(column)
+    blank = is_among(lower, frozenset({"", "na", "n/a", "nan", "null", "-"}))[word_of_cell]
     if not (known | blank | errors).all():
         return None
-    values = pa.array(is_among(lower, marks.TRUE), mask=~known)
+    values = pa.array(is_among(lower, marks.TRUE)[word_of_cell], mask=~known)
     return TypedColumn(values, "boolean", warnings=_unreadable_warning(column, errors))
 
 

@@ -94,13 +94,14 @@ def _read_plain(texts: pa.Array, preferred_mark: str) -> Numbers | None:
     if not len(data) or data.min() < ord("-") or data.max() > ord("9"):
         return None
     first = _read_by_shape(texts[:_FIRST_CELLS], preferred_mark)
-    has_points = bool((data == ord(".")).any())
+    has_points = first.mark is not None or bool((data == ord(".")).any())
     if first.values.null_count > texts[:_FIRST_CELLS].null_count:
         return None
     if has_points and (first.mark != "." or first.open_example):
         return None
-    starts = offsets[:-1][np.diff(offsets) > 1]
-    if (data[starts[data[starts] == ord("0")] + 1] != ord(".")).any():
+    zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
+    second = offsets[zeros] + 1
+    if (data[second[second < offsets[zeros + 1]]] != ord(".")).any():
         return None
     try:
         values = texts.cast(pa.float64() if has_points else pa.int64())

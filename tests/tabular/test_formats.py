@@ -37,6 +37,8 @@ PEOPLE = [["Ann", 31], ["Bo", 45]]
         "name   age\nAnn    31\nBo     45\n",
         "name\tage\nAnn\t31\nBo\t45\n".encode("utf-16-le"),
         "name|age\nAnn|31\nBo|45\n",
+        "```csv\nname,age\nAnn,31\nBo,45\n```\n",
+        '```json\n// people\n[["name", "age"], ["Ann", 31], ["Bo", 45]]\n```',
         "Some prose, first.\nname | age\n--- | ---\nAnn | 31\nBo | 45\nAnd a last sentence.",
         "| name | age |\n| Ann | 31 |\n| Bo | 45 |\n",
         "# People\n\n<table><tr><th>name<th>age<tr><td>Ann<td>31<tr><td>Bo<td>45</table>",
