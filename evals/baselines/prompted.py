@@ -1,5 +1,6 @@
 """The baselines that are one prompt: code from the first rows, and chain of thought."""
 
+import ast
 import asyncio
 import tempfile
 from dataclasses import dataclass
@@ -61,12 +62,22 @@ async def one_call(
     [reply] = await models.complete("coder", request, budget)
     with tempfile.TemporaryDirectory() as folder:
         files = await asyncio.to_thread(_write, tables, Path(folder))
-        result = await sandbox.run("pandas", code_in(reply.text), files)
+        result = await sandbox.run("pandas", _without_last_print(code_in(reply.text)), files)
     if result.failure:
         return Attempt(None, f"{reply.text}\n{result.failure.message}")
-    if result.value is None and result.printed.strip():
-        return Attempt(final_answer(result.printed), reply.text)
     return Attempt(result.value, reply.text)
+
+
+def _without_last_print(code: str) -> str:
+    """Models print the answer though told not to, and that shouldn't cost the baseline its score."""
+    try:
+        body = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return code
+    match body:
+        case [*before, ast.Expr(ast.Call(ast.Name("print"), [*_, printed]))]:
+            return "\n".join(map(ast.unparse, [*before, printed]))
+    return code
 
 
 def _write(tables: list[PlainTable], folder: Path) -> list[TableFiles]:
