@@ -22,7 +22,7 @@ _WARNING_CODES = {"no_tie": "tie", "single_match": "several_matches", "no_rival"
 
 
 def present(question: Question, conclusion: Conclusion, context: Context, model: str) -> Answer:
-    chosen, budget = conclusion.chosen, context.budget
+    chosen = conclusion.chosen
     used = chosen.used if chosen else ()
     return Answer(
         id=new_id("ans"),
@@ -50,15 +50,7 @@ def present(question: Question, conclusion: Conclusion, context: Context, model:
             )
             for table in context.tables
         ],
-        usage=Usage(
-            model=", ".join(budget.models) or model,
-            llm_calls=budget.llm_calls,
-            input_tokens=budget.input_tokens,
-            cached_input_tokens=budget.cached_tokens,
-            output_tokens=budget.output_tokens,
-            replayed_calls=budget.replayed_calls,
-            seconds=round(budget.elapsed, 3),
-        ),
+        usage=Usage.of(context.budget, model),
     )
 
 

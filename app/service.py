@@ -117,7 +117,8 @@ class Service:
                 tables,
                 Journal(on_step),
                 self.settings.switches,
-                self.settings.schema_only,
+                own_validator=self.settings.endpoint("validator") != self.settings.endpoint("coder"),
+                schema_only=self.settings.schema_only,
             )
             conclusion = await answer_question(question, context)
             model = await self.models.name("coder") or "unknown"

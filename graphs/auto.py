@@ -12,8 +12,7 @@ from graphs.context import Context
 from graphs.critic.graph import critic_graph
 from graphs.routing import Attempt, attempts_for
 from graphs.smart.graph import smart_graph
-from graphs.state import MethodInput, MethodOutput
-from graphs.study import study_of
+from graphs.state import MethodInput, MethodOutput, study_in
 
 Update = dict[str, Any]
 
@@ -27,8 +26,7 @@ class AutoState(MethodInput, total=False):
 
 async def route(state: AutoState, runtime: Runtime[Context]) -> Update:
     context, question = runtime.context, state["question"]
-    study = await study_of(question, context.tables)
-    context.journal.step("explore", study.summary)
+    study = await study_in(state, context)
     model = await context.models.info("reasoner")
     known = context.table(study.tables[0].table)
     waiting = attempts_for(question, known, model, schema_only=context.schema_only)

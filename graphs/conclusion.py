@@ -48,8 +48,8 @@ def conclude(
 
     sound = [candidate for candidate in candidates if is_sound(candidate) and candidate.id != chosen.id]
     agreeing, *rivals = group_by_value([chosen, *sound])
-    contenders = [group for group in rivals if len(group) * DECISIVE_MAJORITY > len(agreeing)]
-    doubted = any(candidate.lacking for candidate in candidates)
+    contenders = [group for group in rivals if _programs(group) * DECISIVE_MAJORITY > _programs(agreeing)]
+    doubted = sum(bool(candidate.lacking) for candidate in candidates) * DECISIVE_MAJORITY > len(agreeing)
     checks = [*chosen.checks, _agreement(chosen, agreeing, contenders, doubted)]
     if chosen.program is None:
         checks.append(Check("computed", False, "The model stated this value; no program computed it."))
@@ -78,6 +78,11 @@ def _agreement(
     else:
         detail = "No independent attempt confirmed the value."
     return Check("agreement", False, detail)
+
+
+def _programs(group: list[Candidate]) -> int:
+    """A model that writes one program twice has not thereby confirmed it."""
+    return len({candidate.program for candidate in group})
 
 
 def _support(group: list[Candidate]) -> tuple[int, int, int, bool, int]:

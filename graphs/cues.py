@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from sandbox.records import ValueType
@@ -20,19 +21,22 @@ FILLER = frozenset(
 
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL_NUMBERS)}
+_MONTHS = "january february march april may june july august september october november december".split()
 _SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _NUMBER = re.compile(
     r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
 )
 _AMOUNT = rf"(\d{{1,2}}|{'|'.join(_SMALL_NUMBERS[2:])})"
-_RANKING = r"top|bottom|first|last|most|least|best|worst|\w{2,}est"
+_SUPERLATIVE = r"(?!(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w|budap|buchar)est\b)\w{2,}est"
+_RANKING = rf"top|bottom|first|last|most|least|best|worst|{_SUPERLATIVE}"
 _ITEM_COUNT = re.compile(
     rf"\b(?:top|bottom|highest|lowest|largest|smallest|which|what|list|name)\s+{_AMOUNT}\b(?![.,%]\d)"
-    rf"|\b(?:the|are)\s+{_AMOUNT}\s+(?:{_RANKING}|[a-z]+s)\b"
+    rf"|\b(?:the|are)\s+{_AMOUNT}\s+(?:{_RANKING}|(?:[a-z]+ )?[a-z]+s)\b"
     rf"|\bthe\s+(?:first|last|\w+est)\s+{_AMOUNT}\s+(?!years|months|weeks|days)"
 )
 _YES_OR_NO = re.compile(
     r"^(is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b|true or false"
+    r"|^(there (is|are|was|were)|all|no|none|every)\b"
 )
 _ASKS = re.compile(r"\b(what|which|who|whose|whom|when|where|how|list|name|give|show|report|identify)\b")
 _COUNTING = re.compile(
@@ -58,7 +62,7 @@ _OPERATIONS = {
     "sum": r"total|sum|combined|altogether|overall|suma",
     "distinct": r"unique|distinct|different|distint[oa]s",
     "frequency": r"(?:most|least) (?:common|frequent|often|popular|represented|used|repeated)\w*|frequency"
-    r"|(?:highest|lowest|largest|smallest|greatest|most|least) number of|rarest|m[aá]s (?:com[uú]n|frecuente)",
+    r"|rarest|m[aá]s (?:com[uú]n|frecuente)",
     "difference": r"difference|how (?:many|much) (?:more|less|fewer|higher|lower)|range of|diferencia",
     "share": r"percentage|percent|proportion|fraction|share|ratio|porcentaje",
 }
@@ -66,8 +70,10 @@ _COMPARISONS = {
     ">=": r"at least|no (?:less|fewer) than|or (?:more|higher|above|greater|older|later)|or equal|since",
     "<=": r"at most|no more than|or (?:less|fewer|lower|below|younger|earlier)|up to|or equal",
     ">": r"(?:more|greater|higher|larger|bigger|older|taller|longer|heavier|faster|later) than|above|over"
+    r"|(?:more|higher|greater) (?:\w+ ){1,4}than"
     r"|exceed\w*|after|m[aá]s de",
     "<": r"(?:less|fewer|lower|smaller|younger|shorter|lighter|slower|earlier) than|below|under|before"
+    r"|(?:less|fewer|lower) (?:\w+ ){1,4}than"
     r"|menos de",
 }
 # Words that point at a column without naming it.
@@ -83,7 +89,7 @@ _RELATED = {
     r"when|earliest|latest|recent\w*|newest": "date year time",
     r"who|whose": "name",
     r"where": "location city country venue",
-    r"wom[ae]n|m[ae]n|females?|males?": "sex gender",
+    r"wom[ae]n|m[ae]n|females?|males?|genders?|sex": "sex gender",
 }
 
 
@@ -100,15 +106,37 @@ class Cues:
     """For "rank" and each operation that is asked for, the stems that ask. A header may explain them away."""
     comparisons: frozenset[str] = frozenset()
     negated: bool = False
+    existential: bool = False
     universal: bool = False
     either: bool = False
     about_gaps: bool = False
     numbers: tuple[float, ...] = ()
     """The figures in the question, apart from the count of items."""
     spelt_numbers: tuple[float, ...] = ()
+    month: int | None = None
+    exclusive: bool = False
+    """It says "only", which a program must show by looking at every other row."""
     names: tuple[str, ...] = ()
     """Quoted or capitalised phrases."""
     related: frozenset[str] = frozenset()
+    focus: tuple[str, ...] = ()
+    """The words for the thing that is asked for, as "city" in "which city has most shops?"."""
+    focus_is_ranked: bool = False
+    """True of "the highest price", and not of "the price of the highest tower"."""
+
+
+def is_calendar_name(folded: str) -> bool:
+    return all(word in _MONTHS or word.endswith("day") for word in folded.split())
+
+
+def read_numbers(text: str) -> list[float]:
+    """As they are written, with no scale multiplied in."""
+    return [float(digits.replace(",", "")) for digits, _ in _NUMBER.findall(text)]
+
+
+def is_cue(phrase: str) -> bool:
+    """Whether the words ask for an operation, even if some cell holds them too."""
+    return any(re.fullmatch(pattern, phrase) for pattern in (*_OPERATIONS.values(), *_DIRECTIONS.values()))
 
 
 def read_cues(question: str) -> Cues:
@@ -130,6 +158,8 @@ def read_cues(question: str) -> Cues:
     item_count = int(_NUMBER_WORDS.get(amount, amount)) if amount else None
     per_group = bool(_PER_GROUP.search(text))
 
+    focus = () if yes_or_no else _focus(text)
+
     types: tuple[ValueType, ...] = ()
     if yes_or_no:
         # "Did Spain or France win?" opens like a yes-or-no question and isn't one.
@@ -138,8 +168,8 @@ def read_cues(question: str) -> Cues:
     elif item_count and item_count > 1:
         types = ("list", "table")
     elif counting or _QUANTITY.search(text):
-        types = ("number", "table", "list") if per_group or says("and|by") else ("number",)
-    elif re.match(r"(what|which|who|when|where)\b", text):
+        types = ("number", "table", "list") if per_group or says(r"and|(?<!ed )by") else ("number",)
+    elif re.search(r"^(\w+ )?(what|which|who|whom|when|where)\b|, (\w+ )?(what|which|who)\b", text):
         types = ("text", "number", "date", "list", "table")
 
     return Cues(
@@ -152,6 +182,7 @@ def read_cues(question: str) -> Cues:
         | {"rank": stems("|".join([*_DIRECTIONS.values(), _RANKING]))},
         comparisons=frozenset(sign for sign, pattern in _COMPARISONS.items() if says(pattern)),
         negated=says(r"not|no|none|never|without|\w+n't|except|other than|excluding|besides|non|sin"),
+        existential=says(r"any\w*|there (is|are|was|were|been)|(is|are|was|were) there|ever|listed"),
         universal=says(r"all|every\w*|always|each|todos|todas"),
         either=says("or|either"),
         about_gaps=says(r"missing|empty|null|blank|unknown|nan"),
@@ -162,9 +193,34 @@ def read_cues(question: str) -> Cues:
             )
         ),
         spelt_numbers=tuple(float(_NUMBER_WORDS[w]) for w in re.findall(r"\w+", rest) if w in _NUMBER_WORDS),
+        month=next((n for n, name in enumerate(_MONTHS, 1) if says(f"(?:in|of|during|for) {name}")), None),
+        exclusive=says("only|sole"),
         names=_names(question),
+        focus=focus,
+        focus_is_ranked=bool(focus) and bool(re.search(rf"\b(?:{_RANKING}|max\w*|min\w*)\b", fold(text).split(focus[0])[0])),
         related=frozenset(word for cue, words in _RELATED.items() if says(cue) for word in words.split()),
     )
+
+
+_ASKING = re.compile(
+    r"\b(?:what|which|whose|list|name|identify|report|give|show|find|provide"
+    r"|how many(?= unique| distinct| different))\b"
+)
+_BEFORE_FOCUS = re.compile(
+    rf"s|is|are|was|were|the|me|of|a|an|out|\d+|{'|'.join(_SMALL_NUMBERS)}|{_RANKING}|maximum|minimum|numbers?"
+    r"|common|frequent\w*|often|popular|unique|distinct|different|average|mean|median|total|recorded|recent\w*"
+)
+_AFTER_FOCUS = FILLER | {"among", "amongst", "across", "between", "based", "per", "during", "within", "after"}
+
+
+def _focus(text: str) -> tuple[str, ...]:
+    asking = _ASKING.search(text)
+    if asking is None:
+        return ("name",) if re.match(r"who\b", text) else ("date",) if text.startswith("when") else ()
+    words = list(dropwhile(_BEFORE_FOCUS.fullmatch, fold(text[asking.end() :]).split()))
+    if words[:2] in (["name", "of"], ["names", "of"]):
+        return ("name",)
+    return tuple(takewhile(lambda word: word == "name" or word not in _AFTER_FOCUS, words))[:4]
 
 
 def _direction(text: str) -> Direction | None:
@@ -174,7 +230,8 @@ def _direction(text: str) -> Direction | None:
     found = [name for name, pattern in _DIRECTIONS.items() if re.search(rf"\b(?:{pattern})\b", text)]
     # With these, larger may be better or worse, and earlier or later, depending on the column.
     if re.search(
-        r"\b(rank\w*|place|position|oldest|youngest|earliest|latest|recent|fastest|un\w+est)\b", text
+        r"\b(rank\w*|(?:est|top) (?:place|position)|oldest|youngest|earliest|latest|recent|fastest|un\w+est)\b",
+        text,
     ):
         return None
     if not found and re.search(r"\bbottom\b", text):

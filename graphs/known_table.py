@@ -31,6 +31,17 @@ class TableContents:
         return ValueIndex(self.table)
 
     @cached_property
+    def row_names(self) -> list[str]:
+        """The columns of short texts that mostly differ from row to row, and so can answer "which one?"."""
+        return [
+            name
+            for name, profile in self.column_profiles.items()
+            if self.columns[name].type == "text"
+            and profile.distinct > 0.8 * self.profile.row_count
+            and (profile.mean_length or 0) < 80
+        ]
+
+    @cached_property
     def column_index(self) -> ColumnIndex:
         return ColumnIndex(list(self.columns), FILLER)
 

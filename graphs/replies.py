@@ -6,7 +6,7 @@ NOT_IN_TABLE = "NOT_IN_TABLE"
 
 _FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")
-_LACKING = re.compile(rf"^[\W_]*{NOT_IN_TABLE}\b[\s:*`-]*(.*)", re.MULTILINE)
+_LACKING = re.compile(rf"^[^\w\n]{{0,20}}{NOT_IN_TABLE}\b[\s:*`-]*(.*)", re.MULTILINE)
 _OUTPUT_FENCES = {"text", "output", "plaintext", "json", "bash", "sh", "console"}
 
 

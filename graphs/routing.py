@@ -44,7 +44,7 @@ def is_hierarchical(known: KnownTable) -> bool:
     columns = table.description.columns
     return (
         any(len(column.path) > 1 for column in columns)
-        or sum(column.role == "label" for column in columns) > 1
+        or any(name.startswith("row.") for name in table.origins["df"].schema.names)
         or table.has_mixed_levels
     )
 

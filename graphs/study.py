@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import dataclass, replace
 
-from graphs.cues import FILLER, Cues, read_cues
+from graphs.cues import FILLER, Cues, is_calendar_name, is_cue, read_cues
 from graphs.known_table import KnownTable
 from graphs.question import Question
 from tabular.column_links import ColumnLink
@@ -15,6 +15,7 @@ from tabular.words import contains_phrase, fold, fold_all, header_words, stem
 MAX_VALUE_LINKS = 24
 MAX_NAMES = 12
 MAX_SPELLING_SEARCHES = 12
+MAX_WORD_SEARCHES = 3
 YEARS = range(1800, 2101)
 
 
@@ -26,6 +27,10 @@ class TableLinks:
     values: tuple[ValueLink, ...]
     required: tuple[str, ...]
     """The phrases of `values` that surely name a cell, so that a right program must use them."""
+    needed: tuple[frozenset[str], ...]
+    """For each column that the question names outright, the columns that would do."""
+    focus: frozenset[str]
+    """The columns that the answer should come from; empty where the wording doesn't tell."""
     unit_gaps: tuple[UnitGap, ...]
     score: float
 
@@ -75,7 +80,7 @@ def _study(question: Question, tables: list[KnownTable]) -> Study:
         name
         for name, folded in zip(cues.names, fold_all(cues.names), strict=True)
         if any(stem(word) not in known_words and word not in FILLER for word in folded.split())
-        and not _is_calendar_word(folded)
+        and not is_calendar_name(folded)
     )
     return Study(cues, tuple(links), absent_names, _absent_years(cues, tables, surroundings))
 
@@ -104,7 +109,40 @@ def _link(question: Question, cues: Cues, known: KnownTable) -> TableLinks:
         + len(title & {stem(word) for word in words})
     )
     gaps = unit_gaps(question.text, known.table.description.columns)
-    return TableLinks(known.name, tuple(columns), tuple(values), required, tuple(gaps), score)
+    needed, focus = _needed_columns(known, columns, required), _focus_columns(known, cues, columns, required)
+    return TableLinks(known.name, tuple(columns), tuple(values), required, needed, focus, tuple(gaps), score)
+
+
+def _needed_columns(
+    known: KnownTable, columns: list[ColumnLink], required: tuple[str, ...]
+) -> tuple[frozenset[str], ...]:
+    """Leaves out a name inside a longer one ("group" in "sub group"), and one that only says what a row is."""
+    in_values = {stem(word) for phrase in required for word in phrase.split()}
+    named = [link for link in columns if link.named and link.sure and not link.words <= in_values]
+    return tuple(
+        dict.fromkeys(
+            frozenset(other.column for other in columns if other.words >= link.words)
+            for link in named
+            if link.column not in known.contents.row_names
+            and not any(link.words < other.words for other in columns)
+        )
+    )
+
+
+def _focus_columns(
+    known: KnownTable, cues: Cues, columns: list[ColumnLink], required: tuple[str, ...]
+) -> frozenset[str]:
+    words = [word for word in cues.focus if not any(word in phrase.split() for phrase in required)]
+    found = [link for link in known.contents.column_index.link(words) if link.sure]
+    # The last noun is the thing itself: "food groups" are groups.
+    head = next((stem(word) for word in words[::-1] if any(stem(word) in link.words for link in found)), "")
+    found = [link for link in found if head in link.words]
+    if not found:
+        return frozenset(known.contents.row_names[:1] if words == ["name"] else ())
+    # The rest of the question breaks ties, as "source of wealth" would between two sources.
+    likely = {link.column for link in found if link.score >= 0.7 * found[0].score}
+    scores = {link.column: link.score for link in columns if link.column in likely}
+    return frozenset(name for name in scores if scores[name] >= 0.7 * max(scores.values()))
 
 
 def _value_links(text: str, cues: Cues, known: KnownTable, columns: list[ColumnLink]) -> list[ValueLink]:
@@ -128,6 +166,10 @@ def _value_links(text: str, cues: Cues, known: KnownTable, columns: list[ColumnL
     for word in [word for word in text.split() if len(word) > 6 and word.isalpha()][:MAX_SPELLING_SEARCHES]:
         if unexplained(word):
             links += index.misspelt(word)
+    if cues.existential and not (links or cues.numbers):
+        for word in [word for word in text.split() if len(word) > 4 and word not in FILLER][-MAX_WORD_SEARCHES:]:
+            if unexplained(word):
+                links += index.near(word)
     return links[:MAX_VALUE_LINKS]
 
 
@@ -146,7 +188,7 @@ def _surely_names_a_cell(
     in_caption = contains_phrase(fold(known.caption or ""), link.phrase)
     few_kinds = known.contents.column_profiles[link.column].distinct <= 50
     in_headers = any(stems <= column.words for column in columns)
-    return not in_caption and not in_headers and (len(stems) > 1 or few_kinds) and link.phrase != "total"
+    return not in_caption and not in_headers and (len(stems) > 1 or few_kinds) and not is_cue(link.phrase)
 
 
 def _surroundings(known: KnownTable) -> str:
@@ -154,11 +196,6 @@ def _surroundings(known: KnownTable) -> str:
     texts = [known.name, known.caption or "", *description.notes, *known.contents.columns]
     texts += [f"{column.unit or ''} {column.scale or ''}" for column in description.columns]
     return " ".join(fold_all(texts) + [" ".join(words) for words in header_words(texts)])
-
-
-def _is_calendar_word(folded: str) -> bool:
-    months = "january february march april may june july august september october november december"
-    return all(word in months.split() or word.endswith("day") for word in folded.split())
 
 
 def _absent_years(cues: Cues, tables: list[KnownTable], surroundings: str) -> tuple[int, ...]:

@@ -10,6 +10,9 @@ from rapidfuzz.distance import OSA
 
 from tabular.words import UNSPACED, header_words, stem
 
+SURE = 0.8
+IMPLIED = 0.75
+
 
 @dataclass(frozen=True)
 class ColumnLink:
@@ -19,8 +22,8 @@ class ColumnLink:
     """The question's words that matched, as stems."""
     named: bool
     """The question holds every telling word of the name."""
-    literal: bool
-    """At least one word matched letter for letter."""
+    sure: bool
+    """At least one word matched, give or take its ending, and wasn't merely implied."""
 
 
 class ColumnIndex:
@@ -50,19 +53,21 @@ class ColumnIndex:
             best = max(((_likeness(word, other), other) for other in asked), default=(0.0, ""))
             if UNSPACED.search(word) and word in joined:
                 best = (1.0, word)
-            elif best[0] < 0.8 and word in related:
-                best = (0.8, word)
+            elif best[0] < IMPLIED and word in related:
+                best = (IMPLIED, word)
             if best[0]:
                 matches[word] = best
         links = []
         for name, words in self.words.items():
             hits = {word: matches[word] for word in words if word in matches}
-            if hits:
+            # A lone digit, as in "speed 2", matches by chance.
+            if any(len(word) > 1 or len(words) == 1 or not word.isdigit() for word in hits):
                 weight = sum(self._weights[word] * likeness for word, (likeness, _) in hits.items())
                 share = weight / sum(self._weights[word] for word in set(words))
                 asked_as = frozenset(other for _, other in hits.values())
-                literal = any(likeness == 1 for likeness, _ in hits.values())
-                links.append(ColumnLink(name, weight * (0.5 + share), asked_as, share > 0.99, literal))
+                sure = any(likeness >= SURE for likeness, _ in hits.values())
+                named = all(hits.get(word, (0, ""))[0] >= SURE for word in words)
+                links.append(ColumnLink(name, weight * (0.5 + share), asked_as, named, sure))
         return sorted(links, key=lambda link: -link.score)
 
 
@@ -74,7 +79,7 @@ def _likeness(header: str, asked: str) -> float:
     shorter = min(len(header), len(asked))
     common = len(os.path.commonprefix([header, asked]))
     if common >= 4 and common >= shorter - 2:
-        return 0.8
+        return SURE
     if shorter >= 5 and OSA.distance(header, asked, score_cutoff=1) <= 1:
         return 0.7
     if common == len(header) >= 3 or (len(asked) >= 4 and header.endswith(asked)):

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=\d)")
+_TAG = re.compile(r"(?<=.)<[a-z/][^<>]*>")
 # Scripts that are written without spaces between words.
 UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
@@ -27,8 +28,10 @@ def fold(text: str) -> str:
 
 
 def header_words(names: Sequence[str]) -> list[list[str]]:
-    """The words of each name, with camelCase taken apart."""
-    return [folded.split() for folded in fold_all([_CASE_CHANGE.sub(" ", name) for name in names])]
+    """The words of each name, with camelCase taken apart and <tags> left out."""
+    return [
+        folded.split() for folded in fold_all([_CASE_CHANGE.sub(" ", _TAG.sub(" ", name)) for name in names])
+    ]
 
 
 def stem(word: str) -> str:

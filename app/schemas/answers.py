@@ -1,12 +1,13 @@
 """Questions, answers and runs."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.schemas.tables import MAX_TABLES, Id, TableInput
 from graphs.conclusion import Status
 from graphs.question import Effort, Strategy, Task
+from llms.budget import Budget
 from sandbox.protocol import MAX_CODE_CHARS
 from sandbox.records import Language, ValueType
 from tabular.description import TableWarning
@@ -98,6 +99,19 @@ class Usage(BaseModel):
     output_tokens: int
     replayed_calls: int = Field(description="Those of `llm_calls` that came from the reply cache.")
     seconds: float
+
+    @classmethod
+    def of(cls, budget: Budget, model: str) -> Self:
+        """`model` is named where no call was answered."""
+        return cls(
+            model=", ".join(budget.models) or model,
+            llm_calls=budget.llm_calls,
+            input_tokens=budget.input_tokens,
+            cached_input_tokens=budget.cached_tokens,
+            output_tokens=budget.output_tokens,
+            replayed_calls=budget.replayed_calls,
+            seconds=round(budget.elapsed, 3),
+        )
 
 
 class TableReference(BaseModel):

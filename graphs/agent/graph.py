@@ -3,7 +3,6 @@
 from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime
 
 from graphs.agent import nodes
 from graphs.agent.state import AgentInput, AgentState
@@ -16,28 +15,21 @@ def after_exploring(state: AgentState) -> Literal["probe", "plan"]:
     return "probe" if state["probes_left"] else "plan"
 
 
-def after_running(
-    state: AgentState, runtime: Runtime[Context]
-) -> Literal["validate", "code", "plan", "finish"]:
+def after_running(state: AgentState) -> Literal["validate", "code", "plan", "finish"]:
     if state["attempt"].candidate:
         return "validate"
-    if state["repairs"] <= runtime.context.switches.agent.repairs:
+    if state["repairs"] <= state["repairs_per_plan"]:
         return "code"
-    return "plan" if _may_plan_again(state, runtime.context) else "finish"
+    return "plan" if state["plans_left"] else "finish"
 
 
-def after_validating(state: AgentState, runtime: Runtime[Context]) -> Literal["plan", "finish"]:
+def after_validating(state: AgentState) -> Literal["plan", "finish"]:
     *earlier, latest = state["candidates"]
     # A model that was told of a fault and reaches the same value again will not be moved by a third telling.
     insists = any(same_value(latest.value, candidate.value) for candidate in earlier)
-    if state["attempt"].problem and not insists and _may_plan_again(state, runtime.context):
+    if state["attempt"].problem and not insists and state["plans_left"]:
         return "plan"
     return "finish"
-
-
-def _may_plan_again(state: AgentState, context: Context) -> bool:
-    limit = context.switches.agent.plans
-    return state["plans"] < (limit if state["question"].effort == "thorough" else max(1, limit - 1))
 
 
 _builder = StateGraph(AgentState, context_schema=Context, input_schema=AgentInput, output_schema=MethodOutput)

@@ -8,13 +8,14 @@ from langgraph.runtime import Runtime
 from graphs.agent import prompts
 from graphs.agent.state import AgentState
 from graphs.coding.attempt import feedback, try_draft
-from graphs.coding.writer import write_programs
+from graphs.coding.writer import Setback, write_programs
 from graphs.conclusion import best_of
 from graphs.context import Context
 from graphs.prompting import ask_about_tables
 from graphs.replies import code_in
 from graphs.schema import clip
-from graphs.study import Study, study_of
+from graphs.state import study_in
+from graphs.study import Study
 from graphs.validator import validate as validate_with_model
 from graphs.values import value_text
 from llms.records import Request
@@ -31,10 +32,7 @@ RETRY_TEMPERATURE = 0.5
 async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
     """Links the question to the table, and settles which stages get a model call of their own."""
     context, question = runtime.context, state["question"]
-    study = state.get("study")
-    if study is None:
-        study = await study_of(question, context.tables)
-        context.journal.step("explore", study.summary)
+    study = await study_in(state, context)
 
     # A small model's prose costs more than its code and misleads it, so it plans only when told to be thorough.
     small = (await context.models.info("reasoner")).small
@@ -48,7 +46,12 @@ async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
     probes = chosen(
         options.probes, staged and is_first and _leaves_doubt(study, question.effort == "thorough")
     )
-    validator = question.effort != "fast" and (staged or not (await context.models.info("coder")).small)
+    small_coder = (await context.models.info("coder")).small
+    # A validator that the operator gave a model of its own is worth asking, whatever writes the code.
+    validator = question.effort != "fast" and (staged or not small_coder or context.own_validator)
+    plans, repairs = (3, 1) if question.effort == "thorough" else (2, 1)
+    if small_coder and question.effort != "thorough":
+        plans, repairs = (2 if is_first else 1), 0
     return {
         "study": study,
         "probes_left": MAX_PROBES if probes and not context.schema_only else 0,
@@ -57,7 +60,8 @@ async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
         "findings": [],
         "setbacks": [],
         "candidates": [],
-        "plans": 0,
+        "plans_left": options.plans or plans,
+        "repairs_per_plan": repairs if options.repairs is None else options.repairs,
     }
 
 
@@ -85,7 +89,7 @@ async def probe(state: AgentState, runtime: Runtime[Context]) -> Update:
 
 async def plan(state: AgentState, runtime: Runtime[Context]) -> Update:
     context = runtime.context
-    update = {"plans": state["plans"] + 1, "repairs": 0}
+    update = {"plans_left": state["plans_left"] - 1, "repairs": 0}
     if not state["plans_with_model"]:
         small = (await context.models.info("coder")).small
         return {**update, "plan": "" if small else prompts.PLAN_IN_COMMENTS}
@@ -121,12 +125,16 @@ async def code(state: AgentState, runtime: Runtime[Context]) -> Update:
         state.get("language", "pandas"),
         guidance="\n\n".join(filter(None, [state["plan"], *state["findings"]])),
         setbacks=setbacks,
-        temperature=RETRY_TEMPERATURE if len(setbacks) > 1 else 0.0,
+        temperature=RETRY_TEMPERATURE if _repeats_itself(setbacks) else 0.0,
     )
     context.journal.step(
         "code", draft.program.code if draft.program else "The table seems to lack the answer."
     )
     return {"draft": draft}
+
+
+def _repeats_itself(setbacks: list[Setback]) -> bool:
+    return len({setback.written for setback in setbacks}) < len(setbacks)
 
 
 async def run(state: AgentState, runtime: Runtime[Context]) -> Update:

@@ -9,5 +9,5 @@ class AgentOptions(BaseModel):
     probes: bool | None = None
     planning: bool | None = None
     validator: bool | None = None
-    repairs: int = Field(1, ge=0, le=5, description="Repairs of failing code under one plan.")
-    plans: int = Field(3, ge=1, le=6, description="Plans for one question.")
+    repairs: int | None = Field(None, ge=0, le=5, description="Repairs of failing code under one plan.")
+    plans: int | None = Field(None, ge=1, le=6, description="Plans for one question.")

@@ -20,7 +20,8 @@ class AgentState(AgentInput, total=False):
     validates_with_model: bool
     findings: list[str]
     plan: str
-    plans: int
+    plans_left: int
+    repairs_per_plan: int
     repairs: int
     setbacks: list[Setback]
     draft: Draft

@@ -12,7 +12,7 @@ def what_is_lacking(outcome: Outcome) -> str | None:
     study, result = outcome.study, outcome.result
     if (year := _unused_year(outcome)) and not result.failure and _stands_in_for_a_year(outcome):
         return f"The table holds nothing for {year}."
-    if study.cues.counting and not result.failure and result.value is not None:
+    if study.cues.counting and result.value is not None and not outcome.reads_figures:
         return None
     linked = {link.phrase for links in study.tables for link in links.values}
     for stray in outcome.stray_literals:

@@ -8,11 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphs.coding.facts import Comparison, Facts
+from graphs.cues import read_numbers
 from graphs.known_table import KnownTable
 from graphs.question import Question
 from graphs.study import Study, TableLinks
 from sandbox.records import RunResult
 from tabular.words import contains_phrase, fold, fold_all, header_words, stem
+
+MAX_LABELLED_ROWS = 50
+PLAIN_CONSTANTS = {0, 1, 2, 100, 1000}
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,36 @@ class Outcome:
         return {stem(word) for words in (*header_words(names), *map(str.split, texts)) for word in words}
 
     @property
-    def _row_labels(self) -> list[str]:
-        return [
-            label
+    def _row_labels(self) -> set[str]:
+        """The labels that all the rows of one lookup share, since it may pick them by position."""
+        labels: set[str] = set()
+        for used in self.result.used:
+            if used.rows and sum(last - first + 1 for first, last in used.rows) <= MAX_LABELLED_ROWS:
+                table = self.table(used.table).table
+                rows = (row for first, last in used.rows for row in range(first, last + 1))
+                labels |= set.intersection(*(set(table.row_path(row, used.frame)) for row in rows))
+        return labels
+
+    @property
+    def reads_table(self) -> bool:
+        return bool(self.result.used) and self.facts.from_table
+
+    @property
+    def computes_from_context(self) -> bool:
+        """Whether the program works on figures that all stand in the question's context, as in a filing."""
+        figures = self.facts.numbers - PLAIN_CONSTANTS
+        given = read_numbers(f"{self.question.context or ''} {self.question.text}")
+        return bool(self.question.context) and len(figures) > 1 and set(map(abs, figures)) <= set(map(abs, given))
+
+    @property
+    def reads_figures(self) -> bool:
+        """Whether the value comes from numbers in cells, rather than from counting rows."""
+        return "count" not in self.facts.operations and any(
+            self.table(used.table).contents.columns[name].type == "number"
+            and name not in {comparison.column for comparison in self.facts.comparisons}
             for used in self.result.used
-            if used.rows and sum(last - first + 1 for first, last in used.rows) <= 4
-            for first, last in used.rows
-            for row in range(first, last + 1)
-            for label in self.table(used.table).table.row_path(row, used.frame)
-        ]
+            for name in used.value_columns
+        )
 
     def uses(self, folded: str) -> bool:
         return all(stem(word) in self.words_used for word in folded.split())

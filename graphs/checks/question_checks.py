@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from graphs.candidate import Check
 from graphs.checks.absence import replaced_name
 from graphs.checks.outcome import Outcome
-from graphs.study import TableLinks
-from tabular.column_links import ColumnLink
 from tabular.words import fold, stem
 
 _OPPOSITE = {"largest": "smallest", "smallest": "largest"}
@@ -37,8 +35,10 @@ def question_checks(outcome: Outcome) -> Iterator[Check]:
 
 def _stray_filters(outcome: Outcome) -> Iterator[str]:
     absent = {fold(name) for name in outcome.study.absent_names}
+    cues = outcome.study.cues
+    counts_matches = cues.existential or (cues.counting and outcome.result.type == "number")
     for stray in outcome.stray_literals:
-        if outcome.study.cues.counting and fold(str(stray.literal)) in absent:
+        if counts_matches and fold(str(stray.literal)) in absent:
             continue
         profiles = (known.contents.column_profiles.get(stray.column) for known in outcome.tables)
         examples = next(profile.frequent for profile in profiles if profile)[:6]
@@ -81,23 +81,15 @@ def _unused_columns(outcome: Outcome) -> Iterator[str]:
     """A capable model is trusted to know when a word only describes the rows; the validator reviews it."""
     if not outcome.small_model:
         return
-    for links in outcome.links[:1]:
-        for link in links.columns:
-            if (
-                link.named
-                and not link.words <= outcome.words_used
-                and not _names_the_rows(outcome, links, link)
-            ):
-                yield f"The question names the column {link.column!r}, but the program doesn't use it."
-
-
-def _names_the_rows(outcome: Outcome, links: TableLinks, link: ColumnLink) -> bool:
-    """As "city" does in "which city", where each row is a city: counting rows needs no such column."""
-    contents = outcome.table(links.table).contents
-    if contents.columns[link.column].type != "text":
-        return False
-    one_per_row = contents.column_profiles[link.column].distinct > 0.9 * contents.profile.row_count
-    return one_per_row and outcome.result.type in ("number", "boolean")
+    for links in outcome.links:
+        used = outcome.columns_by_table[links.table]
+        for names in links.needed:
+            if not names & used:
+                yield f"The question names the column {min(names)!r}, but the program doesn't use it."
+    if len(outcome.links) == 1 and (focus := outcome.links[0].focus):
+        sources = {name for cells in outcome.result.used for name in cells.value_columns or cells.columns}
+        if sources and not focus & sources and "count" not in outcome.facts.operations:
+            yield f"The question asks for {min(focus)!r}, but the value comes from another column."
 
 
 def _wrong_operations(outcome: Outcome) -> Iterator[str]:
@@ -113,6 +105,8 @@ def _wrong_operations(outcome: Outcome) -> Iterator[str]:
             and cues.words["rank"] & unexplained
         ):
             yield f"The question asks for the {cues.direction}, but the program ranks nothing."
+    if cues.exclusive and outcome.small_model and outcome.result.type == "boolean" and "distinct" not in done:
+        yield 'The question says "only", but the program doesn\'t rule out other rows.'
     for operation, providers in _PROVIDERS.items():
         asked = cues.words.get(operation, frozenset()) & unexplained
         if asked and not done & providers and (outcome.small_model or done):
@@ -149,7 +143,7 @@ def _rivals(outcome: Outcome) -> Iterator[str]:
         used, columns = outcome.columns_by_table[links.table], outcome.table(links.table).contents.columns
         filtered = {comparison.column for comparison in outcome.facts.comparisons}
         for chosen in links.columns:
-            if chosen.column not in used or chosen.named or chosen.column in filtered or not chosen.literal:
+            if chosen.column not in used or chosen.named or chosen.column in filtered or not chosen.sure:
                 continue
             for other in links.columns:
                 alike = (

@@ -7,11 +7,12 @@ from graphs.checks.table_checks import table_checks
 from graphs.checks.value_checks import value_checks
 
 MAX_ROWS_FOR_UNIT = 200
+_FROM_CONTEXT = "The figures come from the context, not from the table."
 
 
 def check_outcome(outcome: Outcome) -> list[Check]:
     return [
-        Check("uses_table", True),
+        Check("uses_table", outcome.reads_table, None if outcome.reads_table else _FROM_CONTEXT, repairable=False),
         *value_checks(outcome),
         *question_checks(outcome),
         *table_checks(outcome),

@@ -1,7 +1,7 @@
 """Runs a program and checks what it gave."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphs.candidate import Candidate, Check, Program
 from graphs.checks.absence import what_is_lacking
@@ -69,7 +69,7 @@ async def try_draft(
         return Attempt(draft, Candidate(method, route, program=program, lacking=lacking), problem)
     if result.failure:
         return Attempt(draft, None, _explain(result.failure, context.schema_only))
-    if not (result.used and facts.from_table):
+    if not (outcome.reads_table or outcome.computes_from_context):
         return Attempt(draft, None, "The value doesn't come from the table. Compute it from `df`.")
 
     checks = await asyncio.to_thread(check_outcome, outcome)
@@ -100,12 +100,15 @@ def feedback(failed: list[Check], schema_only: bool) -> str | None:
     return " ".join(faults)[:MAX_PROBLEM_CHARACTERS] or None
 
 
+def describe_failure(failure: Failure) -> str:
+    named = failure.exception is None or failure.exception in failure.message
+    message = failure.message if named else f"{failure.exception}: {failure.message}"
+    return message[:MAX_PROBLEM_CHARACTERS] + (f" (line {failure.line})" if failure.line else "")
+
+
 def _explain(failure: Failure, schema_only: bool) -> str:
-    message = failure.message
-    if failure.exception and failure.exception not in message:
-        message = f"{failure.exception}: {message}"
+    message = describe_failure(failure)
     hints = [hint for sign, hint in ERROR_HINTS.items() if sign in message]
     if schema_only:
-        message = f"{failure.exception or failure.kind} (its message is withheld)"
-    where = f" (line {failure.line})" if failure.line else ""
-    return " ".join([message[:MAX_PROBLEM_CHARACTERS] + where, *hints[:1]])
+        message = describe_failure(replace(failure, message="(its message is withheld)"))
+    return " ".join([message, *hints[:1]])

@@ -5,7 +5,7 @@ from sandbox.records import Language
 
 _SHARED_RULES = f"""\
 - Compute the answer from the table. Never type in a figure that you read from the rows shown, and never \
-rebuild the table from literals: you may be seeing only some of it.
+rebuild the table from literals: you may be seeing only some of it. A figure that only the context gives may be typed in.
 - Give just what is asked: a boolean for a yes-or-no question or a claim, one number, one cell's text, a list, \
 or a small table. Give names rather than ids or counts when the question asks which or who.
 - Don't round or format unless asked. A value shown as 12.5% is stored as 12.5, and a scale such as \

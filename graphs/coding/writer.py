@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphs.candidate import Program
 from graphs.coding.mending import Mender
@@ -18,6 +18,7 @@ from llms.records import Reply, Request
 from sandbox.records import Language
 
 MAX_CODE_CHARACTERS = 50_000
+VARIED = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ async def write_programs(
     view = None
     if model.small:
         view = await asyncio.to_thread(view_for, context.tables, study, schema_only=context.schema_only)
-        advice = [guidance, *(f"{setback.written} is wrong. {setback.problem}" for setback in setbacks[-1:])]
+        # A small model echoes criticism and doesn't act on it, so its second try is a free one instead.
+        options = replace(options, temperature=temperature or (VARIED if len(setbacks) > 1 else 0.0))
         constrained = model.supports_grammar and len(setbacks) != 1
-        request = guided_request(view, question, study, language, advice, options, constrained=constrained)
+        request = guided_request(view, question, study, language, guidance, options, constrained=constrained)
         replies = await context.complete("coder", request)
     else:
         retries = [f"This didn't work:\n```\n{s.written}\n```\n{s.problem}" for s in setbacks[-2:]]

@@ -18,7 +18,7 @@ from graphs.critic.settings import settings_for
 from graphs.critic.state import Advice, Ballot, CriticState
 from graphs.critic.tools import ToolRun, all_of
 from graphs.critic.voting import agree, tally
-from graphs.study import study_of
+from graphs.state import study_in
 from graphs.values import value_text
 from llms.records import Request
 
@@ -27,10 +27,7 @@ Update = dict[str, Any]
 
 async def choose_tools(state: CriticState, runtime: Runtime[Context]) -> Update:
     context, question = runtime.context, state["question"]
-    study = state.get("study")
-    if study is None:
-        study = await study_of(question, context.tables)
-        context.journal.step("explore", study.summary)
+    study = await study_in(state, context)
     found = await asyncio.to_thread(installed)
     standing = [_earlier_ballot(c, context) for c in state.get("earlier", ()) if c.type or c.lacking]
     settings = await settings_for(context, question, found.plugins, has_earlier=bool(standing))

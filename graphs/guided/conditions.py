@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from graphs.cues import Cues
+from graphs.cues import Cues, is_calendar_name
 from graphs.guided.gbnf import verbatim
 from graphs.guided.view import View, ViewColumn
 from graphs.study import YEARS, Study
@@ -20,12 +20,12 @@ class Test:
     column: ViewColumn
     operator: str
     literal: str | float | bool | tuple[str, ...] | ViewColumn | None
-    of_year: bool = False
+    date_part: str | None = None
 
     def subject(self, language: Language, frame: str = "df") -> str:
         if language == "sql":
-            return f"YEAR({self.column.alias})" if self.of_year else self.column.alias
-        return f"{frame}['{self.column.alias}']" + (".dt.year" if self.of_year else "")
+            return f"{self.date_part.upper()}({self.column.alias})" if self.date_part else self.column.alias
+        return f"{frame}['{self.column.alias}']" + (f".dt.{self.date_part}" if self.date_part else "")
 
     def predicate(self, language: Language) -> str:
         sql, literal = language == "sql", self.literal
@@ -79,6 +79,11 @@ def conditions_for(view: View, study: Study, question: str) -> Conditions:
     if dates and (date_tests := _date_tests(view, cues, dates)):
         required += date_tests
         numbers = [n for n in numbers if not any(abs(n) in map(float, date.split("-")) for date in dates)]
+    in_month = [
+        Test(c, "==", float(cues.month), "month") for c in view.columns if cues.month and c.type == "date"
+    ]
+    if in_month and not any(is_calendar_name(phrase) for phrase in view.required):
+        required.append(in_month)
     for number in numbers:
         text = fold(f"{number:.15g}")
         if tests := _number_tests(view, cues, number, "between" in question) + by_phrase.pop(text, []):
@@ -147,7 +152,7 @@ def _number_tests(view: View, cues: Cues, number: float, ranged: bool) -> list[T
     for column in view.columns:
         low, high = column.profile.minimum, column.profile.maximum
         if column.type == "date" and number in YEARS:
-            tests += [Test(column, sign, number, of_year=True) for sign in _operators(cues, ranged)]
+            tests += [Test(column, sign, number, date_part="year") for sign in _operators(cues, ranged)]
         elif column.type == "number" and isinstance(low, int | float) and isinstance(high, int | float):
             gap = next((gap for gap in view.unit_gaps if gap.column == column.name), None)
             value = (number - gap.offset) / gap.factor if gap else number
@@ -170,6 +175,6 @@ def _unspoken_tests(column: ViewColumn, cues: Cues) -> list[Test]:
         return [*tests, Test(column, "==", True), Test(column, "==", False)]
     if column.is_flag:
         return [*tests, Test(column, "==", 1), Test(column, "==", 0)]
-    if column.type == "number" and cues.counting and not cues.numbers:
+    if column.type == "number" and column.named and cues.counting and not cues.numbers:
         return [*tests, Test(column, ">", 0), Test(column, "==", 0)]
     return tests + [Test(column, "==", choice) for choice in column.choices]

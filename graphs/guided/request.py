@@ -28,7 +28,7 @@ def guided_request(
     question: Question,
     study: Study,
     language: Language,
-    advice: list[str],
+    guidance: str,
     options: Request,
     *,
     constrained: bool,
@@ -44,12 +44,12 @@ def guided_request(
     lines += [clip(question.context, MAX_CONTEXT_TOKENS)] if question.context else []
     lines += [f"Before: {clip(turn.question, MAX_ADVICE_TOKENS)}" for turn in question.earlier[-1:]]
     lines.append(question.text)
-    lines += [clip(text, MAX_ADVICE_TOKENS) for text in advice if text]
+    lines += [clip(guidance, MAX_ADVICE_TOKENS)] if guidance else []
     messages.append(Message("user", "\n".join(lines)))
 
     conditions = conditions_for(view, study, question.text)
     grammar = grammar_for(view, study.cues, conditions, language) if constrained else None
-    return replace(options, messages=messages, max_tokens=MAX_REPLY_TOKENS, grammar=grammar)
+    return replace(options, messages=messages, max_tokens=MAX_REPLY_TOKENS, grammar=grammar, stop=("\n\n",))
 
 
 def _kind(cues: Cues) -> Kind:
@@ -67,9 +67,11 @@ def _describe(view: View, column: ViewColumn) -> str:
         holds = "0/1"
     elif column.type in ("number", "date"):
         holds = column.type
-    elif column.choices and (column.linked or linked):
+    elif column.choices and (column.linked or linked or len(column.choices) <= 2):
         holds = ", ".join(map(repr, column.choices))
-    elif shown := linked[:3] or ([column.example] if column.example else []):
+    elif shown := linked[:3] or (
+        [column.example] if column.example and (column.linked or column.names_rows) else []
+    ):
         holds = ", ".join(map(repr, shown)) + ", ..."
     else:
         holds = "text"

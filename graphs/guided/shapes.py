@@ -1,92 +1,75 @@
 """The common shapes of a query, each in pandas and in SQL.
 
-Slots: ROWS is the filtered table (in SQL, what follows FROM); {any}, {num}, {key} and {group} are columns that
-may be any, numeric, sortable and repeating; {top}, {idx} and {order} give the direction; {n} the count.
+ROWS is the filtered table (in SQL, what follows FROM). OUT is the column that the value comes from, and KEY the
+one that is ranked or aggregated to find it. {top}, {idx}, {end} and {order} give the direction; {n} the count.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
 Result = Literal["number", "item", "list", "table"]
+Kind = Literal["any", "number", "sortable", "repeating"]
 
 
 @dataclass(frozen=True)
 class Shape:
     result: Result
-    does: frozenset[str]
+    does: str
+    """Its operations, separated by spaces."""
+    out: Kind | None
+    key: Kind | None
     pandas: str
     sql: str
+    """What follows SELECT."""
 
 
-def _shape(result: Result, does: str, pandas: str, sql: str) -> Shape:
-    return Shape(result, frozenset(does.split()), pandas, f"SELECT {sql}")
+def _aggregate(name: str, function: str) -> Shape:
+    return Shape("number", name, "number", None, f"ROWS[OUT].{name}()", f"{function}(OUT) FROM ROWS")
 
 
-_AGGREGATES = {"mean": "AVG", "sum": "SUM", "median": "MEDIAN", "std": "STDDEV"}
+def _grouped(does: str, key: Kind | None, series: str, measure: str) -> tuple[Shape, ...]:
+    ranked = f"OUT FROM ROWS GROUP BY ALL ORDER BY {measure} {{order}} LIMIT"
+    return (
+        Shape("item", f"rank {does}", "repeating", key, series + ".{idx}()", ranked + " 1"),
+        Shape(
+            "list", f"rank {does}", "repeating", key, series + ".{top}({n}).index.tolist()", ranked + " {n}"
+        ),
+        Shape("table", does, "repeating", key, series, f"OUT, {measure} FROM ROWS GROUP BY ALL ORDER BY ALL"),
+    )
 
+
+_SORTED = "OUT FROM ROWS ORDER BY KEY {order} LIMIT"
+
+COUNT = Shape("number", "count", None, None, "len(ROWS)", "COUNT(*) FROM ROWS")
 SHAPES = (
-    _shape("number", "count", "len(ROWS)", "COUNT(*) FROM ROWS"),
-    _shape("number", "count distinct", "ROWS[{any}].nunique()", "COUNT(DISTINCT {any}) FROM ROWS"),
-    *(
-        _shape("number", name, f"ROWS[{{num}}].{name}()", f"{function}({{num}}) FROM ROWS")
-        for name, function in _AGGREGATES.items()
-    ),
-    _shape("item", "rank extreme", "ROWS[{key}].{end}()", "{end}({key}) FROM ROWS"),
-    _shape("item", "lookup", "ROWS[{any}].iloc[0]", "{any} FROM ROWS"),
-    _shape("list", "lookup distinct", "ROWS[{any}].unique().tolist()", "DISTINCT {any} FROM ROWS"),
-    _shape(
-        "item",
-        "rank",
-        "ROWS.{top}(1, {key})[{any}].iloc[0]",
-        "{any} FROM ROWS ORDER BY {key} {order} LIMIT 1",
-    ),
-    _shape(
-        "list",
-        "rank",
-        "ROWS.{top}({n}, {key})[{any}].tolist()",
-        "{any} FROM ROWS ORDER BY {key} {order} LIMIT {n}",
-    ),
-    _shape(
-        "item",
-        "rank frequency",
-        "ROWS[{group}].value_counts().{idx}()",
-        "{group} FROM ROWS GROUP BY ALL ORDER BY COUNT(*) {order} LIMIT 1",
-    ),
-    _shape(
-        "list",
-        "rank frequency",
-        "ROWS[{group}].value_counts().{top}({n}).index.tolist()",
-        "{group} FROM ROWS GROUP BY ALL ORDER BY COUNT(*) {order} LIMIT {n}",
-    ),
-    _shape(
-        "table",
-        "count",
-        "ROWS[{group}].value_counts()",
-        "{group}, COUNT(*) FROM ROWS GROUP BY ALL ORDER BY ALL",
-    ),
-    *(
-        shape
-        for name in ("mean", "sum")
-        for grouped, aggregate in [
-            (f"ROWS.groupby({{group}})[{{num}}].{name}()", f"{_AGGREGATES[name]}({{num}})")
-        ]
-        for ranked in [f"{{group}} FROM ROWS GROUP BY ALL ORDER BY {aggregate} {{order}}"]
-        for shape in (
-            _shape("item", f"rank {name}", grouped + ".{idx}()", ranked + " LIMIT 1"),
-            _shape("list", f"rank {name}", grouped + ".{top}({n}).index.tolist()", ranked + " LIMIT {n}"),
-            _shape("table", name, grouped, f"{{group}}, {aggregate} FROM ROWS GROUP BY ALL ORDER BY ALL"),
-        )
-    ),
-    _shape(
+    COUNT,
+    Shape("number", "count distinct", "any", None, "ROWS[OUT].nunique()", "COUNT(DISTINCT OUT) FROM ROWS"),
+    _aggregate("mean", "AVG"),
+    _aggregate("sum", "SUM"),
+    _aggregate("median", "MEDIAN"),
+    _aggregate("std", "STDDEV"),
+    Shape("item", "rank extreme", "sortable", None, "ROWS[OUT].{end}()", "{end}(OUT) FROM ROWS"),
+    Shape("item", "lookup", "any", None, "ROWS[OUT].iloc[0]", "OUT FROM ROWS"),
+    Shape("list", "lookup distinct", "any", None, "ROWS[OUT].unique().tolist()", "DISTINCT OUT FROM ROWS"),
+    Shape("item", "rank", "any", "sortable", "ROWS.{top}(1, KEY)[OUT].iloc[0]", _SORTED + " 1"),
+    Shape("list", "rank", "any", "sortable", "ROWS.{top}({n}, KEY)[OUT].tolist()", _SORTED + " {n}"),
+    *_grouped("frequency", None, "ROWS[OUT].value_counts()", "COUNT(*)"),
+    *_grouped("mean", "number", "ROWS.groupby(OUT)[KEY].mean()", "AVG(KEY)"),
+    *_grouped("sum", "number", "ROWS.groupby(OUT)[KEY].sum()", "SUM(KEY)"),
+    Shape(
         "number",
         "difference rank",
-        "ROWS[{num}].max() - ROWS[{num}].min()",
-        "MAX({num}) - MIN({num}) FROM ROWS",
+        "number",
+        None,
+        "ROWS[OUT].max() - ROWS[OUT].min()",
+        "MAX(OUT) - MIN(OUT) FROM ROWS",
     ),
-    _shape(
+    Shape(
         "number",
         "difference",
-        "ROWS[{num}].sum() - ROWS[{num}].sum()",
-        "SUM({num}) - SUM({num}) FROM ROWS",
+        "number",
+        "number",
+        "ROWS[OUT].sum() - ROWS[KEY].sum()",
+        "SUM(OUT) - SUM(KEY) FROM ROWS",
     ),
 )

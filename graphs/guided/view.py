@@ -24,7 +24,7 @@ MAX_ALIAS_WORDS = 5
 FEW_VALUES = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ViewColumn:
     alias: str
     name: str
@@ -38,6 +38,8 @@ class ViewColumn:
     linked: bool
     named: bool
     """The question names it in full."""
+    names_rows: bool
+    repeats: bool
     is_flag: bool
     """It holds only 0 and 1."""
 
@@ -47,6 +49,8 @@ class View:
     columns: tuple[ViewColumn, ...]
     values: tuple[ValueLink, ...]
     required: tuple[str, ...]
+    needed: tuple[frozenset[str], ...]
+    focus: frozenset[str]
     unit_gaps: tuple[UnitGap, ...]
     tables: tuple[str, ...]
     """One table, or two that are joined on `keys`."""
@@ -126,6 +130,8 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
         columns=tuple(columns),
         values=values,
         required=tuple(dict.fromkeys(p for p in required if any(link.phrase == p for link in values))),
+        needed=tuple(names & shown for _, links in sources for names in links.needed if names & shown),
+        focus=frozenset(name for _, links in sources for name in links.focus if name in shown),
         unit_gaps=tuple(gap for _, links in sources for gap in links.unit_gaps if gap.column in shown),
         tables=tuple(known.name for known, _ in sources),
         keys=keys,
@@ -163,20 +169,13 @@ def _shortlist(known: KnownTable, links: TableLinks, size: int) -> list[str]:
     contents = known.contents
     names = list(contents.columns)
     labels = [name for name in names if contents.columns[name].role == "label"]
-    # Something must be able to answer "which one?".
-    identifying = [
-        name
-        for name, profile in contents.column_profiles.items()
-        if contents.columns[name].type == "text"
-        and profile.distinct > 0.5 * contents.profile.row_count
-        and (profile.mean_length or 0) < 60
-    ]
     required = [link.column for link in links.values if link.phrase in links.required]
     linked = [link.column for link in links.columns]
     order = [
         *required,
+        *sorted(links.focus)[:2],
         *linked[:4],
-        *identifying[:1],
+        *contents.row_names[:1],
         *labels,
         *(link.column for link in links.values),
         *linked,
@@ -202,12 +201,16 @@ def _view_column(
         words=link.words if link else frozenset(),
         linked=link is not None,
         named=bool(link and link.named),
+        names_rows=name in known.contents.row_names,
+        repeats=profile.distinct <= 0.8 * known.contents.profile.row_count,
         is_flag=not schema_only and (profile.minimum, profile.maximum, profile.distinct) == (0, 1, 2),
     )
 
 
 def _alias(words: list[str], taken: set[str]) -> str:
-    plain = [word for word in words if re.fullmatch(r"[a-z0-9]+", word) and word not in FILLER] or words
+    plain = [
+        word for word in words if re.fullmatch(r"[a-z0-9]+", word) and word not in FILLER - {"name"}
+    ] or words
     if len(plain) > MAX_ALIAS_WORDS:
         plain = plain[:2] + plain[2 - MAX_ALIAS_WORDS :]
     alias = "_".join(plain)[:40] or "value"

@@ -1,0 +1,27 @@
+"""Draws each graph from its code, for docs/graphs.md: `python -m evals.diagrams > docs/graphs.md`."""
+
+from graphs.agent.graph import agent_graph
+from graphs.auto import auto_graph
+from graphs.critic.graph import critic_graph
+from graphs.smart.graph import smart_graph
+
+_INTRODUCTION = """\
+# The graphs
+
+Drawn from the code by `python -m evals.diagrams > docs/graphs.md`. A dotted edge is a choice.
+"""
+_GRAPHS = {
+    "[auto](answers.md#strategy-and-effort)": auto_graph,
+    "[The agent](agent.md)": agent_graph,
+    "[SMART](smart.md)": smart_graph,
+    "[TableCritic](critic.md)": critic_graph,
+}
+
+
+def page() -> str:
+    drawn = {title: graph.get_graph().draw_mermaid(with_styles=False) for title, graph in _GRAPHS.items()}
+    return _INTRODUCTION + "".join(f"\n## {title}\n\n```mermaid\n{text}```\n" for title, text in drawn.items())
+
+
+if __name__ == "__main__":
+    print(page(), end="")

@@ -1,0 +1,156 @@
+"""The path for small models: what they are shown, what the grammar allows, and how their code is mended."""
+
+import json
+import random
+import re
+
+import pytest
+
+from graphs.answering import answer_question
+from graphs.candidate import Program
+from graphs.coding.mending import Mender
+from graphs.guided.conditions import conditions_for
+from graphs.guided.examples import LESSONS
+from graphs.guided.grammar import grammar_for
+from graphs.guided.view import view_for
+from graphs.question import Question
+from graphs.study import study_of
+from tests.support.graph_runs import graph_context, known_table, prompt_of
+
+pytestmark = pytest.mark.anyio
+
+STAFF = """Full Name 🙂,Team,What is your age?,Height (in),Hired,Remote,order
+Ann O'Neil,R&D {west},41,70,2019-03-01,true,1
+Bo Li,Sales,29,64,2021-07-15,false,2
+Cy Roe,Sales,35,,2020-01-09,true,3
+Di Fox,,52,66,2021-11-30,false,4
+"""
+TEAMS = "Team,floor\nSales,2\nR&D {west},5\n"
+
+
+def rules_of(grammar):
+    parts = r'"(?:[^"\\]|\\.)*"|[\w-]+|\|'
+    rules = {}
+    for line in grammar.splitlines():
+        name, body = line.split(" ::= ", 1)
+        rules[name] = [[]]
+        for part in re.findall(parts, body):
+            rules[name].append([]) if part == "|" else rules[name][-1].append(part)
+    return rules
+
+
+def sample(rules, chance, name="root"):
+    return "".join(
+        json.loads(p) if p[0] == '"' else sample(rules, chance, p) for p in chance.choice(rules[name])
+    )
+
+
+def pattern(rules, name="root"):
+    choices = (
+        "".join(re.escape(json.loads(p)) if p[0] == '"' else pattern(rules, p) for p in c)
+        for c in rules[name]
+    )
+    return f"(?:{'|'.join(choices)})"
+
+
+async def guide(tables, text, language):
+    study = await study_of(Question(text), tables)
+    view = view_for(tables, study, schema_only=False)
+    grammar = grammar_for(view, study.cues, conditions_for(view, study, text), language)
+    return study, view, rules_of(grammar)
+
+
+@pytest.mark.parametrize(
+    ("question", "allowed", "refused"),
+    [
+        ("How many people are in sales?", "len(df[df['team'] == 'Sales'])", "len(df)"),
+        (
+            "What are the 2 lowest ages?",
+            "df.nsmallest(2, 'age')['age'].tolist()",
+            "df.nlargest(2, 'age')['age'].tolist()",
+        ),
+        ("What is the average age?", "df['age'].mean()", "df['age'].sum()"),
+        ("Is anyone older than 50?", "len(df[df['age'] > 50]) > 0", "len(df[df['age'] < 50]) > 0"),
+        ("How many were hired in 2021?", "len(df[df['hired'].dt.year == 2021])", "len(df)"),
+        ("What is the largest height in cm?", "df['height'].max() * 2.54", "df['height'].max()"),
+        ("¿Cuál es la edad media en Sales?", "df[df['team'] == 'Sales']['age'].mean()", "df['age'].mean()"),
+    ],
+)
+async def test_the_grammar_follows_the_question(tmp_path, question, allowed, refused):
+    _, _, rules = await guide([known_table(tmp_path, STAFF)], question, "pandas")
+    assert re.fullmatch(pattern(rules), allowed)
+    assert not re.fullmatch(pattern(rules), refused)
+
+
+@pytest.mark.parametrize("language", ["pandas", "sql"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many people are in R&D {west}?",
+        "What is the age of Ann O'Neil?",
+        "Which are the 2 most common teams?",
+        "Is Bo Li older than Cy Roe?",
+        "Are all of Sales remote?",
+        "Was the youngest hired in 2021?",
+        "What is the average age on floor 2?",
+    ],
+)
+async def test_whatever_the_grammar_yields_names_real_columns_and_parses(
+    tmp_path, sandbox, question, language
+):
+    tables = [known_table(tmp_path, TEAMS, name="teams"), known_table(tmp_path, STAFF, name="staff")]
+    study, view, rules = await guide(tables, question, language)
+    chance = random.Random(1)
+    for code in {sample(rules, chance) for _ in range(3)}:
+        program = view.on_real_tables(Mender(tables, study, view.aliases).mend(Program(language, code)))
+        result = await sandbox.run(language, program.code, [table.files for table in tables])
+        unfit = ("SyntaxError", "KeyError", "NameError", "ParserException", "CatalogException")
+        assert not result.failure or result.failure.exception not in unfit, program.code
+        assert not result.failure or "not found" not in result.failure.message, program.code
+
+
+async def test_aliases_are_mapped_back_and_two_tables_are_joined(small_server, sandbox, tmp_path):
+    tables = [known_table(tmp_path, TEAMS, name="teams"), known_table(tmp_path, STAFF, name="staff")]
+    replies = {
+        "pandas": "df[df['floor'] == 2]['age'].mean()",
+        "SQL": "SELECT AVG(age) FROM df WHERE floor = 2",
+    }
+    small_server.script(
+        lambda body: replies["pandas" if "pandas" in body["messages"][0]["content"] else "SQL"]
+    )
+    async with graph_context(small_server, sandbox, tables) as context:
+        conclusion = await answer_question(Question("What is the average age on floor 2?"), context)
+    assert (conclusion.status, conclusion.chosen.value, len(small_server.requests)) == ("verified", 32, 2)
+    assert "'What is your age?'" in conclusion.chosen.program.code
+    assert all(body["grammar"] for body in small_server.requests)
+
+
+async def test_questions_of_one_kind_share_a_prefix(small_server, sandbox, tmp_path):
+    small_server.script(lambda body: "len(df)")
+    for content in (STAFF, TEAMS):
+        async with graph_context(small_server, sandbox, [known_table(tmp_path, content)]) as context:
+            await answer_question(Question("How many rows are there?", effort="fast"), context)
+    first, second = (body["messages"] for body in small_server.requests)
+    assert first[:-1] == second[:-1]
+    assert "floor (number)" in prompt_of(small_server.requests[1])
+
+
+async def test_every_worked_example_gives_one_value_in_both_languages(sandbox, tmp_path):
+    books = "title,author,genre,pages,price,published,signed\n" + "".join(
+        f"{'Dune' if n == 0 else f'Book {n}'},{author},{'Crime' if n % 3 else 'Poetry'},{100 + n * n},"
+        f"{n + 2}.5,{1990 + n}-01-02,{str(n % 2 == 0).lower()}\n"
+        for n, author in enumerate(["Lem"] * 5 + ["Ba"] * 4 + ["Ka"] * 3 + ["Oz"] * 2 + ["Yu"])
+    )
+    pets = "name,kind,town,age,weight,adopted\n" + "".join(
+        f"Pet {n},{'dog' if n % 2 else 'cat'},{town},{n + 1},{30 - n},{int(n != 5)}\n"
+        for n, town in enumerate(["Oslo"] * 4 + ["Rome"] * 3 + ["Lima"] * 2 + ["Pune"])
+    )
+    files = {True: known_table(tmp_path, books).files, False: known_table(tmp_path, pets).files}
+    for lesson in (lesson for lessons in LESSONS.values() for lesson in lessons):
+        for example in lesson.examples:
+            table = [files["title" in lesson.columns]]
+            pandas, sql = [
+                await sandbox.run(name, getattr(example, name), table) for name in ("pandas", "sql")
+            ]
+            assert pandas.value is not None, example
+            assert pandas.value == sql.value, example
