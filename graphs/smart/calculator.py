@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from graphs.smart.sheet import Sheet, figure_in
+from graphs.smart.spelling import fold
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term
-from tabular.words import fold
 
 MAX_EXPRESSION_CHARACTERS = 4000
 MAX_DEPTH = 150
@@ -42,6 +42,7 @@ _ON_ANYTHING: dict[str, Callable[..., Any]] = {
     "==": _equal,
     "!=": lambda first, second: not _equal(first, second),
     "len": lambda *items: float(len(items)),
+    "figure": lambda text, start, end: float(text[int(start) : int(end)].replace(",", "")),
     "list": lambda *items: list(items),
 }
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {

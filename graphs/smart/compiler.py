@@ -67,6 +67,8 @@ class _Compiler:
             return f"{series}.{name}()", _ATOM
         if name == "len" and (series := self._series(operands, of_numbers=False)):
             return f"len({series})", _ATOM
+        if name == "figure":
+            return "float(str({})[{}:{}].replace(',', ''))".format(*map(self._code, operands)), _ATOM
         if name in ("==", "!="):
             return self._equality(name, *operands)
         if name not in _PRECEDENCE:

@@ -1,11 +1,12 @@
 """Tells when an answer would treat a filtered view as the whole table."""
 
 from graphs.smart.sheet import Cell
+from graphs.smart.spelling import fold
 from graphs.smart.terms import Operation, Ranked, addends, cells_of, walk
 from graphs.smart.verifier import Review
 from graphs.smart.view import View
 from graphs.study import Study
-from tabular.words import fold, stem
+from tabular.words import stem
 
 _OVER_MANY = ("len", "min", "max", "list")
 
@@ -27,11 +28,11 @@ def overreach(review: Review, view: View, study: Study) -> str | None:
     rows, columns = {cell.row for cell in cells}, {cell.column for cell in cells}
     across_a_row = len(rows) == 1 and len(columns) > 1 and term is not None and gathers
     if view.hides_rows and not across_a_row and not (rows and rows <= view.complete_rows):
-        return f"The answer ranges over rows, and only {len(view.rows)} of {view.sheet.row_count} fit the prompt."
+        return f"The answer ranges over rows, and only {len(view.rows)} of {view.sheet.row_count} were shown."
     named = {link.column for link in study.links(view.sheet.known.name).columns if link.named}
     if view.hides_columns and len(columns) > 1 and len(rows) == 1 and not columns <= named:
         total = len(view.sheet.columns)
-        return f"The answer ranges over columns, and only {len(view.columns)} of {total} fit the prompt."
+        return f"The answer ranges over columns, and only {len(view.columns)} of {total} were shown."
     return None
 
 

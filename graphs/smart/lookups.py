@@ -1,4 +1,4 @@
-"""Writes the pandas that reaches given rows: by their labels where those tell them apart, else by position."""
+"""Writes the pandas that reaches given rows: by label where labels tell them apart, else by position."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -14,6 +14,8 @@ from graphs.schema import schema_budget
 from graphs.smart import flattening, prompts, settling
 from graphs.smart.answers import written_answer
 from graphs.smart.coverage import overreach
+from graphs.smart.guided import choosing
+from graphs.smart.guided.writing import trace_of
 from graphs.smart.requests import reasoning_messages, revision_messages, understanding_messages
 from graphs.smart.sheet import sheet_for
 from graphs.smart.state import SmartState
@@ -98,6 +100,35 @@ async def reason(state: SmartState, runtime: Runtime[Context]) -> Update:
     return update
 
 
+async def choose(state: SmartState, runtime: Runtime[Context]) -> Update:
+    """A small model's `reason`: it picks among the readings that fit, and the service writes the trace."""
+    context, question, study, view = runtime.context, state["question"], state["study"], _view(state)
+    shortlist = await asyncio.to_thread(choosing.shortlist_for, view, question, study)
+    update: Update = {"steps": [], "cut_off": False, "lacking": shortlist.lacking}
+    if shortlist.lacking or not shortlist.readings:
+        context.journal.step(
+            "choose", shortlist.lacking or "None of the guided operations fits the question."
+        )
+        return update
+    reading, how = shortlist.readings[0], "One reading fits best."
+    if len(shortlist.options) > 1:
+        temperature = context.switches.smart.temperature
+        request = choosing.choice_request(shortlist, question, state["guidance"], temperature)
+        try:
+            [reply] = await context.complete("reasoner", request)
+        except ContextOverflow:
+            how = "The options were too long for the model, so the best fit was taken."
+        else:
+            reading = choosing.chosen_reading(shortlist, reply.text)
+            how = f"The model picked one of {len(shortlist.options)} readings."
+    update["steps"] = await asyncio.to_thread(trace_of, reading, view)
+    update["doubts"] = await asyncio.to_thread(choosing.doubts_about, reading, shortlist, view)
+    # The shortlist has weighed these names, and `doubts` holds what became of them.
+    update["study"] = replace(study, absent_names=())
+    context.journal.step("choose", f"{how}\n{write_trace(update['steps'])}")
+    return update
+
+
 async def revise(state: SmartState, runtime: Runtime[Context]) -> Update:
     update = await _write_trace(state, runtime.context, state["fault"])
     runtime.context.journal.step("revise", _summary(update))
@@ -120,7 +151,7 @@ async def _write_trace(state: SmartState, context: Context, fault: Fault | None)
         except ContextOverflow:
             if not shrinks_left or not context.switches.smart.filtering:
                 raise
-            tokens = min(tokens, await asyncio.to_thread(lambda: len(view.markdown))) // 2  # noqa: B023
+            tokens = min(tokens, await asyncio.to_thread(View.size, view)) // 2
             view = await asyncio.to_thread(
                 view_within, view.sheet, view.labels, question.text, state["study"], tokens
             )

@@ -6,9 +6,9 @@ from typing import Any
 
 from graphs.smart.calculator import rounds_to, stated_number
 from graphs.smart.sheet import Cell
+from graphs.smart.spelling import figures_within, fold
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import CELL_CHARACTERS, Finder, Item, View, figure
-from tabular.words import fold
 
 MAX_CELLS_IN_A_HINT = 12
 _EVERYTHING = {"all", "*", ":", "...", "", "all rows", "all columns", "all_rows", "all_cols"}
@@ -87,6 +87,8 @@ def _holds(view: View, cell: Cell, written: str) -> bool:
         return True
     texts = [view.labels.rows[cell.row], view.labels.columns.get(cell.column, ""), *cell.row.path]
     texts += [*view.sheet.columns.get(cell.column, ())]
+    if number is None and stated and stated.value in figures_within(view.sheet.text(cell)):
+        return True
     if number is None:
         texts += [view.sheet.text(cell), view.sheet.text(cell)[:CELL_CHARACTERS], str(view.sheet.value(cell))]
     elif stated is None and figure(number) in written:

@@ -9,16 +9,16 @@ from functools import cached_property
 from graphs.question import Question
 from graphs.smart.calculator import Calculator, rounds_to, stated_number
 from graphs.smart.sheet import Cell
+from graphs.smart.spelling import figures_within, fold
 from graphs.smart.terms import Given, Operation, Read, Term, addends
 from graphs.smart.view import View
 from graphs.study import Study
-from tabular.words import contains_phrase, fold
+from tabular.words import contains_phrase
 
 PLAIN_CONSTANTS = {0, 1, 100}
 # Invented as easily as any other figure, so they pass only where they scale something.
 FACTORS = {*range(2, 13), 0.5, 0.01, 24, 52, 60, 360, 365, 3600, *(10**power for power in range(3, 13))}
 _SCALING = ("*", "/", "**", "round")
-_NUMBER = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 
 
 class Unsourced(LookupError):
@@ -122,7 +122,7 @@ class Sources:
         return []
 
     def loosely_matching(self, given: Given) -> Term | None:
-        """A result that was rounded or lost its sign, or the one cell in view that has this value."""
+        """A value that was rounded or lost its sign, a figure in a text, or the one such cell in view."""
         sources = (*self.results[::-1], *self.selected)
         numbers = [(s.term, v) for s in sources if isinstance(v := self._calculator.value(s.term), float)]
         for term, value in numbers:
@@ -131,6 +131,10 @@ class Sources:
         for term, value in numbers:
             if rounds_to(-value, given):
                 return Operation("abs" if value < 0 else "negative", (term,))
+        for source in self.selected:
+            text = self._calculator.value(source.term)
+            if isinstance(text, str) and (span := figures_within(text).get(float(given.value))):
+                return Operation("figure", (source.term, *(Given(float(end)) for end in span)))
         cells = self._cells_by_number.get(given.value, [])
         return Read(cells[0]) if len(cells) == 1 else None
 
@@ -152,7 +156,7 @@ class Sources:
     def _numbers_in_words(self) -> set[float]:
         labels = " ".join([*self._view.row_finder.labels.values(), *self._view.column_finder.labels.values()])
         years = re.findall(r"\b(?:19|20)\d\d\b", labels)
-        return {float(text.replace(",", "")) for text in (*_NUMBER.findall(self._words), *years)}
+        return {*figures_within(self._words), *map(float, years)}
 
     @cached_property
     def _cells_by_number(self) -> dict[object, list[Cell]]:

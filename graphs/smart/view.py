@@ -13,9 +13,10 @@ from graphs.cues import FILLER
 from graphs.schema import clip
 from graphs.smart.flattening import Labels
 from graphs.smart.sheet import Cell, Row, Sheet, named_groups
+from graphs.smart.spelling import fold
 from graphs.study import Study
 from llms.tokens import estimate_tokens
-from tabular.words import fold, fold_all, stem
+from tabular.words import stem
 
 CELL_CHARACTERS = 200
 NEAR_LABEL_SCORE = 92
@@ -34,8 +35,8 @@ class Finder(Generic[Item]):
         self._tiers: list[dict[str, list[Item]]] = []
         for pairs in (list(labels.items()), list(other_names)):
             tier = defaultdict(list)
-            for (item, _), folded in zip(pairs, fold_all([name for _, name in pairs]), strict=True):
-                tier[folded].append(item)
+            for item, name in pairs:
+                tier[fold(name)].append(item)
             self._tiers.append({name: list(dict.fromkeys(items)) for name, items in tier.items() if name})
 
     def find(self, written: str) -> list[Item]:
@@ -115,6 +116,9 @@ class View:
     def markdown(self) -> str:
         return "\n".join([self.header, _line(["-"] * (len(self.columns) + 1)), *map(self.line, self.rows)])
 
+    def size(self) -> int:
+        return estimate_tokens(self.markdown)
+
 
 def figure(number: float) -> str:
     return f"{number:.15g}"
@@ -168,7 +172,7 @@ def view_within(sheet: Sheet, labels: Labels, question: str, study: Study, token
 
 def _likeliest_rows(sheet: Sheet, question: str, groups: list[set[int]]) -> list[Row]:
     asked = {stem(word) for word in fold(question).split() if word not in FILLER}
-    paths = fold_all([" ".join(row.path) for row in sheet.rows])
+    paths = [fold(" ".join(row.path)) for row in sheet.rows]
 
     def fit(row: Row, path: str) -> float:
         named = sum(1 + 1 / len(group) for group in groups if row.frame == "df" and row.position in group)

@@ -1,0 +1,172 @@
+"""Shortlists readings, has a small model pick one, and says what is left in doubt."""
+
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz, process
+
+from graphs.candidate import Check
+from graphs.guided.gbnf import Grammar, verbatim
+from graphs.question import Question
+from graphs.schema import clip
+from graphs.smart.guided.matching import Matcher
+from graphs.smart.guided.ranking import Axis, Fit, Key
+from graphs.smart.guided.readings import Reading, readings_for
+from graphs.smart.guided.words import is_year, words_of
+from graphs.smart.guided.writing import trace_of
+from graphs.smart.sheet import Cell, Path
+from graphs.smart.view import View
+from graphs.study import Study
+from llms.records import Message, Request
+
+# Margins below the best score, in log odds.
+OFFERED_MARGIN = 1.0
+RIVAL_MARGIN = 1.5
+MAX_OFFERED = 3
+LABEL_CHARACTERS = 70
+REPLY_TOKENS = 100
+SIDE_TEXT_TOKENS = 60
+
+_INSTRUCTIONS = "Each option names cells of a table. Copy the option that answers the question."
+_LESSONS = (
+    (
+        ["value: pears; imports", "value: pears; exports"],
+        "How many tonnes of pears were sold abroad?",
+        "value: pears; exports",
+    ),
+    (
+        ["value: all ages; total", "value: all ages; evening", "value: under 18; total"],
+        "How many people visited the museum?",
+        "value: all ages; total",
+    ),
+    (
+        ["value: paid leave; 2019", "value: total staff costs; 2019", "value: salaries; 2019"],
+        "What did the firm pay its workers in 2019, before benefits?",
+        "value: salaries; 2019",
+    ),
+    (
+        ["largest: bus, train; delays", "largest: bus, train; passengers"],
+        "Which was late more often, the bus or the train?",
+        "largest: bus, train; delays",
+    ),
+    (
+        ["difference: north, south; rented", "difference: north, south; owned"],
+        "How many more homeowners are there in the north than in the south?",
+        "difference: north, south; owned",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    readings: list[Reading]
+    """Best first."""
+    options: dict[str, Reading]
+    """Those that fit about equally well, by the line that the model sees and writes."""
+    lacking: str | None = None
+    strangers: tuple[str, ...] = ()
+    """Names that the table lacks, but that may only be saying whose table it is."""
+
+
+def shortlist_for(view: View, question: Question, study: Study) -> Shortlist:
+    matcher = Matcher(view.sheet, question, is_claim=study.cues.types == ("boolean",))
+    readings = readings_for(matcher, study.cues)
+    if not readings:
+        return Shortlist([], {})
+    close = [reading for reading in readings if reading.score >= readings[0].score - OFFERED_MARGIN]
+    options: dict[str, Reading] = {}
+    for reading in close[:MAX_OFFERED]:
+        options.setdefault(_line(reading, view, close[:MAX_OFFERED]), reading)
+    matched = {word for cell in readings[0].cells for word in matcher.matched(cell)}
+    strangers = tuple(name for name in study.absent_names if not set(words_of(name)) <= matched)
+    return Shortlist(readings, options, _what_is_lacking(matcher, readings[0], strangers, study), strangers)
+
+
+def _what_is_lacking(matcher: Matcher, best: Reading, strangers: tuple[str, ...], study: Study) -> str | None:
+    rows, columns = {cell.row for cell in best.cells}, {cell.column for cell in best.cells}
+    open_row = len(rows) == 1 and _is_open(matcher.rows, matcher.row_fits[best.cells[0].row])
+    open_column = len(columns) == 1 and _is_open(matcher.columns, matcher.column_fits[best.cells[0].column])
+    if strangers and (open_row or open_column):
+        return f"The table doesn't mention {strangers[0]!r}."
+    known = {*matcher.matched(best.cells[0]), *words_of(matcher.sheet.known.caption or "")}
+    known |= set(words_of(" ".join((*matcher.rows.shared, *matcher.columns.shared))))
+    subject = {word for word in matcher.query.words if not word.isdecimal()}
+    if (open_row or open_column) and subject and not subject & known and not matcher.query.wants_name:
+        return "No row or column is about what the question asks."
+    if study.absent_years and (matcher.rows.latest_year or matcher.columns.latest_year):
+        asked = set(filter(is_year, matcher.query.words))
+        if len(asked) == len(study.absent_years) or matcher.query.wants_change:
+            return f"The table holds nothing for {study.absent_years[0]}."
+    if best.operation == "value" and not matcher.sheet.text(best.cells[0]).strip():
+        return "The cell that the question asks about is empty."
+    return None
+
+
+def _is_open(axis: Axis[Key], fit: Fit) -> bool:
+    """Whether the question had to pick a row or column here, and none of its words did."""
+    choices = [heading for heading in axis.headings.values() if heading.role != "label"]
+    return len(choices) > 1 and not fit.matched and "latest year" not in fit.features
+
+
+def _line(reading: Reading, view: View, offered: list[Reading]) -> str:
+    """Leaves out the levels that every option shares: each token costs a small model time."""
+
+    def side(paths: list[Path], everywhere: list[Path]) -> str:
+        own = [
+            [level for level in path if not all(level in p for p in everywhere)] or path[-1:]
+            for path in paths
+        ]
+        names = list(dict.fromkeys(" ".join(" ".join(levels).split())[-LABEL_CHARACTERS:] for levels in own))
+        return ", ".join(names if len(names) <= 2 else [*names[:2], "..."])
+
+    def row(cell: Cell) -> Path:
+        return cell.row.path or (view.labels.rows[cell.row],)
+
+    def column(cell: Cell) -> Path:
+        return view.sheet.columns.get(cell.column, (cell.column,))
+
+    every = [cell for other in offered for cell in other.cells]
+    sides = (side([*map(path, reading.cells[:3])], [*map(path, every)]) for path in (row, column))
+    return f"{reading.operation}: {'; '.join(sides)}"
+
+
+def choice_request(shortlist: Shortlist, question: Question, guidance: str, temperature: float) -> Request:
+    messages = [Message("system", _INSTRUCTIONS)]
+    for options, asked, answer in _LESSONS:
+        messages += [Message("user", _asking(options, asked)), Message("assistant", answer)]
+    notes = [
+        question.context or "",
+        guidance,
+        *(f"Before: {turn.question}" for turn in question.earlier[-1:]),
+    ]
+    text = "\n".join([*(clip(note, SIDE_TEXT_TOKENS) for note in notes if note), clip(question.text, 150)])
+    messages.append(Message("user", _asking(list(shortlist.options), text)))
+    grammar = Grammar()
+    grammar.rule("root", map(verbatim, shortlist.options))
+    return Request(messages, REPLY_TOKENS, temperature, grammar=str(grammar))
+
+
+def _asking(options: list[str], question: str) -> str:
+    return "\n".join([*options, f"Question: {question}"])
+
+
+def chosen_reading(shortlist: Shortlist, reply: str) -> Reading:
+    """With no grammar the reply may be loose, or no option at all; then the best score decides."""
+    written = reply.strip().strip("`").strip()
+    if written in shortlist.options:
+        return shortlist.options[written]
+    found = process.extractOne(written, list(shortlist.options), scorer=fuzz.partial_ratio, score_cutoff=90)
+    return shortlist.options[found[0]] if found else shortlist.readings[0]
+
+
+def doubts_about(chosen: Reading, shortlist: Shortlist, view: View) -> list[Check]:
+    def answer(reading: Reading) -> list[str]:
+        return [step.output for step in trace_of(reading, view)[-1:]]
+
+    close = (other for other in shortlist.readings if other.score > chosen.score - RIVAL_MARGIN)
+    rival = next((other for other in close if answer(other) != answer(chosen)), None)
+    detail = rival and f"The question fits {_line(rival, view, [chosen, rival])!r} about as well."
+    checks = [Check("clear_reading", rival is None, detail, repairable=False)]
+    if shortlist.strangers:
+        detail = f"{shortlist.strangers[0]!r} is not in the table, and was taken to describe all of it."
+        checks.append(Check("known_names", False, detail, repairable=False))
+    return checks

@@ -1,0 +1,104 @@
+"""The English that the ranking knows. In another language it still matches words and years."""
+
+LANGUAGE = "english"
+
+_STOP_WORDS = """a an the of in on at to for from by with as and or is are was were be been being do does
+    did has have had having what which who whom whose when where how that this these those there their
+    its it s they he she his her than many much among about during into get got according
+    between compared respectively"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+NEGATIONS = frozenset({"no", "not", "without", "never"})
+NEGATING_PREFIX = "non"
+
+# The first of each line stands for the rest.
+SYNONYMS = """\
+female, women, woman, girl, girls, females
+male, men, man, boy, boys, males
+percent, percentage, percentages, per cent, proportion, proportions, share, shares, pct
+child, children, kids
+people, persons, person, individuals, population
+older, over, above
+younger, under, below
+change, growth, grow, grew, increase, increased, decrease, decreased, decline, declined, variation
+average, mean, avg
+expense, expenses, cost, costs, spend, spent, spending, expenditure, expenditures
+revenue, revenues, sales, turnover
+income, earnings, earn, earned, profit
+employee, employees, staff, headcount, workforce
+pay, paid
+salary, salaries, wage, wages
+united states, u s, usa, american
+united kingdom, uk, british
+canada, canadian, canadians
+first quarter, q1, 1st quarter
+second quarter, q2, 2nd quarter
+third quarter, q3, 3rd quarter
+fourth quarter, q4, 4th quarter
+appearance, appearances, apps, app
+yard, yards, yds
+touchdown, touchdowns, td, tds
+interception, interceptions, int
+point, points, pts
+attempt, attempts, att
+reception, receptions, rec
+game, games, gp, matches
+win, wins, won
+loss, losses, lost
+position, pos, rank, ranked
+team, club
+1, one
+2, two
+3, three
+4, four
+5, five
+6, six
+10, ten"""
+
+TOTAL = r"^(?:grand |sub)?totals?\b|\btotals?$|^(?:all|both|overall|combined|consolidated|career|national)\b"
+# Headers that qualify a figure, and are seldom the figure that is asked for.
+ASIDE = (
+    r"confidence|standard (?:error|deviation)|margin of error|\b(?:ci|se|cv|p.value|lower|upper)\b"
+    r"|^(?:from|to|notes?|ref\w*)$|sample size|coefficient of variation"
+)
+PERCENT = r"%|\bper ?cent|\bproportions?\b|\bshares? of\b|\b(?:the|what) share\b"
+RATE = r"\b(?:rates?|prevalence|likel\w+|probability|ratio)\b"
+AMOUNT = r"\bhow (?:many|much)\b|\b(?:number|amount|count|value) of\b"
+CHANGE = r"\b(?:chang|increas|decreas|declin|gr[eo]w|r[io]se|f[ae]ll|drop|differen|gap|variance|revis)\w*"
+FALL = r"\b(?:decreas|declin|f[ae]ll|drop|down|shr[aiu]nk|contract(?:ed)?\b|reduc)\w*"
+RISE = r"\b(?:increas|gr[eo]w|r[io]se)\w*"
+DIFFERENCE = (
+    r"\bdifference\b|\bgap\b"
+    r"|\bhow (?:many|much) (?:[\w-]+ ){0,3}(?:more|less|fewer|\w+er than|higher|lower)\b"
+)
+POINTS = r"\bpoints?\b"
+RATIO = r"\b(?:times|ratio|multiple)\b"
+SUM = r"\b(?:combined|together|altogether|sum|in total)\b"
+EACH = r"\b(?:respectively|separately)\b"
+ASKS_FOR_A_NAME = (
+    r"(?:^|[,.;:?] ?)(?:(?:in|at|on|for|to|by|from|of|and) )?(?:which|who|whom|whose|where|when)\b"
+    r"|^(?:list|name)\b|\bwhat (?!is|was|are|were|did|do)"
+)
+NAME_KIND = r"\b(?:which|what)\s+(?:(?:type|kind|group|sort)s? of\s+)?((?:[\w-]+\s*){1,2})"
+NAME_KINDS = {"when": "year date season from", "where": "venue location place", "who": "name"}
+ASKS_FOR_A_FIGURE = (
+    r"\bhow\b|\bwhat(?:'s| is| was| were| are)?(?: the)? (?:[\w-]+ )?"
+    r"(?:percent|proportion|share|number|rate|amount|value|total|average|median|ratio|difference"
+    r"|probability|prevalence|likelihood)"
+)
+LARGER = (
+    r"\b(?:more|most|mostly|higher|highest|larger|largest|greater|greatest|bigger|biggest|longer|longest|faster"
+    r"|fastest|better|best|stronger|strongest|top|leading|main|major\w*|maximum|peak|exceed\w*|above)\b"
+)
+SMALLER = (
+    r"\b(?:less|(?<!at )least|lower|lowest|smaller|smallest|fewer|fewest|shorter|shortest|slower|slowest|worse"
+    r"|worst|weaker|weakest|bottom|minimum|below)\b"
+)
+SUPERLATIVE = (
+    r"\b(?:(?<!at )(?:most|least)|mostly|majority|best|worst|top|leading|main|maximum|minimum"
+    r"|(?:high|low|larg|small|great|bigg|long|short|fast|slow|strong|weak|few)est)\b"
+)
+ORDINALS = {"second": 1, "third": 2, "fourth": 3, "fifth": 4}
+CHOICE = r",? or (?!(?:more|less|older|younger|over|under|above|below|higher|lower)\b(?! \w+[?.]?$))"
+THAN = r"\bthan\b"
+ASKS_FOR_AN_EXTREME = r"\bwhat(?:'s| is| was| were) the (\w{3,}est|maximum|minimum)\b"
+DENIAL = r"\b(?:not|never|no)\b|n't\b"

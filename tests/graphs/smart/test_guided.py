@@ -1,0 +1,119 @@
+import pytest
+
+from graphs.question import EarlierTurn
+from tests.support.graph_runs import known_table, nodes_of, prompt_of
+from tests.support.scripted_server import Choice, in_turn
+
+pytestmark = pytest.mark.anyio
+
+
+def first_option(body):
+    return body["messages"][-1]["content"].splitlines()[0]
+
+
+def failed(candidate):
+    return [check.name for check in candidate.failed_checks]
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How much was spent on fuel in 2022?", 2600),
+        ("What were the operating expenses in 2021?", 5000),
+        ("What was the net income in 2021?", -120),
+        ("What was other operating revenue in 2023?", 500),
+        ("How much did freight revenue increase from 2021 to 2023?", 3000),
+        ("What was the percentage change in freight revenue between 2022 and 2023?", 25),
+        ("By how much did fuel costs fall in 2023?", 400),
+        ("How much more was spent on salaries than on fuel in 2023?", 900),
+        ("What percentage of operating revenue came from warehousing in 2023?", 15),
+        ("What was the ratio of freight to warehousing in 2022?", 6400 / 1200),
+        ("What were freight and warehousing combined in 2021?", 6300),
+        ("In which year was ship fuel highest?", "2022"),
+        ("Which operating expense was the largest in 2022?", "Salaries and benefits"),
+        ("Which was lower in 2021, warehousing or ship fuel?", "Warehousing"),
+        ("Was freight higher than warehousing in 2022?", True),
+        ("Was ship fuel 2,600 in 2023?", False),
+    ],
+)
+async def test_code_reads_a_statement_and_does_the_arithmetic(ask, small_server, statement, question, value):
+    small_server.script(first_option)
+    candidate, context = await ask(small_server, [statement], question, effort="balanced")
+    assert candidate.value == value
+    assert candidate.program and "trace" not in failed(candidate)
+    assert nodes_of(context) == ["explore", "flatten", "choose", "verify"]
+    assert len(small_server.requests) <= 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("value: South; H1", 33),
+        ("```\nvalue: South; H1\n```", 33),
+        ("The answer is value: South; H1.", 33),
+        (Choice("val", "length"), None),
+        ("No idea.", None),
+    ],
+)
+async def test_the_model_picks_among_rivals_and_a_check_says_so(ask, small_server, sales, reply, value):
+    small_server.script(in_turn(reply))
+    candidate, _ = await ask(small_server, [sales], "What were the sales of apples in H1 of 2025?")
+    [request] = small_server.requests
+    assert '"value: South; H1"' in request["grammar"]
+    assert "130" not in prompt_of(request)
+    assert candidate.value == (value or 130)
+    assert "clear_reading" in failed(candidate)
+
+
+async def test_a_clear_reading_needs_no_call(ask, small_server, sales):
+    candidate, _ = await ask(small_server, [sales], "What were the sales of South Pears in 2024 H2?")
+    assert (candidate.value, failed(candidate), small_server.requests) == (42, [], [])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What was ship fuel in 2015?",
+        "What was the revenue of Atlantis in 2022?",
+        "What was the dividend in 2022?",
+    ],
+)
+async def test_what_the_table_lacks_is_not_answered(ask, small_server, statement, question):
+    small_server.script(first_option)
+    candidate, _ = await ask(small_server, [statement], question)
+    assert candidate.lacking or "known_names" in failed(candidate)
+
+
+async def test_an_unknown_row_name_is_lacking(ask, small_server, sales):
+    candidate, _ = await ask(small_server, [sales], "What were the sales of Plums in 2024 H2?")
+    assert "Plums" in candidate.lacking
+
+
+async def test_the_owners_name_fails_a_check_but_is_answered(ask, small_server, statement):
+    candidate, _ = await ask(small_server, [statement], "How much did Norline spend on ship fuel in 2023?")
+    assert (candidate.value, failed(candidate)) == (2200, ["known_names"])
+
+
+async def test_a_follow_up_keeps_the_earlier_row(ask, small_server, statement):
+    earlier = (EarlierTurn("What was warehousing in 2023?", "1500", None),)
+    candidate, _ = await ask(small_server, [statement], "And in 2021?", earlier=earlier)
+    assert candidate.value == 1300
+
+
+async def test_a_total_that_the_table_lacks_is_summed(ask, small_server, tmp_path):
+    table = known_table(tmp_path, "Team,Goals,Cards\nAjax,3,1\nBrest,4,2\nCadiz,8,0\n")
+    candidate, _ = await ask(small_server, [table], "What is the total of goals?")
+    assert (candidate.value, candidate.program.code) == (15, "df['Goals'].sum()")
+
+
+async def test_a_claim_beyond_the_operations_gets_no_candidate(ask, small_server, sales):
+    candidate, _ = await ask(small_server, [sales], "Every region sells fruit.", task="verify")
+    assert candidate is None
+
+
+async def test_the_switches_can_force_the_models_stages(ask, small_server, sales):
+    small_server.script(in_turn("A briefing."))
+    options = {"flattening": True, "understanding": True}
+    _, context = await ask(small_server, [sales], "What were South Pears in 2024 H2?", options=options)
+    assert nodes_of(context) == ["explore", "flatten", "understand", "choose", "verify"]
+    assert len(small_server.requests) == 3
