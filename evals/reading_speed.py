@@ -122,6 +122,7 @@ def main(arguments: list[str] | None = None) -> None:
         "--messy", action="store_true", help="a title, a footer, money, percents, local dates"
     )
     parser.add_argument("--tenfold", action="store_true", help="also read ten times the rows")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
     rows, messy = options.rows, options.messy
@@ -131,8 +132,10 @@ def main(arguments: list[str] | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.csv")
         write_sample(path, rows, messy=messy)
-        baseline, ours = (_measure(reader, path, rows, messy) for reader in ("pandas", "tablewright"))
-        _print_ratio("against pandas.read_csv", ours, baseline)
+        readers = ("pandas", "tablewright") * options.repeats
+        costs = [_measure(reader, path, rows, messy) for reader in readers]
+        baseline, ours = (Cost(*np.median(costs[turn::2], axis=0)) for turn in (0, 1))
+        _print_ratio("medians against pandas.read_csv", ours, baseline)
         if options.tenfold:
             write_sample(path, 10 * rows, messy=messy)
             _print_ratio("at ten times the rows", _measure("tablewright", path, 10 * rows, messy), ours)

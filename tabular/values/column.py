@@ -324,13 +324,14 @@ def _record_units(
 
 def _mark_is_in_doubt(column: _Column, typed: TypedColumn) -> bool:
     """Whether anything suggests a writer who does not follow the English convention."""
-    if column.reading.separator == ";" or _CONTINENTAL_LETTER.search(column.name.lower()):
+    separator = column.reading.separator
+    if separator == ";" or (separator != "," and _CONTINENTAL_LETTER.search(column.name.lower())):
         return True
     if not pa.types.is_floating(typed.array.type):
         return bool(matches(column.texts, ",[0-9]{3}.?(?:[€%]|kr|zł)").any())
     # Money seldom has three decimals, and 987 beside 1.234 looks like a count that passed a thousand.
     is_money = typed.unit is not None and is_currency(typed.unit)
-    return is_money or (bool(matches(column.texts, "^[0-9]{3}$").any()) and column.reading.separator != ",")
+    return is_money or (bool(matches(column.texts, "^[0-9]{3}$").any()) and separator != ",")
 
 
 def _as_dates(column: _Column) -> TypedColumn | None:
