@@ -23,8 +23,8 @@ def is_loopback(host: str) -> bool:
 def check_binding(settings: Settings, host: str) -> None:
     if not (is_loopback(host) or settings.api_keys or settings.allow_open_access):
         raise StartError(
-            f"Anyone who can reach {host} could read every table. Set TABLEWRIGHT_API_KEYS=name:key, or, on a "
-            "network that you trust, TABLEWRIGHT_ALLOW_OPEN_ACCESS=true."
+            f"Anyone who can reach {host} could read every table. Set TABLEWRIGHT_API_KEYS=name:key, "
+            "or, on a network that you trust, TABLEWRIGHT_ALLOW_OPEN_ACCESS=true."
         )
 
 

@@ -19,10 +19,10 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     check_binding(settings, host)
     with _listen(host, port) as listener:
         async with Service(settings).running() as service:
-            address = f"[{host}]" if ":" in host else host
+            address = (f"[{host}]" if ":" in host else host) + f":{listener.getsockname()[1]}"
             isolation = " and ".join(service.sandbox.isolation) or "NO ISOLATION"
             print(
-                f"Tablewright is at http://{address}:{listener.getsockname()[1]} (code runs under {isolation}).",
+                f"Tablewright is at http://{address} (code runs under {isolation}).",
                 file=sys.stderr,
                 flush=True,
             )

@@ -20,7 +20,9 @@ _GRAPHS = {
 
 def page() -> str:
     drawn = {title: graph.get_graph().draw_mermaid(with_styles=False) for title, graph in _GRAPHS.items()}
-    return _INTRODUCTION + "".join(f"\n## {title}\n\n```mermaid\n{text}```\n" for title, text in drawn.items())
+    return _INTRODUCTION + "".join(
+        f"\n## {title}\n\n```mermaid\n{text}```\n" for title, text in drawn.items()
+    )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from sandbox.records import Language, RunResult
 from sandbox.runner import Sandbox
 
 # Self-hosted servers read these as the chat template's own tokens, so a cell could end the user's turn.
-_CONTROL_TOKEN = re.compile(r"<(?=[|｜][^<>\s]{1,40}>|/?s>|(?:start|end)_of_turn>|/?think>|turn\|>)|\[(?=/?INST\])")
+_CONTROL_TOKEN = re.compile(
+    r"<(?=[|｜][^<>\s]{1,40}>|/?s>|(?:start|end)_of_turn>|/?think>|turn\|>)|\[(?=/?INST\])"
+)
 
 
 @dataclass(frozen=True)

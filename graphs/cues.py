@@ -27,7 +27,10 @@ _NUMBER = re.compile(
     r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
 )
 _AMOUNT = rf"(\d{{1,2}}|{'|'.join(_SMALL_NUMBERS[2:])})"
-_SUPERLATIVE = r"(?!(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w|budap|buchar)est\b)\w{2,}est"
+_NOT_SUPERLATIVE = (
+    "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"
+)
+_SUPERLATIVE = rf"(?!{_NOT_SUPERLATIVE}\b)\w\w+est"
 _RANKING = rf"top|bottom|first|last|most|least|best|worst|{_SUPERLATIVE}"
 _ITEM_COUNT = re.compile(
     rf"\b(?:top|bottom|highest|lowest|largest|smallest|which|what|list|name)\s+{_AMOUNT}\b(?![.,%]\d)"
@@ -106,6 +109,7 @@ class Cues:
     """For "rank" and each operation that is asked for, the stems that ask. A header may explain them away."""
     comparisons: frozenset[str] = frozenset()
     negated: bool = False
+    may_rank_by_count: bool = False
     existential: bool = False
     universal: bool = False
     either: bool = False
@@ -118,9 +122,14 @@ class Cues:
     """It says "only", which a program must show by looking at every other row."""
     names: tuple[str, ...] = ()
     """Quoted or capitalised phrases."""
-    related: frozenset[str] = frozenset()
+    related: Mapping[str, str] = field(default_factory=dict)
+    """Words that a header might use, each with the word of the question that implies it."""
     focus: tuple[str, ...] = ()
     """The words for the thing that is asked for, as "city" in "which city has most shops?"."""
+    other_words: frozenset[str] = frozenset()
+    """The stems that are neither cues nor filler, and so must be about the table."""
+    focus_is_attribute: bool = False
+    """True of "the colour of the tallest tower", which asks about one row and not a group."""
     focus_is_ranked: bool = False
     """True of "the highest price", and not of "the price of the highest tower"."""
 
@@ -140,7 +149,8 @@ def is_cue(phrase: str) -> bool:
 
 
 def read_cues(question: str) -> Cues:
-    text = question.lower().strip()
+    # What to do about ties says nothing of what is asked.
+    text = re.sub(r"(?<=[.?] )(if|in case)\b.*\b(ties?|same)\b.*", "", question.lower()).strip()
 
     def says(pattern: str) -> bool:
         return re.search(rf"\b(?:{pattern})\b", text) is not None
@@ -183,6 +193,9 @@ def read_cues(question: str) -> Cues:
         comparisons=frozenset(sign for sign, pattern in _COMPARISONS.items() if says(pattern)),
         negated=says(r"not|no|none|never|without|\w+n't|except|other than|excluding|besides|non|sin"),
         existential=says(r"any\w*|there (is|are|was|were|been)|(is|are|was|were) there|ever|listed"),
+        may_rank_by_count=says(
+            r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
+        ),
         universal=says(r"all|every\w*|always|each|todos|todas"),
         either=says("or|either"),
         about_gaps=says(r"missing|empty|null|blank|unknown|nan"),
@@ -197,8 +210,17 @@ def read_cues(question: str) -> Cues:
         exclusive=says("only|sole"),
         names=_names(question),
         focus=focus,
-        focus_is_ranked=bool(focus) and bool(re.search(rf"\b(?:{_RANKING}|max\w*|min\w*)\b", fold(text).split(focus[0])[0])),
-        related=frozenset(word for cue, words in _RELATED.items() if says(cue) for word in words.split()),
+        focus_is_attribute=bool(focus)
+        and bool(re.search(rf"\bthe (\w+ ){{0,3}}{focus[-1]} (of \w+ )?(of|for) the\b", fold(text))),
+        focus_is_ranked=bool(focus)
+        and bool(re.search(rf"\b(?:{_RANKING}|max\w*|min\w*)\b", fold(text).split(focus[0])[0])),
+        related={
+            word: found[0]
+            for cue, words in _RELATED.items()
+            if (found := re.search(rf"\b(?:{cue})\b", text))
+            for word in words.split()
+        },
+        other_words=_other_words(text),
     )
 
 
@@ -223,6 +245,33 @@ def _focus(text: str) -> tuple[str, ...]:
     return tuple(takewhile(lambda word: word == "name" or word not in _AFTER_FOCUS, words))[:4]
 
 
+# Words that a question about any table may use without adding a condition.
+_IDLE = frozenset(
+    """many much number value row record entry item recorded present listed represented available found
+    included contain contained appear occur occurred term based according among amongst across within single
+    ever whole entire amount level score type kind identify report provide tie order sort sorted
+    equal exist least same one people person individual made used
+    get got both also whether true false exactly""".split()
+)
+
+
+def _other_words(text: str) -> frozenset[str]:
+    cues = "|".join(
+        [
+            *_OPERATIONS.values(),
+            *_COMPARISONS.values(),
+            *_DIRECTIONS.values(),
+            *_SMALL_NUMBERS,
+            *_MONTHS,
+            "top|bottom",
+        ]
+    )
+    # "More cats than dogs" is a cue with nouns inside it, so only the cue's ends are dropped.
+    plain = re.sub(rf"\b(?:more|less|fewer|{cues})\b", " ", text)
+    words = {stem(word) for word in fold(plain).split() if word not in FILLER and not word.isdigit()}
+    return frozenset(word for word in words if word not in _IDLE and len(word) > 1)
+
+
 def _direction(text: str) -> Direction | None:
     text = re.sub(r"\bat (least|most)\b", "", text)
     # In "the lowest maximum temperature" the second word belongs to the column.
@@ -230,7 +279,8 @@ def _direction(text: str) -> Direction | None:
     found = [name for name, pattern in _DIRECTIONS.items() if re.search(rf"\b(?:{pattern})\b", text)]
     # With these, larger may be better or worse, and earlier or later, depending on the column.
     if re.search(
-        r"\b(rank\w*|(?:est|top) (?:place|position)|oldest|youngest|earliest|latest|recent|fastest|un\w+est)\b",
+        r"\b(rank\w*|\w*(?:est|top) (?:place|position)|recent"
+        r"|(?:old|young|earli|lat|fast|un\w+)est)\b",
         text,
     ):
         return None

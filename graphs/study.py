@@ -116,7 +116,7 @@ def _link(question: Question, cues: Cues, known: KnownTable) -> TableLinks:
 def _needed_columns(
     known: KnownTable, columns: list[ColumnLink], required: tuple[str, ...]
 ) -> tuple[frozenset[str], ...]:
-    """Leaves out a name inside a longer one ("group" in "sub group"), and one that only says what a row is."""
+    """Leaves out a name inside a longer one ("group" in "sub group"), and one for what a row is."""
     in_values = {stem(word) for phrase in required for word in phrase.split()}
     named = [link for link in columns if link.named and link.sure and not link.words <= in_values]
     return tuple(
@@ -133,7 +133,12 @@ def _focus_columns(
     known: KnownTable, cues: Cues, columns: list[ColumnLink], required: tuple[str, ...]
 ) -> frozenset[str]:
     words = [word for word in cues.focus if not any(word in phrase.split() for phrase in required)]
-    found = [link for link in known.contents.column_index.link(words) if link.sure]
+    implied = {word: cause for word, cause in cues.related.items() if cause in words}
+    found = [
+        link
+        for link in known.contents.column_index.link(words, implied)
+        if link.sure or link.words <= {stem(cause) for cause in implied.values()}
+    ]
     # The last noun is the thing itself: "food groups" are groups.
     head = next((stem(word) for word in words[::-1] if any(stem(word) in link.words for link in found)), "")
     found = [link for link in found if head in link.words]
@@ -167,7 +172,9 @@ def _value_links(text: str, cues: Cues, known: KnownTable, columns: list[ColumnL
         if unexplained(word):
             links += index.misspelt(word)
     if cues.existential and not (links or cues.numbers):
-        for word in [word for word in text.split() if len(word) > 4 and word not in FILLER][-MAX_WORD_SEARCHES:]:
+        for word in [word for word in text.split() if len(word) > 4 and word not in FILLER][
+            -MAX_WORD_SEARCHES:
+        ]:
             if unexplained(word):
                 links += index.near(word)
     return links[:MAX_VALUE_LINKS]

@@ -16,7 +16,8 @@ MAX_VERDICT_TOKENS = 200
 SMALL_VERDICT_TOKENS = 40
 
 _INSTRUCTIONS = """\
-You review a program that was written to answer a question about a table. It has been run; its result is given.
+You review a program that was written to answer a question about a table. It has been run; its result is \
+given.
 Judge four things:
 1. Are the columns that it reads the ones that the question is about?
 2. Is the result of the kind that the question asks for?

@@ -1,12 +1,12 @@
 """Ranks a table's columns by how well their names match a question's words."""
 
 import math
-import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from tabular.words import UNSPACED, header_words, stem
 
@@ -44,19 +44,23 @@ class ColumnIndex:
         }
         self._weights = {word: math.log(1 + len(names) / count) for word, count in counts.items()}
 
-    def link(self, question_words: Collection[str], related: Collection[str] = ()) -> list[ColumnLink]:
-        """Best first. `related` words are implied by the question, as "age" is by "youngest"."""
-        asked = {stem(word) for word in question_words}
+    def link(self, question_words: Sequence[str], related: Mapping[str, str] = {}) -> list[ColumnLink]:
+        """Best first. `related` maps a word that is only implied, such as "age", to its cause, "youngest"."""
+        asked = {stem(word): {stem(word)} for word in question_words}
         joined = "".join(question_words)
-        matches: dict[str, tuple[float, str]] = {}
+        # Headers run words together, as in "ratecode".
+        pairs = {stem(a + b): {stem(a), stem(b)} for a, b in pairwise(question_words)}
+        matches: dict[str, tuple[float, set[str]]] = {}
         for word in self._weights:
-            best = max(((_likeness(word, other), other) for other in asked), default=(0.0, ""))
-            if UNSPACED.search(word) and word in joined:
-                best = (1.0, word)
-            elif best[0] < IMPLIED and word in related:
-                best = (IMPLIED, word)
-            if best[0]:
-                matches[word] = best
+            likeness, other = max(((_likeness(word, other), other) for other in asked), default=(0.0, ""))
+            if word in pairs and likeness < 1:
+                matches[word] = (1.0, pairs[word])
+            elif UNSPACED.search(word) and word in joined:
+                matches[word] = (1.0, {word})
+            elif likeness < IMPLIED and word in related:
+                matches[word] = (IMPLIED, {stem(related[word])})
+            elif likeness:
+                matches[word] = (likeness, asked[other])
         links = []
         for name, words in self.words.items():
             hits = {word: matches[word] for word in words if word in matches}
@@ -64,10 +68,11 @@ class ColumnIndex:
             if any(len(word) > 1 or len(words) == 1 or not word.isdigit() for word in hits):
                 weight = sum(self._weights[word] * likeness for word, (likeness, _) in hits.items())
                 share = weight / sum(self._weights[word] for word in set(words))
-                asked_as = frozenset(other for _, other in hits.values())
-                sure = any(likeness >= SURE for likeness, _ in hits.values())
-                named = all(hits.get(word, (0, ""))[0] >= SURE for word in words)
-                links.append(ColumnLink(name, weight * (0.5 + share), asked_as, named, sure))
+                asked_as = frozenset(word for _, others in hits.values() for word in others)
+                sure = {word for word, (likeness, _) in hits.items() if likeness >= SURE}
+                links.append(
+                    ColumnLink(name, weight * (0.5 + share), asked_as, sure == set(words), bool(sure))
+                )
         return sorted(links, key=lambda link: -link.score)
 
 
@@ -77,7 +82,7 @@ def _likeness(header: str, asked: str) -> float:
     if not (header.isalpha() and asked.isalpha()):
         return 0.0
     shorter = min(len(header), len(asked))
-    common = len(os.path.commonprefix([header, asked]))
+    common = Prefix.similarity(header, asked)
     if common >= 4 and common >= shorter - 2:
         return SURE
     if shorter >= 5 and OSA.distance(header, asked, score_cutoff=1) <= 1:

@@ -38,7 +38,7 @@ def stem(word: str) -> str:
     """Drops a plural ending. Crude, but applied to both sides of every comparison."""
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
-    if len(word) > 4 and word.endswith(("sses", "shes", "ches", "xes", "uses")):
+    if len(word) > 4 and word.endswith(("sses", "shes", "ches", "xes", "uses", "oes")):
         return word[:-2]
     if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
         return word[:-1]

@@ -6,13 +6,14 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 
+from app.schemas.answers import Usage
 from evals.baselines.pandasai_relay import PandasAI
 from evals.baselines.prompted import SELF_CONSISTENCY_SAMPLES, Attempt, chain_of_thought, one_call
 from evals.baselines.tables import read_plain
 from evals.errors import EvalError
 from evals.local_models import local_models
 from evals.questions import Inputs
-from evals.results import Answerer, Cost, GivenAnswer, Options, Outcome
+from evals.results import Answerer, GivenAnswer, Options, Outcome
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
 from sandbox.errors import IsolationError
@@ -68,15 +69,7 @@ async def _measured(method: Callable[[Budget], Awaitable[Attempt]], options: Opt
         attempt = Attempt(None, str(error))
     except BudgetSpent as error:
         attempt, reason = Attempt(None, str(error)), "budget_spent"
-    usage = Cost(
-        model=model,
-        llm_calls=budget.llm_calls,
-        input_tokens=budget.input_tokens,
-        cached_input_tokens=budget.cached_tokens,
-        output_tokens=budget.output_tokens,
-        replayed_calls=budget.replayed_calls,
-        seconds=round(budget.elapsed, 3),
-    )
+    usage = Usage.of(budget, model).model_dump()
     no_value = {"status": "unanswerable", "reason": reason}
     status = no_value if attempt.value is None else {"status": "unverified"}
     fields = {**status, "value": attempt.value, "usage": usage, "transcript": attempt.transcript}

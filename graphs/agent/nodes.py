@@ -34,7 +34,7 @@ async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
     context, question = runtime.context, state["question"]
     study = await study_in(state, context)
 
-    # A small model's prose costs more than its code and misleads it, so it plans only when told to be thorough.
+    # A small model's prose costs more than its code and misleads it, so it plans only when thorough.
     small = (await context.models.info("reasoner")).small
     staged = question.effort == "thorough" or (question.effort == "balanced" and not small)
     is_first = state.get("language", "pandas") == "pandas"

@@ -72,7 +72,11 @@ class Outcome:
         """Whether the program works on figures that all stand in the question's context, as in a filing."""
         figures = self.facts.numbers - PLAIN_CONSTANTS
         given = read_numbers(f"{self.question.context or ''} {self.question.text}")
-        return bool(self.question.context) and len(figures) > 1 and set(map(abs, figures)) <= set(map(abs, given))
+        return (
+            bool(self.question.context)
+            and len(figures) > 1
+            and set(map(abs, figures)) <= set(map(abs, given))
+        )
 
     @property
     def reads_figures(self) -> bool:

@@ -8,6 +8,8 @@ from graphs.checks.absence import replaced_name
 from graphs.checks.outcome import Outcome
 from tabular.words import fold, stem
 
+# One is allowed for what the rows are, which tables seldom say: "how many patients ...".
+MAX_UNEXPLAINED_WORDS = 1
 _OPPOSITE = {"largest": "smallest", "smallest": "largest"}
 # What a cue asks for, and the operations that can provide it.
 _PROVIDERS = {
@@ -26,6 +28,7 @@ def question_checks(outcome: Outcome) -> Iterator[Check]:
         ("named_columns", _unused_columns, True),
         ("operation", _wrong_operations, True),
         ("units", _unconverted_units, True),
+        ("all_words", _unexplained, False),
         ("exact_names", _guessed_names, False),
         ("no_rival", _rivals, False),
     ):
@@ -51,7 +54,7 @@ def _unused_values(outcome: Outcome) -> Iterator[str]:
             meanings = [link for link in links.values if link.phrase == phrase]
             if not outcome.uses(phrase) and not any(outcome.uses(fold(link.value)) for link in meanings):
                 link = meanings[0]
-                yield f"The question names {link.value!r} (in {link.column!r}), but the program doesn't use it."
+                yield f"The question names {link.value!r} (in {link.column!r}), but the program omits it."
 
 
 def _unused_numbers(outcome: Outcome) -> Iterator[str]:
@@ -92,6 +95,32 @@ def _unused_columns(outcome: Outcome) -> Iterator[str]:
             yield f"The question asks for {min(focus)!r}, but the value comes from another column."
 
 
+def _unexplained(outcome: Outcome) -> Iterator[str]:
+    """A small model repeats its guesses, so its program is trusted only as far as the words bear it out."""
+    if not outcome.small_model:
+        return
+    cues = outcome.study.cues
+    explained = set(outcome.words_used)
+    for links in outcome.links:
+        known, used = outcome.table(links.table), outcome.columns_by_table[links.table]
+        explained |= {word for link in links.columns if link.column in used for word in link.words}
+        explained |= {
+            stem(w)
+            for link in links.values
+            if link.value in outcome.facts.strings
+            for w in link.phrase.split()
+        }
+        explained |= {stem(word) for word in fold(f"{known.name} {known.caption or ''}").split()}
+        pointed_at = {link.column for link in (*links.columns, *links.values)} | {
+            *known.contents.row_names[:1]
+        }
+        pointed_at |= {name for name in used if known.contents.columns[name].role == "label"}
+        if guessed := used - pointed_at:
+            yield f"Nothing in the question points at the column {min(guessed)!r}."
+    if len(left := cues.other_words - explained) > MAX_UNEXPLAINED_WORDS:
+        yield f"The program doesn't account for these words of the question: {', '.join(sorted(left))}."
+
+
 def _wrong_operations(outcome: Outcome) -> Iterator[str]:
     cues, done = outcome.study.cues, outcome.facts.operations
     # "The average wage" may be a column, and "the largest city" another.
@@ -128,7 +157,7 @@ def _guessed_names(outcome: Outcome) -> Iterator[str]:
     for links in outcome.links:
         for link in links.values:
             if link.match == "spelling" and link.value in outcome.facts.strings:
-                yield f"{link.phrase!r} is not in the table, and was taken for a misspelling of {link.value!r}."
+                yield f"{link.phrase!r} is not in the table, and was read as a slip for {link.value!r}."
     if name := replaced_name(outcome):
         yield f"{name!r} is not in the table, and the program looks up something else in its place."
     elif outcome.small_model:

@@ -12,7 +12,12 @@ _FROM_CONTEXT = "The figures come from the context, not from the table."
 
 def check_outcome(outcome: Outcome) -> list[Check]:
     return [
-        Check("uses_table", outcome.reads_table, None if outcome.reads_table else _FROM_CONTEXT, repairable=False),
+        Check(
+            "uses_table",
+            outcome.reads_table,
+            None if outcome.reads_table else _FROM_CONTEXT,
+            repairable=False,
+        ),
         *value_checks(outcome),
         *question_checks(outcome),
         *table_checks(outcome),

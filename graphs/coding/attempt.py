@@ -64,7 +64,8 @@ async def try_draft(
     outcome = Outcome(question, study, context.tables, facts, result, small, rivals)
 
     if lacking := await asyncio.to_thread(what_is_lacking, outcome):
-        settled = study.absent_names or study.absent_years
+        cell_is_empty = result.used and all(cells.rows for cells in result.used)
+        settled = study.absent_names or study.absent_years or cell_is_empty
         problem = None if settled else "No row matches those conditions. Check each against the table."
         return Attempt(draft, Candidate(method, route, program=program, lacking=lacking), problem)
     if result.failure:

@@ -130,10 +130,9 @@ def _column_literals(node: ast.AST) -> list[ast.Constant]:
             places = node.slice.elts[1:]
         elif not by_label:
             places = [node.slice]
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        if node.func.attr in _COLUMN_ARGUMENTS:
-            named = [word.value for word in node.keywords if word.arg in ("by", "columns", "subset")]
-            places = [*node.args, *named]
+    elif isinstance(node, ast.Call) and getattr(node.func, "attr", None) in _COLUMN_ARGUMENTS:
+        named = [word.value for word in node.keywords if word.arg in ("by", "columns", "subset")]
+        places = [*node.args, *named]
     items = [item for place in places for item in (place.elts if isinstance(place, ast.List) else [place])]
     return [item for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)]
 

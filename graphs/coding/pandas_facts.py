@@ -135,7 +135,7 @@ def _sorted_end(node: ast.AST) -> set[str]:
 
 
 def _value_comes_from_table(tree: ast.Module) -> bool:
-    """Follows assignments in order. Anything set inside a loop, branch or function that reads a table counts."""
+    """Follows assignments in order. Whatever a loop or branch that reads a table sets counts too."""
     derived = set(TABLE_NAMES)
 
     def reads_table(node: ast.AST) -> bool:

@@ -18,6 +18,7 @@ from graphs.schema import DATA_NOTICE, clip, describe_question, schema_budget
 from graphs.study import Study
 from llms.errors import ContextOverflow
 from llms.records import Message, ModelInfo, Reply, Request
+from tabular.words import fold
 
 SMALL_MODEL_ROW_TOKENS = 320
 SMALL_MODEL_QUESTION_TOKENS = 300
@@ -84,6 +85,13 @@ class Reader:
         if ballot is None:
             return None
         candidate = ballot.candidate
+        # Words that are neither marked as the answer nor found in the table are just talk.
+        if (
+            candidate.type == "text"
+            and answer in reply.text[: len(answer) + 4]
+            and fold(answer) not in fold(excerpt.cells)
+        ):
+            return None
         if not excerpt.has_all_rows:
             # The wording gave no sign of a count or a sum, but a figure that stands in no cell is one.
             shown = figures_in(f"{excerpt.cells}\n{self.question.context or ''}")

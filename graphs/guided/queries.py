@@ -1,4 +1,4 @@
-"""The queries that fit a question: a shape, its columns, and perhaps a condition that the question implies."""
+"""The queries that fit a question: a shape, its columns, and perhaps an implied condition."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class QuerySearch:
     def fitting(
         self, results: set[str], required: list[list[Test]], claim: Test | None = None, ignoring: str = ""
     ) -> list[Query]:
-        """With `claim`, queries for a value to compare with it. Each cue narrows them, unless it would leave none."""
+        """With `claim`, queries for a value to compare with it. No cue narrows them down to none."""
         queries = self._all(results, required, claim)
 
         def prefer(fits: Callable[[Query], object]) -> None:
@@ -56,12 +56,28 @@ class QuerySearch:
             return queries
         if not cues.counting and "count" not in self.hinted:
             settle("count", False)
+        if not (self.hinted & {"frequency", "count"} or cues.may_rank_by_count):
+            prefer(lambda query: not query.does("frequency") or query.shape.result == "table")
+        if (
+            cues.focus_is_attribute
+            and not cues.focus_is_ranked
+            and not self.hinted & {"frequency", "sum", "mean"}
+        ):
+            prefer(lambda query: query.shape.out != "repeating")
         if "distinct" not in self.hinted and cues.counting:
             prefer(lambda query: not query.does("distinct") or (query.out and query.out.named))
         if view.focus and not claim:
             prefer(lambda query: query.out is None or query.out.name in view.focus)
-            if not cues.focus_is_ranked and not (cues.related | cues.words["rank"]) & {*cues.focus, "first", "last"}:
-                prefer(lambda query: not query.does("extreme") and (query.key is None or query.key is not query.out))
+            if not cues.focus_is_ranked and not {*cues.related, *cues.words["rank"]} & {
+                *cues.focus,
+                "first",
+                "last",
+            }:
+                prefer(
+                    lambda query: (
+                        not query.does("extreme") and (query.key is None or query.key is not query.out)
+                    )
+                )
 
         tested = {test.column.name for tests in required for test in tests} | (
             {claim.column.name} if claim else set()
@@ -73,6 +89,14 @@ class QuerySearch:
 
         fewest = min(map(unused, queries), default=0)
         prefer(lambda query: unused(query) == fewest)
+        # Where the words account for a whole query, no query that guesses at a column is offered beside it.
+        if view.needed or required or any(column.linked for column in view.columns):
+            prefer(
+                lambda query: (
+                    all(c.linked or c.names_rows for c in (query.out, query.key) if c)
+                    and (query.out or "count" in self.hinted or cues.counting)
+                )
+            )
         if any(query.key and query.key.linked for query in queries):
             prefer(lambda query: query.key is None or query.key.linked)
         if any(query.shape.out != "any" and query.out and query.out.linked for query in queries):

@@ -1,7 +1,8 @@
 """The common shapes of a query, each in pandas and in SQL.
 
-ROWS is the filtered table (in SQL, what follows FROM). OUT is the column that the value comes from, and KEY the
-one that is ranked or aggregated to find it. {top}, {idx}, {end} and {order} give the direction; {n} the count.
+ROWS is the filtered table (in SQL, what follows FROM). OUT is the column that the value comes from, and
+KEY the one that is ranked or aggregated to find it. {top}, {idx}, {end} and {order} give the direction, and
+{n} the count.
 """
 
 from dataclasses import dataclass

@@ -225,5 +225,6 @@ def _alias(words: list[str], taken: set[str]) -> str:
 @cache
 def _reserved_words() -> frozenset[str]:
     with duckdb.connect() as connection:
-        query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
+        kinds = "('reserved', 'type_function')"
+        query = f"SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN {kinds}"
         return frozenset(word for (word,) in connection.execute(query).fetchall())
