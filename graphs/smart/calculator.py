@@ -38,11 +38,19 @@ def _equal(first: Any, second: Any) -> bool:
     return math.isclose(first, second, rel_tol=1e-9)
 
 
+def _unequal(first: Any, second: Any) -> bool:
+    return not _equal(first, second)
+
+
+def _figure(text: str, start: float, end: float) -> float:
+    return float(text[int(start) : int(end)].replace(",", ""))
+
+
 _ON_ANYTHING: dict[str, Callable[..., Any]] = {
     "==": _equal,
-    "!=": lambda first, second: not _equal(first, second),
+    "!=": _unequal,
     "len": lambda *items: float(len(items)),
-    "figure": lambda text, start, end: float(text[int(start) : int(end)].replace(",", "")),
+    "figure": _figure,
     "list": lambda *items: list(items),
 }
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {

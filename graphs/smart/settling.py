@@ -34,7 +34,7 @@ async def candidate_of(
     if context.switches.smart.validation:
         checks.append(Check("trace", review.fault is None, str(review.fault) if review.fault else None))
     term = review.term
-    if term and await asyncio.to_thread(cells_of, term):
+    if term is not None and cells_of(term):
         lookups = Lookups(view.sheet, study, is_first_table=view.sheet.known is context.tables[0])
         try:
             program = await asyncio.to_thread(compile_term, term, view.sheet, lookups)

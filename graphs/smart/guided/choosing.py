@@ -164,7 +164,7 @@ def doubts_about(chosen: Reading, shortlist: Shortlist, view: View) -> list[Chec
 
     close = (other for other in shortlist.readings if other.score > chosen.score - RIVAL_MARGIN)
     rival = next((other for other in close if answer(other) != answer(chosen)), None)
-    detail = rival and f"The question fits {_line(rival, view, [chosen, rival])!r} about as well."
+    detail = f"The question fits {_line(rival, view, [chosen, rival])!r} about as well." if rival else None
     checks = [Check("clear_reading", rival is None, detail, repairable=False)]
     if shortlist.strangers:
         detail = f"{shortlist.strangers[0]!r} is not in the table, and was taken to describe all of it."

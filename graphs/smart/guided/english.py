@@ -90,8 +90,8 @@ LARGER = (
     r"|fastest|better|best|stronger|strongest|top|leading|main|major\w*|maximum|peak|exceed\w*|above)\b"
 )
 SMALLER = (
-    r"\b(?:less|(?<!at )least|lower|lowest|smaller|smallest|fewer|fewest|shorter|shortest|slower|slowest|worse"
-    r"|worst|weaker|weakest|bottom|minimum|below)\b"
+    r"\b(?:less|(?<!at )least|lower|lowest|smaller|smallest|fewer|fewest|shorter|shortest|slower|slowest"
+    r"|worse|worst|weaker|weakest|bottom|minimum|below)\b"
 )
 SUPERLATIVE = (
     r"\b(?:(?<!at )(?:most|least)|mostly|majority|best|worst|top|leading|main|maximum|minimum"

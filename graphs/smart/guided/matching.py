@@ -129,7 +129,7 @@ class Matcher:
 
     def groups(self) -> list[Match]:
         """Figures whose headers differ in one level that the question leaves open."""
-        found = []
+        found: list[Match] = []
         for rows, fit in self._open_levels(self.rows):
             for column in self._likely_columns:
                 found += self._group([Cell(row, column) for row in rows], fit, self.column_fits[column])

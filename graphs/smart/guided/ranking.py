@@ -119,12 +119,9 @@ class Query:
         fullest = sorted(fits.values(), key=lambda fit: -sum(fit.matched.values()))[:FULLEST_FITS]
         for fit in fits.values():
             # Another heading holds all that this one does of the question, and more.
+            passed_over = {*fit.matched, *self._caption}
             beyond = (
-                sum(
-                    weight
-                    for word, weight in other.matched.items()
-                    if word not in {*fit.matched, *self._caption}
-                )
+                sum(weight for word, weight in other.matched.items() if word not in passed_over)
                 for other in fullest
                 if fit.matched.keys() < other.matched.keys()
             )

@@ -284,10 +284,14 @@ async def test_a_later_table_is_read_by_name(ask, server, sales, statement, row,
 async def test_figures_in_a_mixed_column_and_repeated_labels(ask, server, tmp_path):
     table = known_table(tmp_path, 'Item,Size\nbolt,"1,200"\nbolt,"1,500"\nnut,large\npin,small\ncog,tiny\n')
     server.script(
-        in_turn(trace(select(["bolt"], ["Size"], [1200, 1500]), compute("1500 - 1200", 300), answer(300)))
+        in_turn(
+            trace(
+                select(["bolt", "bolt #2"], ["Size"], [1200, 1500]), compute("1500 - 1200", 300), answer(300)
+            )
+        )
     )
-    candidate, _ = await ask(server, [table], "How far apart are the two sizes of bolt?")
-    assert candidate.value == 300
+    candidate, _ = await ask(server, [table], "How much do the bolts differ in size?")
+    assert (candidate.value, failed(candidate)) == (300, [])
     assert ".iloc[1]" in candidate.program.code
 
 

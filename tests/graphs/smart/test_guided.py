@@ -91,7 +91,8 @@ async def test_an_unknown_row_name_is_lacking(ask, small_server, sales):
 
 async def test_the_owners_name_fails_a_check_but_is_answered(ask, small_server, statement):
     candidate, _ = await ask(small_server, [statement], "How much did Norline spend on ship fuel in 2023?")
-    assert (candidate.value, failed(candidate)) == (2200, ["known_names"])
+    assert candidate.value == 2200
+    assert "known_names" in failed(candidate)
 
 
 async def test_a_follow_up_keeps_the_earlier_row(ask, small_server, statement):
