@@ -18,8 +18,8 @@ from graphs.smart.view import View
 from graphs.study import Study
 from llms.records import Message, Request
 
-# Margins below the best score, in log odds.
-OFFERED_MARGIN = 1.0
+# Margins below the best score, in log odds. A small model breaks near ties, and does harm beyond them.
+OFFERED_MARGIN = 0.5
 RIVAL_MARGIN = 1.5
 MAX_OFFERED = 3
 LABEL_CHARACTERS = 70
@@ -88,7 +88,7 @@ def _what_is_lacking(matcher: Matcher, best: Reading, strangers: tuple[str, ...]
     if strangers and (open_row or open_column):
         return f"The table doesn't mention {strangers[0]!r}."
     known = {*matcher.matched(best.cells[0]), *words_of(matcher.sheet.known.caption or "")}
-    known |= set(words_of(" ".join((*matcher.rows.shared, *matcher.columns.shared))))
+    known |= {*matcher.rows.rarity, *matcher.columns.rarity}
     subject = {word for word in matcher.query.words if not word.isdecimal()}
     if (open_row or open_column) and subject and not subject & known and not matcher.query.wants_name:
         return "No row or column is about what the question asks."

@@ -117,7 +117,10 @@ def _calculations(matcher: Matcher, cues: Cues) -> list[Reading]:
         return []
     if not _is_explained(matcher, english.RATIO) and (ratios := _as("ratio", matcher.pairs())):
         return ratios
-    if (query.says(english.DIFFERENCE) or query.wants_change) and not matcher.has(best, "change asked"):
+    # A header such as "2010 to 2020" holds the change over those years already.
+    spans_years = matcher.has(best, "same years") and sum(map(is_year, set(query.words))) > 1
+    is_given = matcher.has(best, "change asked") or (spans_years and not query.says(english.DIFFERENCE))
+    if (query.says(english.DIFFERENCE) or query.wants_change) and not is_given:
         pairs = matcher.pairs()[:MAX_READINGS]
         compares = query.says(english.DIFFERENCE)
         if pairs and (compares or _years(matcher, pairs[0].cells)):
@@ -189,12 +192,17 @@ def _shares(matcher: Matcher) -> list[Reading]:
         wholes += [Cell(part.row, name) for name, h in matcher.columns.headings.items() if h.role == "total"]
         for whole in wholes[:4]:
             size, amount = sheet.number(whole), sheet.number(part)
-            if size and amount is not None and abs(amount) < abs(size) and abs(size - 100) > 1:
+            if size and amount is not None and abs(amount) < abs(size) and _is_an_amount(size):
                 nearest = score + len(whole.row.path) / 10
                 readings += (
                     [Reading("share", (part, whole), nearest)] if matcher.own_words(part, whole) else []
                 )
     return sorted(readings, key=lambda reading: -reading.score)
+
+
+def _is_an_amount(total: float) -> bool:
+    """Rather than a rate, or the 100 that percentages add up to."""
+    return abs(total) > 101 or (total.is_integer() and abs(total) < 99)
 
 
 def _is_whole_of(role: str, path: tuple[str, ...], part: tuple[str, ...]) -> bool:
