@@ -48,20 +48,20 @@ async def test_code_reads_a_statement_and_does_the_arithmetic(ask, small_server,
 @pytest.mark.parametrize(
     ("reply", "value"),
     [
-        ("value: South; H1", 33),
-        ("```\nvalue: South; H1\n```", 33),
-        ("The answer is value: South; H1.", 33),
+        ("value: South; H1", 43),
+        ("```\nvalue: South; H1\n```", 43),
+        ("The answer is value: South; H1.", 43),
         (Choice("val", "length"), None),
         ("No idea.", None),
     ],
 )
 async def test_the_model_picks_among_rivals_and_a_check_says_so(ask, small_server, sales, reply, value):
     small_server.script(in_turn(reply))
-    candidate, _ = await ask(small_server, [sales], "What were the sales of apples in H1 of 2025?")
+    candidate, _ = await ask(small_server, [sales], "What were the sales of pears in H1 of 2025?")
     [request] = small_server.requests
     assert '"value: South; H1"' in request["grammar"]
-    assert "130" not in prompt_of(request)
-    assert candidate.value == (value or 130)
+    assert "43" not in prompt_of(request)
+    assert candidate.value == (value or 23)
     assert "clear_reading" in failed(candidate)
 
 
