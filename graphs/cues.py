@@ -110,6 +110,8 @@ class Cues:
     comparisons: frozenset[str] = frozenset()
     negated: bool = False
     may_rank_by_count: bool = False
+    denies: bool = False
+    """It says that there is no such row."""
     existential: bool = False
     universal: bool = False
     either: bool = False
@@ -196,6 +198,7 @@ def read_cues(question: str) -> Cues:
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
         ),
+        denies=says(r"there (is|are|was|were|be) no(?! more| less| fewer)|^no|^none|never"),
         universal=says(r"all|every\w*|always|each|todos|todas"),
         either=says("or|either"),
         about_gaps=says(r"missing|empty|null|blank|unknown|nan"),
@@ -248,7 +251,7 @@ def _focus(text: str) -> tuple[str, ...]:
 # Words that a question about any table may use without adding a condition.
 _IDLE = frozenset(
     """many much number value row record entry item recorded present listed represented available found
-    included contain contained appear occur occurred term based according among amongst across within single
+    included contain contained appear occur occurred term based according among amongst across within during single
     ever whole entire amount level score type kind identify report provide tie order sort sorted
     equal exist least same one people person individual made used
     get got both also whether true false exactly""".split()

@@ -100,7 +100,9 @@ def _unexplained(outcome: Outcome) -> Iterator[str]:
     if not outcome.small_model:
         return
     cues = outcome.study.cues
-    explained = set(outcome.words_used)
+    explained = outcome.words_used | {stem(cause) for word, cause in cues.related.items() if word in outcome.words_used}
+    if outcome.facts.operations & {"largest", "smallest"}:
+        explained |= cues.words["rank"]
     for links in outcome.links:
         known, used = outcome.table(links.table), outcome.columns_by_table[links.table]
         explained |= {word for link in links.columns if link.column in used for word in link.words}

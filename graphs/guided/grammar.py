@@ -175,6 +175,7 @@ class _Builder:
         ends = [" > 0", " = 0" if self.sql else " == 0"][
             : 2 if self.cues.negated or not self.cues.types else 1
         ]
+        ends = ends[-1:] if self.cues.denies else ends
         required = self.conditions.required
         programs = [
             f"SELECT COUNT(*){end} FROM {self._rows(groups)}"

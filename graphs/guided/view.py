@@ -38,6 +38,7 @@ class ViewColumn:
     linked: bool
     named: bool
     """The question names it in full."""
+    wholly_linked: bool
     names_rows: bool
     repeats: bool
     is_flag: bool
@@ -203,6 +204,7 @@ def _view_column(
         named=bool(link and link.named),
         names_rows=name in known.contents.row_names,
         repeats=profile.distinct <= 0.8 * known.contents.profile.row_count,
+        wholly_linked=bool(link and link.whole),
         is_flag=not schema_only and (profile.minimum, profile.maximum, profile.distinct) == (0, 1, 2),
     )
 
