@@ -135,13 +135,27 @@ def _write_original(store: Store, item: Sent, path: Path) -> tuple[str | None, s
             reading = (item.reading or Reading()).model_copy(update={"encoding": "utf-8"})
             return None, item.format, item.model_copy(update={"reading": reading})
         else:
-            path.write_bytes(
-                json.dumps({"columns": item.columns, "rows": item.rows}, ensure_ascii=False).encode()
-            )
+            _write_rows(item.columns or [], item.rows, path)
             return None, "json", item
     except (ValueError, RecursionError) as error:
         raise ServiceError("invalid_request", f"A table's content can't be decoded: {error}") from None
     return None, item.format, item
+
+
+def _write_rows(columns: list[str], rows: object, path: Path) -> None:
+    """Row by row, since one call of the encoder would hold the interpreter's lock throughout."""
+    if not isinstance(rows, list):
+        raise ServiceError("invalid_request", "rows: must be a list of rows")
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"columns": {encode(columns)}, "rows": [')
+        for position, row in enumerate(rows):
+            if not isinstance(row, list) or len(row) != len(columns):
+                raise ServiceError(
+                    "invalid_request", f"rows[{position}] must be a list of {len(columns)} values"
+                )
+            file.write("," * bool(position) + encode(row))
+        file.write("]}")
 
 
 def _overrides(fields: TableFields) -> dict[str, object]:

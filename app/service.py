@@ -16,13 +16,14 @@ from app.problems import ServiceError, logger
 from app.reading_options import read_limits
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
-from app.schemas.tables import TableInput
+from app.schemas.tables import MAX_CAPTION_CHARACTERS, MAX_NAME_CHARACTERS, TableInput
 from app.settings import Settings, StartError
 from app.store import AnswerRecord, Store
 from graphs.answering import answer_question
 from graphs.coding.attempt import describe_failure
 from graphs.context import Context
 from graphs.journal import Journal, Step
+from graphs.known_table import KnownTable
 from graphs.question import EarlierTurn, Effort, Question
 from llms.budget import Budget
 from sandbox.errors import IsolationError
@@ -39,6 +40,16 @@ DEFAULT_BUDGETS: dict[Effort, tuple[float, float, int]] = {
     "balanced": (300, 600, 60),
     "thorough": (900, 1800, 160),
 }
+
+
+def _reference(table: KnownTable) -> TableInput:
+    return TableInput(
+        id=table.id,
+        name=table.name[:MAX_NAME_CHARACTERS],
+        caption=table.caption and table.caption[:MAX_CAPTION_CHARACTERS],
+        partial=table.partial,
+        metadata=table.metadata,
+    )
 
 
 class Service:
@@ -84,12 +95,14 @@ class Service:
                 "invalid_request", "strategy: smart shows cells to the model, which this service forbids."
             )
         earlier: list[EarlierTurn] = []
+        surroundings = fields.context
         if fields.follows:
             record = await asyncio.to_thread(store.answer, fields.follows)
             before = record.answer
             turn = EarlierTurn(before.question, before.text, before.program.code if before.program else None)
             earlier = [*record.earlier, turn][-MAX_EARLIER_TURNS:]
-            sent = sent or [TableInput.model_construct(id=t.id, name=t.name) for t in before.tables]
+            if not sent:
+                sent, surroundings = record.tables, surroundings or record.context
         if not sent:
             raise ServiceError(
                 "invalid_request", "Send at least one table, or name an earlier answer in `follows`."
@@ -100,7 +113,7 @@ class Service:
             fields.strategy,
             fields.effort,
             fields.answer_type,
-            fields.context,
+            surroundings,
             tuple(earlier),
         )
 
@@ -124,7 +137,9 @@ class Service:
             model = await self.models.name("coder") or "unknown"
             answer = await asyncio.to_thread(present, question, conclusion, context, model)
         if fields.store:
-            await asyncio.to_thread(store.add_answer, AnswerRecord(answer=answer, earlier=earlier))
+            kept = [_reference(table) for table in tables]
+            record = AnswerRecord(answer=answer, earlier=earlier, context=surroundings, tables=kept)
+            await asyncio.to_thread(store.add_answer, record)
         return answer
 
     async def run(self, store: Store, request: RunRequest) -> Run:

@@ -65,7 +65,7 @@ class Settings(BaseSettings):
     run_seconds: PositiveFloat = 30
     run_memory_mib: Annotated[int, Field(ge=256)] = 4096
     max_file_mib: PositiveInt = 4096
-    max_json_mib: PositiveInt = 64
+    max_json_mib: PositiveInt = 16
     read_seconds: PositiveFloat | None = None
     read_memory_mib: Annotated[int, Field(ge=256)] | None = None
 

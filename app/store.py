@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from app.problems import ServiceError
 from app.schemas.answers import Answer
-from app.schemas.tables import Table
+from app.schemas.tables import Table, TableInput
 from graphs.question import EarlierTurn
 
 RECORD = "record.json"
@@ -40,6 +40,9 @@ class AnswerRecord(BaseModel):
     answer: Answer
     earlier: list[EarlierTurn]
     """The turns that led to it, which a question that follows it is told of."""
+    context: str | None
+    tables: list[TableInput]
+    """With the fields that the request gave them, for a question that follows."""
 
 
 def new_id(prefix: Literal["tbl", "ans"]) -> str:

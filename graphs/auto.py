@@ -73,12 +73,12 @@ def next_attempt(
 
 def _is_settled(state: AutoState, context: Context) -> bool:
     """Whether more attempts could not change the answer or its status."""
-    candidates, study = context.journal.candidates, state["study"]
+    candidates = context.journal.candidates
     best = best_of(candidates)
     if best is None:
         return False
     if best.lacking:
-        return len(state["found"]) > 1 or bool(study.absent_names or study.absent_years)
+        return len(state["found"]) > 1
     agreed = any(check.name == "agreement" and check.passed for check in conclude(candidates, best).checks)
     return is_sound(best) and agreed
 

@@ -39,6 +39,8 @@ class Candidate:
     checks: tuple[Check, ...] = ()
     truncated: bool = False
     unit: str | None = None
+    ordered: bool = False
+    """The order of its items is part of the answer."""
     lacking: str | None = None
     """Set, in place of a value, to say what the question needs and the table doesn't hold."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)

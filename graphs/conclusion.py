@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from graphs.candidate import Candidate, Check
-from graphs.values import group_by_value, value_text
+from graphs.values import group_by_value, same_order, same_value, value_text
 
 Status = Literal["verified", "unverified", "ambiguous", "unanswerable"]
 Reason = Literal["not_in_table", "attempts_failed", "budget_spent"]
@@ -12,6 +12,8 @@ Reason = Literal["not_in_table", "attempts_failed", "budget_spent"]
 # A sound rival is set aside only when it is outvoted by this much.
 DECISIVE_MAJORITY = 3
 MAX_ALTERNATIVES = 4
+# These judge a value, whichever program gave it, so what one attempt found holds for all.
+_ABOUT_THE_VALUE = ("validator", "no_tie", "single_match")
 
 
 @dataclass(frozen=True)
@@ -46,37 +48,56 @@ def conclude(
     if chosen.lacking:
         return Conclusion("unanswerable", chosen, (Check("in_table", False, chosen.lacking),), "not_in_table")
 
-    sound = [candidate for candidate in candidates if is_sound(candidate) and candidate.id != chosen.id]
-    agreeing, *rivals = group_by_value([chosen, *sound])
+    others = [
+        candidate
+        for candidate in candidates
+        if candidate.program and candidate.type and candidate.id != chosen.id
+    ]
+    twins = [other for other in others if same_value(other.value, chosen.value)]
+    agreeing = [chosen, *(twin for twin in twins if _adds_no_fault(twin, chosen))]
+    rivals = group_by_value(other for other in others if is_sound(other) and other not in twins)
     contenders = [group for group in rivals if _programs(group) * DECISIVE_MAJORITY > _programs(agreeing)]
-    doubted = sum(bool(candidate.lacking) for candidate in candidates) * DECISIVE_MAJORITY > len(agreeing)
-    checks = [*chosen.checks, _agreement(chosen, agreeing, contenders, doubted)]
+    last_of_each = {(candidate.method, candidate.route): candidate for candidate in candidates}
+    doubted = sum(bool(last.lacking) for last in last_of_each.values()) * DECISIVE_MAJORITY > len(agreeing)
+
+    checks = {check.name: check for check in chosen.checks}
+    for check in (check for twin in twins for check in twin.checks if check.name in _ABOUT_THE_VALUE):
+        if check.name not in checks or (checks[check.name].passed and not check.passed):
+            checks[check.name] = check
+    checks["agreement"] = _agreement(chosen, agreeing, contenders, doubted)
     if chosen.program is None:
-        checks.append(Check("computed", False, "The model stated this value; no program computed it."))
-    # The other attempt may have seen what this one couldn't, such as a tie.
-    failed = {check.name for check in checks if not check.passed}
-    for check in (check for other in agreeing[1:] for check in other.failed_checks):
-        if check.name == "no_tie" and check.name not in failed:
-            checks.append(check)
-            failed.add(check.name)
+        checks["computed"] = Check("computed", False, "The model stated this value; no program computed it.")
 
     if contenders and is_sound(chosen) and not out_of_budget:
         readings = (chosen, *map(_best_member, contenders))
-        return Conclusion("ambiguous", chosen, tuple(checks), alternatives=readings[:MAX_ALTERNATIVES])
-    return Conclusion("unverified" if failed else "verified", chosen, tuple(checks))
+        return Conclusion(
+            "ambiguous", chosen, tuple(checks.values()), alternatives=readings[:MAX_ALTERNATIVES]
+        )
+    verified = all(check.passed for check in checks.values())
+    return Conclusion("verified" if verified else "unverified", chosen, tuple(checks.values()))
+
+
+def _adds_no_fault(twin: Candidate, chosen: Candidate) -> bool:
+    """SQL gives a list of one item as that item, so its type alone is not held against it."""
+    return {check.name for check in twin.faults} <= {"answer_type", *(check.name for check in chosen.faults)}
 
 
 def _agreement(
     chosen: Candidate, agreeing: list[Candidate], contenders: list[list[Candidate]], doubted: bool
 ) -> Check:
+    independent = [other for other in agreeing if other.route != chosen.route]
     if contenders:
         detail = f"Another attempt gave {value_text(contenders[0][0].value)[:200]}."
     elif doubted:
         detail = "Another attempt found that the table lacks the answer."
-    elif other := next((other for other in agreeing if other.route != chosen.route), None):
-        return Check("agreement", True, f"An independent attempt ({other.route}) gave the same value.")
-    else:
+    elif not independent:
         detail = "No independent attempt confirmed the value."
+    elif chosen.ordered and not any(same_order(other.value, chosen.value) for other in independent):
+        detail = "Another attempt gave the same items in another order."
+    else:
+        return Check(
+            "agreement", True, f"An independent attempt ({independent[0].route}) gave the same value."
+        )
     return Check("agreement", False, detail)
 
 
@@ -85,9 +106,10 @@ def _programs(group: list[Candidate]) -> int:
     return len({candidate.program for candidate in group})
 
 
-def _support(group: list[Candidate]) -> tuple[int, int, int, bool, int]:
+def _support(group: list[Candidate]) -> tuple[bool, int, int, int, bool, int]:
     sound = [candidate for candidate in group if is_sound(candidate)]
     return (
+        any(not candidate.failed_checks for candidate in sound),
         len({candidate.route for candidate in sound}),
         len(sound),
         -min(len(candidate.faults) for candidate in group),

@@ -11,6 +11,7 @@ from tabular.words import fold, stem
 
 Direction = Literal["largest", "smallest"]
 
+YEARS = range(1800, 2101)
 FILLER = frozenset(
     """a an the of in on at to for from by with as and or is are was were be been being do does did has have
     had what which who whom whose when where how that this these those there their its it s i you your we me
@@ -26,6 +27,7 @@ _SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _NUMBER = re.compile(
     r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
 )
+_YEAR = re.compile(r"(?<![\w.,$€£])(\d{4})\b(?![.,]\d|'s)")
 _AMOUNT = rf"(\d{{1,2}}|{'|'.join(_SMALL_NUMBERS[2:])})"
 _NOT_SUPERLATIVE = (
     "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"
@@ -37,17 +39,20 @@ _ITEM_COUNT = re.compile(
     rf"|\b(?:the|are)\s+{_AMOUNT}\s+(?:{_RANKING}|(?:[a-z]+ )?[a-z]+s)\b"
     rf"|\bthe\s+(?:first|last|\w+est)\s+{_AMOUNT}\s+(?!years|months|weeks|days)"
 )
+_NARROWING = re.compile(r"(^|which |who |what(?:'s| is| was) .*)(of|among|from|for|in) (the )?$")
 _YES_OR_NO = re.compile(
-    r"^(is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b|true or false"
+    r"^(is|are|was|were|do|does|did|has|have|had|can(?! you| we| i\b)|will|would(?! you))\b|true or false"
     r"|^(there (is|are|was|were)|all|no|none|every)\b"
 )
 _ASKS = re.compile(r"\b(what|which|who|whose|whom|when|where|how|list|name|give|show|report|identify)\b")
 _COUNTING = re.compile(
-    r"\bhow many\b|^count\b|^what(?:'s| is| was) the (?:total )?(?:number|count) of\b|\bcu[aá]nt[oa]s\b"
+    r"\bhow many\b|^count\b"
+    r"|^(?:what(?:'s| is| was)|\w+ me) the (?:total )?(?:number|count) of\b|\bcu[aá]nt[oa]s\b"
     r"|\bwie viele\b|\bcombien\b"
 )
 _QUANTITY = re.compile(
-    r"\bhow (much|old|tall|heavy)\b|^what(?:'s| is| was) the "
+    r"\bhow (much|old|tall|heavy)\b|^what (share|percent\w*|proportion|fraction) of"
+    r"|^what(?:'s| is| was) the "
     r"(average|mean|median|sum|total|percentage|proportion|ratio|difference|standard deviation)\b"
 )
 _PER_GROUP = re.compile(r"\b(each|per|every|by (?:year|month|day|quarter)|breakdown|respectively|cada)\b")
@@ -119,6 +124,10 @@ class Cues:
     numbers: tuple[float, ...] = ()
     """The figures in the question, apart from the count of items."""
     spelt_numbers: tuple[float, ...] = ()
+    years: tuple[int, ...] = ()
+    """Those of `numbers` that look like years and that the question takes to be on record."""
+    ordered: bool = False
+    """The order of the answer's items is part of what is asked."""
     month: int | None = None
     exclusive: bool = False
     """It says "only", which a program must show by looking at every other row."""
@@ -145,6 +154,11 @@ def read_numbers(text: str) -> list[float]:
     return [float(digits.replace(",", "")) for digits, _ in _NUMBER.findall(text)]
 
 
+def is_condition(name: str, question: str) -> bool:
+    """True of "sales in Spain", and not of "passengers on the Titanic" or "Titanic passengers"."""
+    return re.search(rf"\b(?:in|from|for|of|by|at|to|en|de) \W?{re.escape(name)}\W*$", question) is not None
+
+
 def is_cue(phrase: str) -> bool:
     """Whether the words ask for an operation, even if some cell holds them too."""
     return any(re.fullmatch(pattern, phrase) for pattern in (*_OPERATIONS.values(), *_DIRECTIONS.values()))
@@ -167,8 +181,10 @@ def read_cues(question: str) -> Cues:
     count = None if yes_or_no or counting or _QUANTITY.search(text) else _ITEM_COUNT.search(text)
     amount = next(group for group in count.groups() if group) if count else None
     rest = text[: count.start()] + " " + text[count.end() :] if count else text
-    item_count = int(_NUMBER_WORDS.get(amount, amount)) if amount else None
     per_group = bool(_PER_GROUP.search(text))
+    # "Which of the top 3 ..." and "the top 2 in each ..." give a count that isn't the answer's.
+    narrows = count and (says(r"(in|for|from|of) (each|every)") or _NARROWING.search(text[: count.start()]))
+    item_count = int(_NUMBER_WORDS.get(amount, amount)) if amount and not narrows else None
 
     focus = () if yes_or_no else _focus(text)
 
@@ -194,7 +210,9 @@ def read_cues(question: str) -> Cues:
         | {"rank": stems("|".join([*_DIRECTIONS.values(), _RANKING]))},
         comparisons=frozenset(sign for sign, pattern in _COMPARISONS.items() if says(pattern)),
         negated=says(r"not|no|none|never|without|\w+n't|except|other than|excluding|besides|non|sin"),
-        existential=says(r"any\w*|there (is|are|was|were|been)|(is|are|was|were) there|ever|listed"),
+        existential=says(
+            r"any\w*|there (is|are|was|were|been)|(is|are|was|were) there|ever|listed|one of|among the"
+        ),
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
         ),
@@ -210,6 +228,10 @@ def read_cues(question: str) -> Cues:
         ),
         spelt_numbers=tuple(float(_NUMBER_WORDS[w]) for w in re.findall(r"\w+", rest) if w in _NUMBER_WORDS),
         month=next((n for n, name in enumerate(_MONTHS, 1) if says(f"(?:in|of|during|for) {name}")), None),
+        years=()
+        if says("if|will|would|between")
+        else tuple(int(y) for y in _YEAR.findall(rest) if int(y) in YEARS),
+        ordered=says(r"rank|sort\w*|order(ed)? (by|of|from)|in order|ascending|descending|\w+est (first|to)"),
         exclusive=says("only|sole"),
         names=_names(question),
         focus=focus,
@@ -251,8 +273,8 @@ def _focus(text: str) -> tuple[str, ...]:
 # Words that a question about any table may use without adding a condition.
 _IDLE = frozenset(
     """many much number value row record entry item recorded present listed represented available found
-    included contain contained appear occur occurred term based according among amongst across within during single
-    ever whole entire amount level score type kind identify report provide tie order sort sorted
+    included contain contained appear occur occurred term based according among amongst across within during
+    single ever whole entire amount level score type kind identify report provide tie order sort sorted
     equal exist least same one people person individual made used
     get got both also whether true false exactly""".split()
 )

@@ -5,7 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphs.cues import FILLER
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphs.cues import FILLER, YEARS
 from sandbox.records import TableFiles
 from tabular.column_links import ColumnIndex
 from tabular.description import Column
@@ -40,6 +43,20 @@ class TableContents:
             and profile.distinct > 0.8 * self.profile.row_count
             and (profile.mean_length or 0) < 80
         ]
+
+    @cached_property
+    def years(self) -> set[int]:
+        """Those that its dates, and its columns of nothing but years, hold."""
+        years: set[int] = set()
+        for name, profile in self.column_profiles.items():
+            cells = self.table.data[name]
+            if self.columns[name].type == "date" and pa.types.is_temporal(cells.type):
+                years.update(pc.unique(pc.year(cells)).drop_null().to_pylist())
+            elif (
+                self.columns[name].type == "number" and profile.minimum in YEARS and profile.maximum in YEARS
+            ):
+                years.update(pc.unique(cells).drop_null().to_pylist())
+        return years
 
     @cached_property
     def column_index(self) -> ColumnIndex:

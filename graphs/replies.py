@@ -6,7 +6,11 @@ NOT_IN_TABLE = "NOT_IN_TABLE"
 
 _FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")
-_LACKING = re.compile(rf"^[^\w\n]{{0,20}}{NOT_IN_TABLE}\b[\s:*`-]*(.*)", re.MULTILINE)
+_LACKING = re.compile(
+    rf"""^(?:[^#\n=]*[^#\n='"\w]|['"]|#+ ?(?={NOT_IN_TABLE}\s*\Z))?"""
+    rf"(?<!-- ){NOT_IN_TABLE}\b",
+    re.MULTILINE,
+)
 _OUTPUT_FENCES = {"text", "output", "plaintext", "json", "bash", "sh", "console"}
 
 
@@ -21,5 +25,5 @@ def code_in(reply: str) -> str:
 
 
 def declares_lacking(reply: str) -> bool:
-    """Whether the model said that the table can't answer the question."""
+    """Whether the model said that the table can't answer. In a comment or a string, it only considers that."""
     return _LACKING.search(reply) is not None

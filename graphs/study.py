@@ -16,7 +16,6 @@ MAX_VALUE_LINKS = 24
 MAX_NAMES = 12
 MAX_SPELLING_SEARCHES = 12
 MAX_WORD_SEARCHES = 3
-YEARS = range(1800, 2101)
 
 
 @dataclass(frozen=True)
@@ -206,28 +205,20 @@ def _surroundings(known: KnownTable) -> str:
 
 
 def _absent_years(cues: Cues, tables: list[KnownTable], surroundings: str) -> tuple[int, ...]:
-    asked = [int(number) for number in cues.numbers if number.is_integer() and int(number) in YEARS]
-    if not asked or cues.comparisons:
+    if not cues.years or cues.comparisons:
         return ()
     headers = " ".join(name for known in tables for name in known.contents.columns)
-    speaks_of_years = bool(re.search(r"\b(?:19|20)\d\d\b", headers))
-    covered = {year for year in asked if str(year) in surroundings}
-    for known in tables:
-        covered |= {year for year in asked if known.contents.value_index.near(str(year))}
-        for name, profile in known.contents.column_profiles.items():
-            kind = known.contents.columns[name].type
-            if profile.minimum is None or profile.maximum is None:
-                continue
-            if kind == "date" and (
-                ends := re.findall(r"^\d{4}", f"{profile.minimum}\n{profile.maximum}", re.M)
-            ):
-                speaks_of_years = True
-                covered |= {year for year in asked if int(ends[0]) <= year <= int(ends[-1])}
-            elif kind == "number":
-                low, high = float(profile.minimum), float(profile.maximum)
-                if low in YEARS and high in YEARS:
-                    speaks_of_years = True
-                    covered |= {year for year in asked if low <= year <= high}
-                else:
-                    covered |= {year for year in asked if str(year) in profile.frequent}
-    return tuple(year for year in asked if year not in covered) if speaks_of_years else ()
+    held = {year for known in tables for year in known.contents.years}
+    if not (held or re.search(r"\b(?:19|20)\d\d\b", headers)):
+        return ()
+
+    def stands_somewhere(year: int) -> bool:
+        return any(
+            known.contents.value_index.near(str(year))
+            or any(str(year) in column.frequent for column in known.contents.profile.columns)
+            for known in tables
+        )
+
+    return tuple(
+        y for y in cues.years if y not in held and str(y) not in surroundings and not stands_somewhere(y)
+    )

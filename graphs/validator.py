@@ -26,8 +26,11 @@ Judge four things:
 Reply CORRECT if all four hold. Otherwise reply WRONG, and then say in one sentence what to change. \
 Don't object to style, or to a lack of rounding."""
 
-_VERDICT = re.compile(r"\b(CORRECT|WRONG|INCORRECT)\b[\s:.,*-]*(.*)", re.DOTALL)
-_LEADING_VERDICT = re.compile(r"^\W*" + _VERDICT.pattern, re.DOTALL | re.IGNORECASE)
+# Any rejection wins over any approval.
+_REJECTION = re.compile(
+    r"(?:\b(?:WRONG|INCORRECT|(?i:not correct))|^\W*(?i:wrong|incorrect))\b[\s:.,*-]*(.*)", re.DOTALL
+)
+_APPROVAL = re.compile(r"\bCORRECT\b|^\W*(?i:correct)\s*(?:[.:!*]|$)")
 
 
 async def validate(
@@ -57,9 +60,8 @@ async def _judge(
         context, role, question, study, instructions=_INSTRUCTIONS, addition=addition, options=options
     )
     judge = f"Judged by {model.name}, prompted"
-    verdict = _LEADING_VERDICT.search(reply.text) or _VERDICT.search(reply.text)
-    if verdict is None:
-        return Check("validator", False, f"{judge}, which gave no verdict.", repairable=False)
-    if verdict[1].upper() == "CORRECT":
+    if rejection := _REJECTION.search(reply.text):
+        return Check("validator", False, f"{judge}: {clip(rejection[1].strip(), 150) or 'wrong.'}")
+    if _APPROVAL.search(reply.text):
         return Check("validator", True, f"{judge}.")
-    return Check("validator", False, f"{judge}: {clip(verdict[2].strip(), 150) or 'wrong.'}")
+    return Check("validator", False, f"{judge}, which gave no verdict.", repairable=False)

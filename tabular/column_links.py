@@ -73,9 +73,7 @@ class ColumnIndex:
                 asked_as = frozenset(word for _, others in hits.values() for word in others)
                 sure = {word for word, (likeness, _) in hits.items() if likeness >= SURE}
                 score, every = weight * (0.5 + share), set(words)
-                links.append(
-                    ColumnLink(name, score, asked_as, sure == every, set(hits) == every, bool(sure))
-                )
+                links.append(ColumnLink(name, score, asked_as, sure == every, set(hits) == every, bool(sure)))
         return sorted(links, key=lambda link: -link.score)
 
 

@@ -90,10 +90,16 @@ class ValueIndex:
         """Cells that a folded name may stand for: spelt out, contained in them, or one slip away."""
         if initials and (positions := _first_positions(pc.equal(self._initials, phrase))):
             return [self._link(phrase, position, "initials") for position in positions]
+        if " " in phrase and (positions := self._abbreviations(phrase)):
+            return [self._link(phrase, position, "initials") for position in positions]
         edge = "" if UNSPACED.search(phrase) else "( |^|$)"
         if positions := _first_positions(pc.match_substring_regex(self._folded, edge + phrase + edge)):
             return [self._link(phrase, position, "part") for position in positions]
         return self.misspelt(phrase)
+
+    def _abbreviations(self, phrase: str) -> list[int]:
+        letters = "".join(word[0] for word in re.sub(_NOT_IN_INITIALS, "", phrase).split())
+        return _first_positions(pc.equal(self._values, letters.upper())) if len(letters) > 1 else []
 
     def misspelt(self, phrase: str) -> list[ValueLink]:
         if len(phrase) < 5:

@@ -1,10 +1,12 @@
 """One spelling for text, so that a question's words can be compared with headers and cells."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=\d)")
 _TAG = re.compile(r"(?<=.)<[a-z/][^<>]*>")
@@ -12,19 +14,37 @@ _TAG = re.compile(r"(?<=.)<[a-z/][^<>]*>")
 UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
-def fold_array(texts: pa.Array) -> pa.Array:
-    """Lower case, no accents, and one space for every run of punctuation."""
-    plain = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"[\x{0300}-\x{036f}]", "")
-    spaced = pc.replace_substring_regex(pc.utf8_lower(plain), r"[^\pL\pN\pM]+|\x{fe0f}", " ")
-    return pc.utf8_trim_whitespace(spaced)
-
-
-def fold_all(texts: Sequence[str]) -> list[str]:
-    return list(fold_array(pa.array(texts, pa.string())).to_pylist())
+# Applied in turn to decomposed, lower-case text. "A+", "A-", "C++" and "C#" must stay apart from "A" and "C".
+_FOLDING = (
+    ("[\u0300-\u036f]", ""),
+    ("ς", "σ"),
+    (r"(\p{L})\+(\+?)( |$|[^\p{L}\p{N}])", r"\1plus\2\3"),
+    (r"plus\+", "plusplus"),
+    (r"(\p{L})#", r"\1sharp"),
+    (r"(^|[ '\"])([a-z]|ab)[-−]($|[ '\"?.,])", r"\1\2minus\3"),
+    ("(?:[^\\p{L}\\p{N}\\p{M}]|\ufe0f)+", " "),
+)
+_COMPILED = [(regex.compile(pattern), replacement) for pattern, replacement in _FOLDING]
 
 
 def fold(text: str) -> str:
-    return fold_all([text])[0]
+    """Lower case, no accents, and one space for every run of punctuation."""
+    text = unicodedata.normalize("NFKD", text).lower()
+    for pattern, replacement in _COMPILED:
+        text = pattern.sub(replacement, text)
+    return text.strip(" ")
+
+
+def fold_all(texts: Sequence[str]) -> list[str]:
+    return [fold(text) for text in texts]
+
+
+def fold_array(texts: pa.Array) -> pa.Array:
+    """The same as `fold`, for many texts. Each call costs milliseconds before it starts."""
+    texts = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    for pattern, replacement in _FOLDING:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return pc.utf8_trim(texts, " ")
 
 
 def header_words(names: Sequence[str]) -> list[list[str]]:

@@ -4,12 +4,14 @@ import json
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SkipValidation, model_validator
 
 from tabular.description import Description, Reading
 
 MAX_TABLES = 64
 MAX_METADATA_BYTES = 16_384
+MAX_NAME_CHARACTERS = 250
+MAX_CAPTION_CHARACTERS = 4000
 
 
 def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -22,8 +24,8 @@ def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 Metadata = Annotated[dict[str, Any], AfterValidator(_bounded)]
-Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
-Caption = Annotated[str, Field(max_length=4000)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARACTERS, pattern=r"^[^\x00-\x1f]+$")]
+Caption = Annotated[str, Field(max_length=MAX_CAPTION_CHARACTERS)]
 Id = Annotated[str, Field(max_length=100)]
 
 
@@ -44,7 +46,8 @@ class TableInput(TableFields):
     content: str | None = Field(None, description="A file's text, such as CSV, Markdown or HTML.")
     content_base64: str | None = Field(None, description="A file's bytes.")
     columns: list[str] | None = None
-    rows: list[list[Any]] | None = None
+    # Checked when it is written out, which happens off the event loop.
+    rows: SkipValidation[list[list[Any]] | None] = None
     format: str | None = Field(None, max_length=20, description="By default, told from the content.")
 
     @model_validator(mode="after")
@@ -53,9 +56,6 @@ class TableInput(TableFields):
             raise ValueError("columns and rows go together")
         if sum(part is not None for part in (self.id, self.content, self.content_base64, self.rows)) != 1:
             raise ValueError("give exactly one of id, content, content_base64, or columns with rows")
-        for position, row in enumerate(self.rows or ()):
-            if self.columns is not None and len(row) != len(self.columns):
-                raise ValueError(f"rows[{position}] has {len(row)} values for {len(self.columns)} columns")
         return self
 
 

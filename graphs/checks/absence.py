@@ -1,57 +1,80 @@
 """Tells when a question is about something that the table doesn't hold."""
 
 import re
+from collections import Counter
 
 from graphs.checks.outcome import Outcome
-from graphs.study import YEARS
+from graphs.cues import YEARS
+from graphs.replies import NOT_IN_TABLE
 from tabular.words import fold
+
+_EMPTY = "The cells that the question asks about are empty."
+_NO_ROW = "No row matches the question's conditions."
 
 
 def what_is_lacking(outcome: Outcome) -> str | None:
     """Says what is missing, where the program's value would be a 0, a blank or a neighbour's in its place."""
     study, result = outcome.study, outcome.result
+    if result.value == NOT_IN_TABLE:
+        return "The program found nothing in the table that answers the question."
     if (year := _unused_year(outcome)) and not result.failure and _stands_in_for_a_year(outcome):
         return f"The table holds nothing for {year}."
-    if study.cues.counting and result.value is not None and not outcome.reads_figures:
+    if outcome.counts_rows:
         return None
-    linked = {link.phrase for links in study.tables for link in links.values}
-    for stray in outcome.stray_literals:
-        if (
-            stray.operator == "=="
-            and outcome.asks_for(stray.literal)
-            and fold(str(stray.literal)) not in linked
-        ):
-            return f"No row has {stray.literal!r} in {stray.column!r}."
-    if outcome.small_model and (name := replaced_name(outcome)):
+    if name := _name_looked_up_in_vain(outcome) or (outcome.small_model and replaced_name(outcome)):
         return f"The table doesn't mention {name!r}."
+    if outcome.read_only_empty_cells:
+        return _EMPTY
     if outcome.stray_literals or not outcome.found_nothing:
         return None
     if study.absent_years:
         return f"The table holds nothing for {study.absent_years[0]}."
     if result.failure:
         empty = re.search(r"out.of.bounds|empty|size 0|size 1", result.failure.message)
-        return "No row matches the question's conditions." if empty and outcome.facts.comparisons else None
+        return _NO_ROW if empty and outcome.facts.comparisons else None
     if result.value is None:
-        return "The cells that the question asks about are empty or missing."
-    asks_for_a_thing = any(
-        comparison.operator in ("==", "contains") for comparison in outcome.facts.comparisons
+        return _NO_ROW if any(used.rows == [] for used in result.used) else _EMPTY
+    # A sum over the rows past some threshold is rightly 0 when there are none.
+    asks_for_a_thing = any(test.operator in ("==", "contains") for test in outcome.facts.comparisons)
+    is_made_of_nothing = result.type == "number" and (
+        result.value == 0 or "subtract" in outcome.facts.operations
     )
-    if result.value == 0 or (asks_for_a_thing and study.absent_names):
-        return "No row matches the question's conditions."
-    return None
+    return _NO_ROW if asks_for_a_thing and (is_made_of_nothing or study.absent_names) else None
+
+
+def _name_looked_up_in_vain(outcome: Outcome) -> str | None:
+    linked = {link.phrase for links in outcome.study.tables for link in links.values}
+    for stray in outcome.stray_literals:
+        if (
+            stray.operator == "=="
+            and outcome.asks_for(stray.literal)
+            and fold(str(stray.literal)) not in linked
+        ):
+            return str(stray.literal)
+    failure = outcome.result.failure
+    labels = outcome.facts.defaulted_labels
+    if failure and failure.exception == "KeyError":
+        labels = {text for text in outcome.facts.strings if repr(text) in failure.message}
+    return next((name for name in outcome.study.absent_names if fold(name) in map(fold, labels)), None)
 
 
 def replaced_name(outcome: Outcome) -> str | None:
-    """A name that the table lacks, where the program looks up one that the question never gave."""
-    linked = {link.value for links in outcome.study.tables for link in links.values}
-    invents = any(
-        isinstance(comparison.literal, str)
-        and comparison.literal not in linked
-        and not outcome.asks_for(comparison.literal)
-        for comparison in outcome.facts.comparisons
+    """A name that the table lacks, where the program looks up one that the question never gave.
+
+    Several values of one column are taken to spell a group out, as countries do "Europe".
+    """
+    linked = {fold(link.value) for links in outcome.study.tables for link in links.values}
+    invented = Counter(
+        test.column
+        for test in outcome.facts.comparisons
+        if isinstance(test.literal, str)
+        and test.operator in ("==", "contains")
+        and not test.literal[:4].isdigit()
+        and fold(test.literal) not in linked
+        and not outcome.asks_for(test.literal)
     )
     unused = (name for name in outcome.study.absent_names if not outcome.uses(fold(name)))
-    return next(unused, None) if invents and not outcome.question.earlier else None
+    return next(unused, None) if 1 in invented.values() and not outcome.question.earlier else None
 
 
 def _unused_year(outcome: Outcome) -> int | None:

@@ -26,9 +26,14 @@ class Outcome:
     tables: list[KnownTable]
     facts: Facts
     result: RunResult
+    written: str
+    """The program before the service mended it."""
+    other_match: Any
+    """What another matching row gives, where the program took the first and the two differ."""
     small_model: bool
-    other_matches: list[Any]
-    """The values of the other matching rows, where the program took the first."""
+    compiled: bool
+    """The service wrote the program, from a trace that has checks of its own."""
+    schema_only: bool
 
     def table(self, name: str) -> KnownTable:
         return next(table for table in self.tables if table.name == name)
@@ -88,6 +93,32 @@ class Outcome:
             for name in used.value_columns
         )
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether "no row matches" is an answer to the question, and the program gives it so."""
+        cues = self.study.cues
+        asked = cues.counting or bool({"count", "share"} & set(cues.words))
+        return asked and self.result.type in ("number", "boolean", "table") and not self.reads_figures
+
+    @property
+    def read_only_empty_cells(self) -> bool:
+        """Whether some sum or lookup found its rows, and nothing in them."""
+        return (
+            not self.study.cues.about_gaps
+            and "count" not in self.facts.operations
+            and self.result.type == "number"
+            and any(
+                all(
+                    self.table(used.table).table.frame(used.frame)[name][first : last + 1].null_count
+                    > last - first
+                    for name in used.value_columns
+                    for first, last in used.rows
+                )
+                for used in self.result.used
+                if used.rows and used.value_columns and self.reads_figures
+            )
+        )
+
     def uses(self, folded: str) -> bool:
         return all(stem(word) in self.words_used for word in folded.split())
 
@@ -116,11 +147,11 @@ class Outcome:
         ]
         try:
             return bool(holders) and not any(
-                pc.any(pc.equal(frame[comparison.column], comparison.literal)).as_py()
+                _holds(frame[comparison.column], comparison)
                 for table in holders
                 for frame in (table.data, table.totals)
             )
-        except pa.ArrowException:
+        except (pa.ArrowException, UnicodeError):
             return False
 
     @property
@@ -130,3 +161,11 @@ class Outcome:
             return result.failure.exception in ("IndexError", "ValueError", "KeyError")
         no_rows = result.value in (None, []) or (result.type == "table" and not result.value["rows"])
         return no_rows or any(used.rows == [] for used in result.used)
+
+
+def _holds(cells: pa.ChunkedArray, comparison: Comparison) -> bool:
+    literal = str(comparison.literal)
+    if comparison.loose:
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.unique(cells).cast(pa.large_string())))
+        literal = literal.strip().lower()
+    return bool(pc.any(pc.equal(cells, literal)).as_py())

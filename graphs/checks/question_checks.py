@@ -1,15 +1,19 @@
 """Does the program take up everything that the question says?"""
 
 import math
+import re
 from collections.abc import Iterator
 
 from graphs.candidate import Check
 from graphs.checks.absence import replaced_name
 from graphs.checks.outcome import Outcome
+from graphs.coding.facts import Comparison
+from graphs.cues import YEARS, is_condition, read_numbers
 from tabular.words import fold, stem
 
 # One is allowed for what the rows are, which tables seldom say: "how many patients ...".
 MAX_UNEXPLAINED_WORDS = 1
+MAX_ORDINAL = 10
 _OPPOSITE = {"largest": "smallest", "smallest": "largest"}
 # What a cue asks for, and the operations that can provide it.
 _PROVIDERS = {
@@ -37,37 +41,63 @@ def question_checks(outcome: Outcome) -> Iterator[Check]:
 
 
 def _stray_filters(outcome: Outcome) -> Iterator[str]:
-    absent = {fold(name) for name in outcome.study.absent_names}
-    cues = outcome.study.cues
-    counts_matches = cues.existential or (cues.counting and outcome.result.type == "number")
-    for stray in outcome.stray_literals:
-        if counts_matches and fold(str(stray.literal)) in absent:
-            continue
-        profiles = (known.contents.column_profiles.get(stray.column) for known in outcome.tables)
-        examples = next(profile.frequent for profile in profiles if profile)[:6]
-        yield f"No cell of {stray.column!r} is {stray.literal!r}. It holds values such as {examples}."
+    cues, strays = outcome.study.cues, outcome.stray_literals
+    # Only a model that saw the values, and could read them, knows that "America" isn't there as "USA".
+    informed = not (outcome.schema_only or outcome.small_model)
+    counts_matches = cues.existential or (outcome.counts_rows and outcome.result.type == "number")
+    absent = {fold(name) for name in outcome.study.absent_names} if informed and counts_matches else set()
+    matching = {test.column for test in outcome.facts.comparisons if test not in strays}
+    for stray in strays:
+        is_spare_spelling = stray.column in matching and not outcome.asks_for(stray.literal)
+        if not is_spare_spelling and fold(str(stray.literal)) not in absent:
+            profiles = (known.contents.column_profiles.get(stray.column) for known in outcome.tables)
+            examples = next(profile.frequent for profile in profiles if profile)[:6]
+            yield f"No cell of {stray.column!r} is {stray.literal!r}. It holds values such as {examples}."
+    if (
+        outcome.schema_only
+        and outcome.found_nothing
+        and any(t.operator == "contains" for t in outcome.facts.comparisons)
+    ):
+        yield "No cell holds the text that the program looks for."
+    for test in outcome.facts.comparisons:
+        if test.operator == "==" and test.literal == outcome.result.value and _is_invented(outcome, test):
+            yield f"The program merely looks {test.literal!r} up, which the question doesn't give."
+
+
+def _is_invented(outcome: Outcome, test: Comparison) -> bool:
+    linked = {link.value for links in outcome.links for link in links.values}
+    return isinstance(test.literal, str) and test.literal not in linked and not outcome.asks_for(test.literal)
 
 
 def _unused_values(outcome: Outcome) -> Iterator[str]:
+    filtered = {test.column for test in outcome.facts.comparisons} if outcome.study.cues.negated else set()
     for links in outcome.links:
         for phrase in links.required:
             meanings = [link for link in links.values if link.phrase == phrase]
-            if not outcome.uses(phrase) and not any(outcome.uses(fold(link.value)) for link in meanings):
+            if not outcome.uses(phrase) and not any(
+                outcome.uses(fold(link.value)) or link.column in filtered for link in meanings
+            ):
                 link = meanings[0]
                 yield f"The question names {link.value!r} (in {link.column!r}), but the program omits it."
 
 
 def _unused_numbers(outcome: Outcome) -> Iterator[str]:
-    if not outcome.small_model and outcome.question.context:
-        return
-    titles = fold(" ".join(f"{known.name} {known.caption or ''}" for known in outcome.tables)).split()
-    for number in outcome.study.cues.numbers:
-        text = fold(f"{number:.15g}")
-        # A percentage, a thousand or an inclusive bound may rightly be written another way.
-        forms = [number * scale for scale in (1, 1e-2, 1e-3, 1e-6, 1e-9, 1e3, 1e6)] + [number - 1, number + 1]
-        forms = [number] if outcome.small_model else forms
-        in_code = any(math.isclose(abs(form), abs(own)) for form in forms for own in outcome.facts.numbers)
-        if not (in_code or outcome.uses(text) or text in titles or _is_constant(outcome, number)):
+    facts, cues = outcome.facts, outcome.study.cues
+    titles = " ".join(f"{known.name} {known.caption or ''}" for known in outcome.tables)
+    given = {*read_numbers(fold(titles)), *read_numbers(outcome.question.context or "")}
+    own = {abs(number) for number in facts.numbers}
+    own |= {float(digits) for text in facts.strings for digits in re.findall(r"\d{1,15}", text)}
+    for number in map(abs, cues.numbers):
+        forms = [number]
+        if not outcome.small_model:
+            # A percentage, a thousand or a bound may rightly be written another way.
+            forms += [number * scale for scale in (1e-2, 1e-3, 1e-6, 1e-9, 1e3, 1e6)]
+            forms += [1 + number / 100, 1 - number / 100] + [number - 1, number + 1] * bool(cues.comparisons)
+            forms += [number - 1] if number < MAX_ORDINAL and cues.words["rank"] else []
+        in_code = any(math.isclose(form, used) for form in forms for used in own)
+        is_forecast = number in YEARS and number not in cues.years and "scale" in facts.operations
+        known = number in given or is_forecast or _is_constant(outcome, number)
+        if not (in_code or known or outcome.uses(fold(f"{number:.15g}"))):
             yield f"The question gives the number {number:.15g}, but the program doesn't use it."
 
 
@@ -82,7 +112,7 @@ def _is_constant(outcome: Outcome, number: float) -> bool:
 
 def _unused_columns(outcome: Outcome) -> Iterator[str]:
     """A capable model is trusted to know when a word only describes the rows; the validator reviews it."""
-    if not outcome.small_model:
+    if not outcome.small_model or outcome.compiled:
         return
     for links in outcome.links:
         used = outcome.columns_by_table[links.table]
@@ -100,7 +130,9 @@ def _unexplained(outcome: Outcome) -> Iterator[str]:
     if not outcome.small_model:
         return
     cues = outcome.study.cues
-    explained = outcome.words_used | {stem(cause) for word, cause in cues.related.items() if word in outcome.words_used}
+    explained = outcome.words_used | {
+        stem(cause) for word, cause in cues.related.items() if word in outcome.words_used
+    }
     if outcome.facts.operations & {"largest", "smallest"}:
         explained |= cues.words["rank"]
     for links in outcome.links:
@@ -124,10 +156,22 @@ def _unexplained(outcome: Outcome) -> Iterator[str]:
 
 
 def _wrong_operations(outcome: Outcome) -> Iterator[str]:
+    if outcome.compiled and outcome.small_model:
+        return
     cues, done = outcome.study.cues, outcome.facts.operations
+    # The longest tenure is the earliest date.
+    by_date = (
+        not outcome.small_model
+        and outcome.result.type != "date"
+        and any(
+            outcome.table(table).contents.columns[name].type == "date"
+            for table, names in outcome.columns_by_table.items()
+            for name in names
+        )
+    )
     # "The average wage" may be a column, and "the largest city" another.
     unexplained = {stem(word) for word in fold(outcome.question.text).split()} - outcome.words_used
-    if cues.direction and outcome.question.task == "answer":
+    if cues.direction and outcome.question.task == "answer" and not by_date:
         if _OPPOSITE[cues.direction] in done and cues.direction not in done and "subtract" not in done:
             yield f"The question asks for the {cues.direction}, but the program takes the other end."
         elif (
@@ -156,15 +200,23 @@ def _unconverted_units(outcome: Outcome) -> Iterator[str]:
 
 
 def _guessed_names(outcome: Outcome) -> Iterator[str]:
-    for links in outcome.links:
-        for link in links.values:
-            if link.match == "spelling" and link.value in outcome.facts.strings:
-                yield f"{link.phrase!r} is not in the table, and was read as a slip for {link.value!r}."
+    literals = {fold(text) for text in outcome.facts.strings}
+    for link in (link for links in outcome.links for link in links.values):
+        value = fold(link.value)
+        # A capable model that saw the cells may take "German" for "Germany", or "Woods" for "Tiger Woods".
+        is_guess = outcome.small_model or link.value not in outcome.written
+        is_slip = link.match == "spelling" and (is_guess or not value.startswith(link.phrase))
+        if value in literals and (is_slip or (link.match == "part" and is_guess and not outcome.compiled)):
+            yield f"No cell is {link.phrase!r}, which was taken to mean {link.value!r}."
+    if not outcome.counts_rows:
+        yield from (f"The table holds nothing for {year}." for year in outcome.study.absent_years)
     if name := replaced_name(outcome):
         yield f"{name!r} is not in the table, and the program looks up something else in its place."
-    elif outcome.small_model:
+    elif outcome.small_model or not (outcome.facts.comparisons or outcome.compiled or outcome.facts.numbers):
         for name in outcome.study.absent_names:
-            if not outcome.uses(fold(name)):
+            if not outcome.uses(fold(name)) and (
+                outcome.small_model or is_condition(name, outcome.question.text)
+            ):
                 yield f"{name!r} is not in the table, and the program ignores it."
 
 

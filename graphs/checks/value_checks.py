@@ -1,6 +1,7 @@
 """Does the value have the shape that the question asks for?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from graphs.candidate import Check
@@ -27,7 +28,15 @@ def shape_checks(cues: Cues, value: Any, kind: ValueType | None) -> Iterator[Che
 
 def value_checks(outcome: Outcome) -> Iterator[Check]:
     result = outcome.result
-    yield from shape_checks(outcome.study.cues, result.value, result.type)
+    cues = outcome.study.cues
+    # A program that takes the top 10 of 6 has done all that it can.
+    if (
+        result.type == "list"
+        and cues.item_count in outcome.facts.numbers
+        and 1 < len(result.value) < (cues.item_count or 0)
+    ):
+        cues = replace(cues, item_count=None)
+    yield from shape_checks(cues, result.value, result.type)
     if result.truncated:
         yield Check("complete", False, "The value was cut to the size limit.", repairable=False)
     if result.tied:
@@ -35,6 +44,6 @@ def value_checks(outcome: Outcome) -> Iterator[Check]:
         yield Check(
             "no_tie", False, f"There is a tie: the answer could as well be {others}.", repairable=False
         )
-    if outcome.other_matches:
-        detail = f"Several rows match, and the others give {value_text(outcome.other_matches)}."
+    if outcome.other_match is not None and "first" not in outcome.study.cues.words["rank"]:
+        detail = f"Several rows match, and they differ: {value_text(outcome.other_match)[:200]} fits too."
         yield Check("single_match", False, detail)

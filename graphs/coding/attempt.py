@@ -7,6 +7,7 @@ from graphs.candidate import Candidate, Check, Program
 from graphs.checks.absence import what_is_lacking
 from graphs.checks.outcome import Outcome
 from graphs.checks.suite import check_outcome, unit_of
+from graphs.coding.facts import Facts
 from graphs.coding.pandas_facts import pandas_facts
 from graphs.coding.prompts import ERROR_HINTS
 from graphs.coding.sql_facts import sql_facts
@@ -14,7 +15,7 @@ from graphs.coding.writer import Draft, Setback
 from graphs.context import Context
 from graphs.question import Method, Question
 from graphs.study import Study
-from graphs.values import value_text
+from graphs.values import same_value, value_text
 from sandbox.records import Failure
 
 MAX_PROBLEM_CHARACTERS = 600
@@ -56,16 +57,16 @@ async def try_draft(
     if draft.cut_off:
         return Attempt(draft, None, "The reply was cut off. Write a shorter program.")
 
-    result = await context.run(program.language, program.code)
-    facts = await asyncio.to_thread(pandas_facts if program.language == "pandas" else sql_facts, program.code)
-    matches = await context.run("pandas", facts.all_matches) if facts.all_matches and result.type else None
-    small = (await context.models.info("coder")).small
-    rivals = matches.value[1:] if matches and matches.type == "list" else []
-    outcome = Outcome(question, study, context.tables, facts, result, small, rivals)
+    outcome = await _run(context, question, study, draft, program, route)
+    if draft.mended and (outcome.result.failure or await asyncio.to_thread(lambda: outcome.stray_literals)):
+        mended = await _run(context, question, study, draft, draft.mended, route)
+        if not mended.result.failure:
+            program, outcome = draft.mended, mended
+    result = outcome.result
 
     if lacking := await asyncio.to_thread(what_is_lacking, outcome):
-        cell_is_empty = result.used and all(cells.rows for cells in result.used)
-        settled = study.absent_names or study.absent_years or cell_is_empty
+        found_its_rows = result.used and all(cells.rows for cells in result.used)
+        settled = study.absent_names or study.absent_years or found_its_rows
         problem = None if settled else "No row matches those conditions. Check each against the table."
         return Attempt(draft, Candidate(method, route, program=program, lacking=lacking), problem)
     if result.failure:
@@ -75,7 +76,7 @@ async def try_draft(
 
     checks = await asyncio.to_thread(check_outcome, outcome)
     problem = feedback([check for check in checks if not check.passed], context.schema_only)
-    if result.value is None or (outcome.stray_literals and not study.cues.counting and outcome.found_nothing):
+    if result.value is None or (outcome.stray_literals and not outcome.counts_rows and outcome.found_nothing):
         return Attempt(draft, None, problem or "The program gave no value.")
     candidate = Candidate(
         method,
@@ -87,8 +88,40 @@ async def try_draft(
         checks=tuple(checks),
         truncated=result.truncated,
         unit=unit_of(outcome),
+        ordered=study.cues.ordered,
     )
     return Attempt(draft, candidate, problem)
+
+
+async def _run(
+    context: Context, question: Question, study: Study, draft: Draft, program: Program, route: str
+) -> Outcome:
+    result = await context.run(program.language, program.code)
+    facts = await asyncio.to_thread(_facts_of, program)
+    other = (
+        await context.run(program.language, facts.other_match) if facts.other_match and result.type else None
+    )
+    return Outcome(
+        question,
+        study,
+        context.tables,
+        facts,
+        result,
+        written=draft.written,
+        other_match=other.value
+        if other and other.type and not same_value(other.value, result.value)
+        else None,
+        small_model=(await context.models.info("coder")).small,
+        compiled=route == "trace",
+        schema_only=context.schema_only,
+    )
+
+
+def _facts_of(program: Program) -> Facts:
+    try:
+        return (pandas_facts if program.language == "pandas" else sql_facts)(program.code)
+    except (RecursionError, UnicodeError):
+        return Facts(from_table=False)  # What can't be read can't be checked, so it is refused.
 
 
 def feedback(failed: list[Check], schema_only: bool) -> str | None:

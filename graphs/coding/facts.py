@@ -9,6 +9,8 @@ class Comparison:
     operator: str
     """One of == != < <= > >=, or "contains"."""
     literal: str | float
+    loose: bool = False
+    """The column's case or outer spaces were changed first."""
 
 
 @dataclass
@@ -16,12 +18,14 @@ class Facts:
     comparisons: list[Comparison] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
     numbers: set[float] = field(default_factory=set)
+    defaulted_labels: set[str] = field(default_factory=set)
+    """Labels that are looked up with a default, which hides their absence."""
     operations: set[str] = field(default_factory=set)
     """Of: mean, median, sum, distinct, count, any, group, largest, smallest, sort, subtract, scale."""
     from_table: bool = True
     """False when the value is written into the program, or comes from a table that is."""
-    all_matches: str | None = None
-    """Where the program takes the first of some unordered matches: a program that gives them all."""
+    other_match: str | None = None
+    """Where the program takes the first of some unordered matches: one that gives the last, or them all."""
 
     @property
     def aggregates(self) -> bool:

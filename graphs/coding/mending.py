@@ -27,10 +27,14 @@ _COLUMN_ARGUMENTS = {
 
 
 class Mender:
-    def __init__(self, tables: list[KnownTable], study: Study, aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self, tables: list[KnownTable], study: Study, aliases: Mapping[str, str], *, blind: bool = False
+    ) -> None:
+        """A `blind` model saw no cells, so a part of a name or a slip is mended for it too."""
         self._tables = tables
         self._study = study
         self._aliases = aliases
+        self._matches = {"exact", "initials"} | ({"part", "spelling"} if blind else set())
         self._names = {name for table in tables for name in table.contents.columns}
 
     def mend(self, program: Program) -> Program:
@@ -56,7 +60,11 @@ class Mender:
 
     def _value(self, comparison: Comparison) -> str | None:
         """The one cell text that a literal which matches no cell must have meant."""
-        if not isinstance(comparison.literal, str) or comparison.operator not in ("==", "!="):
+        if (
+            not isinstance(comparison.literal, str)
+            or comparison.operator not in ("==", "!=")
+            or comparison.loose
+        ):
             return None
         column, folded = self._column(comparison.column), fold(comparison.literal)
         meant: set[str] = set()
@@ -68,7 +76,9 @@ class Mender:
                 return None
             links = self._study.links(table.name).values
             meant |= set(same_words) or {
-                link.value for link in links if link.column == column and link.phrase == folded
+                link.value
+                for link in links
+                if link.column == column and link.phrase == folded and link.match in self._matches
             }
         return meant.pop() if len(meant) == 1 else None
 
@@ -78,10 +88,10 @@ class Mender:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return code
         edits: dict[ast.expr, str] = {}
-        own = _names_the_program_makes(tree)
+        own, reassigned = _names_the_program_makes(tree), pandas_facts.reassigned_columns(tree)
         for node in ast.walk(tree):
             for comparison, literal in pandas_facts.comparisons_at(node):
-                if (meant := self._value(comparison)) is not None:
+                if comparison.column not in reassigned and (meant := self._value(comparison)) is not None:
                     edits[literal] = repr(meant)
             for literal in _column_literals(node):
                 written = str(literal.value)

@@ -1,13 +1,17 @@
 """Reads the facts of a pandas program from its syntax tree."""
 
 import ast
+import copy
 from collections.abc import Iterator
+from dataclasses import replace
 
 from graphs.coding.facts import Comparison, Facts
 
 TABLE_NAMES = frozenset({"df", "totals", "tables"})
 
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_BY_POSITION = {"iloc", "iat", "values", "array", "tolist", "to_list", "to_numpy", "unique"}
+_LOOSENING = {"lower", "upper", "casefold", "strip", "title"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPERATION_OF = {
     name: operation
@@ -34,7 +38,14 @@ def pandas_facts(code: str) -> Facts:
         tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return Facts()
-    facts = Facts(from_table=_value_comes_from_table(tree), all_matches=_all_matches(tree))
+    facts = Facts(from_table=_value_comes_from_table(tree), other_match=_other_match(tree))
+    own = reassigned_columns(tree)
+    negated = {
+        inner
+        for node in ast.walk(tree)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert | ast.Not)
+        for inner in ast.walk(node)
+    }
     for node in _walk_with_queries(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             facts.strings.add(node.value)
@@ -47,7 +58,13 @@ def pandas_facts(code: str) -> Facts:
             facts.operations.add("subtract")
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div | ast.FloorDiv):
             facts.operations.add("scale")
-        facts.comparisons += [comparison for comparison, _ in comparisons_at(node)]
+        facts.comparisons += [
+            replace(test, operator="!=") if node in negated and test.operator == "==" else test
+            for test, _ in comparisons_at(node)
+            if test.column not in own
+        ]
+        if isinstance(node, ast.Call) and _method(node) == "get" and node.args:
+            facts.defaulted_labels.add(str(_literal(node.args[0])))
         facts.operations.update(_sorted_end(node))
     return facts
 
@@ -60,14 +77,15 @@ def comparisons_at(node: ast.AST) -> Iterator[tuple[Comparison, ast.expr]]:
             operator, left, right = _MIRRORED.get(operator, operator), right, left
         column, literal = _column(left), _literal(right)
         if column and literal is not None:
-            yield Comparison(column, operator, literal), right
+            yield Comparison(column, operator, literal, _is_loosened(left)), right
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
         method, argument = node.func.attr, node.args[0]
         column = _column(node.func.value)
         if column and method in ("isin", "eq", "contains"):
             for item in argument.elts if isinstance(argument, ast.List | ast.Tuple | ast.Set) else [argument]:
                 if (literal := _literal(item)) is not None:
-                    yield Comparison(column, "contains" if method == "contains" else "==", literal), item
+                    operator = "contains" if method == "contains" else "=="
+                    yield Comparison(column, operator, literal, _is_loosened(node.func.value)), item
 
 
 def _operations(name: str) -> set[str]:
@@ -103,7 +121,13 @@ def _literal(node: ast.AST) -> str | float | None:
     return node.value if isinstance(node.value, str) else None
 
 
+def _is_loosened(node: ast.expr) -> bool:
+    return any(_method(inner) in _LOOSENING for inner in ast.walk(node))
+
+
 def _column(node: ast.expr) -> str | None:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _LOOSENING:
+        return _column(node.func.value)
     if isinstance(node, ast.Attribute) and node.attr == "str":
         return _column(node.value)
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -161,23 +185,27 @@ def _value_comes_from_table(tree: ast.Module) -> bool:
     return "result" in derived or (isinstance(last, ast.Expr) and reads_table(last))
 
 
-def _all_matches(tree: ast.Module) -> str | None:
-    last = tree.body[-1] if tree.body else None
-    if isinstance(last, ast.Expr) and isinstance(last.value, ast.Name) and len(tree.body) > 1:
-        return _all_matches(ast.Module(tree.body[:-1], []))
-    if not isinstance(last, ast.Expr | ast.Assign):
+def _other_match(tree: ast.Module) -> str | None:
+    nodes = list(ast.walk(tree))
+    called = {_OPERATION_OF.get(_method(node) or "") for node in nodes}
+    if called & {"sort", "largest", "smallest"} or not any(isinstance(node, ast.Compare) for node in nodes):
         return None
-    value = last.value
-    while isinstance(value, ast.Call) and isinstance(value.func, ast.Name) and len(value.args) == 1:
-        value = value.args[0]
-    if not (isinstance(value, ast.Subscript) and _literal(value.slice) == 0):
-        return None
-    if not (isinstance(value.value, ast.Attribute) and value.value.attr in ("iloc", "values", "iat")):
-        return None
-    called = {_OPERATION_OF.get(_method(node) or "") for node in ast.walk(tree)}
-    if called & {"sort", "largest", "smallest"} or not any(
-        True for n in ast.walk(tree) for _ in comparisons_at(n)
-    ):
-        return None
-    matches = f"({ast.unparse(value.value.value)}).drop_duplicates().head(6).tolist()"
-    return "\n".join([*(ast.unparse(statement) for statement in tree.body[:-1]), matches])
+    changed = copy.deepcopy(tree)
+    firsts = [
+        node
+        for node in ast.walk(changed)
+        if isinstance(node, ast.Subscript)
+        and _literal(node.slice) == 0
+        and (getattr(node.value, "attr", None) or _method(node.value)) in _BY_POSITION
+    ]
+    for node in firsts:
+        node.slice = ast.Constant(-1)
+    return ast.unparse(changed) if firsts else None
+
+
+def reassigned_columns(tree: ast.AST) -> set[str]:
+    """Their cells are the program's own, so what the table holds says nothing of them."""
+    stored = (n for n in ast.walk(tree) if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
+    names = {str(n.value) for node in stored for n in ast.walk(node.slice) if isinstance(n, ast.Constant)}
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _method(node) == "assign")
+    return names | {word.arg for call in calls for word in call.keywords if word.arg}

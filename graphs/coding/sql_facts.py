@@ -57,7 +57,7 @@ def sql_facts(code: str) -> Facts:
     tree = parse_sql(code)
     if tree is None:
         return Facts()
-    facts = Facts(from_table=_value_comes_from_table(tree))
+    facts = Facts(from_table=_value_comes_from_table(tree), other_match=_other_match(tree))
     for node in tree.walk():
         literal = _literal(node)
         if isinstance(literal, str):
@@ -74,7 +74,10 @@ def sql_facts(code: str) -> Facts:
 
 def comparisons_at(node: exp.Expr) -> Iterator[tuple[Comparison, exp.Expr]]:
     """The tests of a bare column against a literal that this node makes, each with the literal's node."""
-    if not isinstance(node.this, exp.Column):
+    column = node.this
+    while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
+        column = column.this
+    if not isinstance(column, exp.Column):
         return
     if isinstance(node, exp.In):
         operator, items = "==", node.expressions
@@ -82,9 +85,11 @@ def comparisons_at(node: exp.Expr) -> Iterator[tuple[Comparison, exp.Expr]]:
         operator, items = _OPERATORS[type(node)], [node.expression]
     else:
         return
+    if operator == "==" and node.find_ancestor(exp.Not):
+        operator = "!="
     for item in items:
         if (literal := _literal(item)) is not None:
-            yield Comparison(node.this.name, operator, literal), item
+            yield Comparison(column.name, operator, literal, column is not node.this), item
 
 
 def _literal(node: exp.Expr) -> str | float | None:
@@ -104,4 +109,15 @@ def _value_comes_from_table(tree: exp.Expr) -> bool:
     if all(table.name.casefold() in own_tables for table in tree.find_all(exp.Table)):
         return False
     outputs = tree.expressions if isinstance(tree, exp.Select) else []
-    return not outputs or any(item.find(exp.Column, exp.Star, exp.Table, exp.AggFunc) for item in outputs)
+    return not outputs or any(
+        item.find(exp.Column, exp.Star, exp.Table, exp.Count, exp.Case) for item in outputs
+    )
+
+
+def _other_match(tree: exp.Expr) -> str | None:
+    parts = tree.args
+    if not (isinstance(tree, exp.Select) and parts.get("limit") and parts.get("where")) or parts.get("order"):
+        return None
+    return (
+        tree.distinct().limit(2).sql(dialect="duckdb") if _literal(parts["limit"].expression) == 1 else None
+    )

@@ -24,10 +24,12 @@ VARIED = 0.5
 @dataclass(frozen=True)
 class Draft:
     written: str
-    """As the model wrote it. Unlike `program`, it can always be shown to the model again."""
+    """As the model wrote it. Unlike the programs, it can always be shown to the model again."""
     program: Program | None
-    """With real column names and cell texts. None when the model says that the table lacks the answer."""
+    """None when the model says that the table lacks the answer."""
     cut_off: bool = False
+    mended: Program | None = None
+    """With the table's own names in place of near misses, for when `program` fails or misses its cells."""
 
 
 @dataclass(frozen=True)
@@ -78,5 +80,12 @@ def _draft(context: Context, study: Study, language: Language, reply: Reply, vie
     written = code_in(reply.text)[:MAX_CODE_CHARACTERS]
     if declares_lacking(written):
         return Draft(written, None)
-    program = Mender(context.tables, study, view.aliases if view else {}).mend(Program(language, written))
-    return Draft(written, view.on_real_tables(program) if view else program, reply.cut_off)
+    program = Program(language, written)
+    mender = Mender(context.tables, study, view.aliases if view else {}, blind=context.schema_only)
+    try:
+        mended = mender.mend(program)
+        if view:
+            return Draft(written, view.on_real_tables(mended), cut_off=reply.cut_off)
+    except (RecursionError, UnicodeError):  # The run will say what is wrong with such code.
+        mended = program
+    return Draft(written, program, reply.cut_off, mended if mended != program else None)

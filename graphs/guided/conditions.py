@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from graphs.cues import Cues, is_calendar_name
+from graphs.cues import YEARS, Cues, is_calendar_name
 from graphs.guided.gbnf import verbatim
 from graphs.guided.view import View, ViewColumn
-from graphs.study import YEARS, Study
+from graphs.study import Study
 from sandbox.records import Language
 from tabular.words import fold
 

@@ -68,9 +68,23 @@ class QuerySearch:
             prefer(lambda query: not query.does("distinct") or (query.out and query.out.named))
         if cues.counting and cues.types[0] == "number":
             # "How many trips" counts rows, although "trip distance" shares a word with it.
-            prefer(lambda query: query.out is None or query.out.wholly_linked or query.does("count") or query.does("lookup"))
+            prefer(
+                lambda query: (
+                    query.out is None
+                    or query.out.wholly_linked
+                    or query.does("count")
+                    or query.does("lookup")
+                )
+            )
         if cues.focus_is_ranked and not view.focus:
-            prefer(lambda query: not (query.key and query.out) or query.out is query.key or query.out.type == "text" or query.shape.out != "any")
+            prefer(
+                lambda query: (
+                    not (query.key and query.out)
+                    or query.out is query.key
+                    or query.out.type == "text"
+                    or query.shape.out != "any"
+                )
+            )
         if view.focus and not claim:
             prefer(lambda query: query.out is None or query.out.name in view.focus)
             if not cues.focus_is_ranked and not {*cues.related, *cues.words["rank"]} & {

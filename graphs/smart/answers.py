@@ -7,11 +7,11 @@ from typing import Any
 from graphs.smart.calculator import Calculator, rounds_to, stated_number
 from graphs.smart.sheet import Cell, Row, figure_in
 from graphs.smart.sources import Sources
-from graphs.smart.spelling import fold
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term, cells_of
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import View
 from sandbox.records import ValueType
+from tabular.words import fold
 
 _TRUTHS = {"true": True, "yes": True, "supported": True, "false": False, "no": False, "refuted": False}
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from graphs.smart.sheet import Sheet, figure_in
-from graphs.smart.spelling import fold
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term
+from tabular.words import fold
 
 MAX_EXPRESSION_CHARACTERS = 4000
 MAX_DEPTH = 150
@@ -203,3 +203,9 @@ def rounds_to(exact: float, stated: Given) -> bool:
     gap = abs(exact - stated.value)
     was_cut = abs(stated.value) < abs(exact) and exact * stated.value > 0 and gap < unit * 0.999
     return gap <= unit * 0.5001 or was_cut or math.isclose(exact, stated.value, rel_tol=1e-9)
+
+
+def figures_within(text: str) -> dict[float, tuple[int, int]]:
+    """The unsigned numbers in a text, such as `1,200 km`, each with where it stands."""
+    digits = re.finditer(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", text, re.ASCII)
+    return {float(found[0].replace(",", "")): found.span() for found in digits}

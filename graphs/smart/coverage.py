@@ -1,12 +1,11 @@
 """Tells when an answer would treat a filtered view as the whole table."""
 
 from graphs.smart.sheet import Cell
-from graphs.smart.spelling import fold
 from graphs.smart.terms import Operation, Ranked, addends, cells_of, walk
 from graphs.smart.verifier import Review
 from graphs.smart.view import View
 from graphs.study import Study
-from tabular.words import stem
+from tabular.words import fold, stem
 
 _OVER_MANY = ("len", "min", "max", "list")
 

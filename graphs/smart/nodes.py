@@ -22,7 +22,7 @@ from graphs.smart.state import SmartState
 from graphs.smart.trace import read_trace, write_trace
 from graphs.smart.verifier import Fault, Review, review_trace
 from graphs.smart.view import View, view_within
-from graphs.study import study_of
+from graphs.state import study_in
 from graphs.values import value_text
 from llms.errors import ContextOverflow
 from llms.records import Message, Request
@@ -39,10 +39,7 @@ async def flatten(state: SmartState, runtime: Runtime[Context]) -> Update:
     if context.schema_only:
         context.journal.step("flatten", "SMART shows cells to the model, which this service doesn't allow.")
         return {"view": None, "candidate": None}
-    study = state.get("study")
-    if study is None:
-        study = await study_of(question, context.tables)
-        context.journal.step("explore", study.summary)
+    study = await study_in(state, context)
 
     model = await context.models.info("reasoner")
     guided = _chosen(options.guided, model.small)

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from graphs.smart.calculator import rounds_to, stated_number
+from graphs.smart.calculator import figures_within, rounds_to, stated_number
 from graphs.smart.sheet import Cell
-from graphs.smart.spelling import figures_within, fold
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import CELL_CHARACTERS, Finder, Item, View, figure
+from tabular.words import fold
 
 MAX_CELLS_IN_A_HINT = 12
 _EVERYTHING = {"all", "*", ":", "...", "", "all rows", "all columns", "all_rows", "all_cols"}

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphs.question import Question
-from graphs.smart.calculator import Calculator, rounds_to, stated_number
+from graphs.smart.calculator import Calculator, figures_within, rounds_to, stated_number
 from graphs.smart.sheet import Cell
-from graphs.smart.spelling import figures_within, fold
 from graphs.smart.terms import Given, Operation, Read, Term, addends
 from graphs.smart.view import View
 from graphs.study import Study
-from tabular.words import contains_phrase
+from tabular.words import contains_phrase, fold
 
 PLAIN_CONSTANTS = {0, 1, 100}
 # Invented as easily as any other figure, so they pass only where they scale something.

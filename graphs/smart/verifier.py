@@ -17,12 +17,11 @@ from graphs.smart.calculator import (
 from graphs.smart.selection import UnknownLabel, misreading, selected_cells
 from graphs.smart.sheet import Cell, figure_in
 from graphs.smart.sources import Source, Sources, Unsourced
-from graphs.smart.spelling import fold
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import View, figure
 from graphs.study import Study
-from tabular.words import contains_phrase
+from tabular.words import contains_phrase, fold
 
 
 @dataclass(frozen=True)

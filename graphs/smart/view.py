@@ -13,10 +13,9 @@ from graphs.cues import FILLER
 from graphs.schema import clip
 from graphs.smart.flattening import Labels
 from graphs.smart.sheet import Cell, Row, Sheet, named_groups
-from graphs.smart.spelling import fold
 from graphs.study import Study
 from llms.tokens import estimate_tokens
-from tabular.words import stem
+from tabular.words import fold, stem
 
 CELL_CHARACTERS = 200
 NEAR_LABEL_SCORE = 92

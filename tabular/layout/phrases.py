@@ -64,7 +64,7 @@ _MEASURE = (
 )
 _PERCENT = r"%|per ?cent(?:age)?|prozent|pourcentage"
 _SIGN_IN_BRACKETS = re.compile(
-    rf"(?:[(\[（] ?(?:in )?({_MEASURE}|{_PERCENT}) ?[)\]）]"
+    rf"(?:(?!(?<=[a-z])\(s\))[(\[（] ?(?:in )?({_MEASURE}|{_PERCENT}) ?[)\]）]"
     rf"|(?:^(?:in )?|, (?:in )?| in )({_MEASURE}|{_PERCENT}))$",
     re.IGNORECASE,
 )

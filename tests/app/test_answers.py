@@ -158,7 +158,7 @@ def test_a_client_that_leaves_cancels_its_model_call(service, model, path):
         (request(stratgy="agent"), "stratgy"),
         (request(tables=[]), "at least one table"),
         (request(tables=[{"id": "a", "content": "b"}]), "exactly one"),
-        (request(tables=[{"columns": ["a"], "rows": [[1, 2]]}]), "rows[0] has 2 values"),
+        (request(tables=[{"columns": ["a"], "rows": [[1, 2]]}]), "rows[0] must be a list of 1"),
         (request(tables=[{"content_base64": "%%%"}]), "decoded"),
         (request(tables=[{"content": "a\n\ud800"}]), ""),
         (request(tables=[{"content": SALES, "metadata": {"a": "\ud800"}}]), "metadata"),
@@ -189,3 +189,13 @@ def test_a_bad_request_names_its_fault(service, body, cause):
 def test_a_broken_body_is_an_invalid_request(service, path, content, kind):
     response = service.post(path, content=content, headers={"content-type": kind})
     assert (response.status_code, response.json()["code"]) == (422, "invalid_request")
+
+
+def test_a_follow_up_keeps_the_fields_and_context_of_its_tables(service, model):
+    [table] = service.post("/v1/tables", files={"file": ("sales.csv", SALES)}).json()["tables"]
+    model.script(by_stage(**NORTH))
+    first = request(tables=[{"id": table["id"], "partial": True}], context="Revenue is net of tax.")
+    earlier = service.post("/v1/answers", json=first).json()
+    answer = service.post("/v1/answers", json={"question": QUESTION, "follows": earlier["id"]}).json()
+    assert [check["name"] for check in answer["checks"] if not check["passed"]] == ["whole_table"]
+    assert "net of tax" in prompt_of(model.requests[-1])

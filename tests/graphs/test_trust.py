@@ -171,3 +171,149 @@ async def test_schema_only_keeps_every_cell_from_the_model(request, sandbox, tmp
     sent = json.dumps(server.requests).lower()
     assert server.requests
     assert not [secret for secret in ("marker", "7654321", "15308642") if secret in sent]
+
+
+ORDERS = """day,customer,country,grade,status,revenue,refund
+2021-01-15,Acme,USA,A,Shipped,1000,5
+2021-03-20,Globex,Germany,A,Returned,320,
+2023-02-11,Acme,USA,B,Pending,630,7
+2023-03-09,Umbrella,France,B,Shipped,2250,1
+2024-01-02,Globex,Germany,C#,Shipped,140,2
+2024-03-18,Soylent,New York,B,Shipped,4800,3
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "pandas", "sql"),
+    [
+        ("How many got an A+?", "(df['grade'] == 'A+').sum()", "COUNT(*) FROM df WHERE grade = 'A+'"),
+        ("How many got C++?", "(df['grade'] == 'C++').sum()", "COUNT(*) FROM df WHERE grade = 'C++'"),
+        (
+            "How many are in York?",
+            "(df['country'] == 'York').sum()",
+            "COUNT(*) FROM df WHERE country = 'York'",
+        ),
+    ],
+)
+async def test_a_literal_is_never_mended_into_another_thing(ask, question, pandas, sql):
+    assert (await ask(question, pandas, f"SELECT {sql}", ORDERS)).chosen.value == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "pandas", "sql"),
+    [
+        (
+            "Rank the customers by revenue, highest first.",
+            "df.sort_values('revenue')['customer'].tolist()",
+            "customer FROM df ORDER BY revenue DESC",
+        ),
+        (
+            "What was the revenue in 2024?",
+            "df[df['day'].dt.year == 2023]['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE year(day) = 2023",
+        ),
+        (
+            "What was the revenue in 2022 and 2023?",
+            "df[df['day'].dt.year.isin([2022, 2023])]['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE year(day) IN (2022, 2023)",
+        ),
+        (
+            "What is the revenue from Spain?",
+            "df.groupby('country')['revenue'].sum().get('Spain', 0)",
+            "COALESCE(SUM(revenue), 0) FROM df WHERE lower(country) = 'spain'",
+        ),
+        (
+            "What is the revenue from France and Spain?",
+            "df[df['country'].str.lower().isin(['france', 'spain'])]['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE lower(country) IN ('france', 'spain')",
+        ),
+        ("What is the revenue from Spain?", "df['revenue'].sum()", "SUM(revenue) FROM df"),
+        (
+            "What is the revenue of Globex?",
+            "df[df['customer'] == 'Globex'].iloc[0]['revenue']",
+            "revenue FROM df WHERE customer = 'Globex' LIMIT 1",
+        ),
+        (
+            "What is the refund of the Returned order?",
+            "df[df['status'] == 'Returned']['refund'].sum()",
+            "COALESCE(SUM(refund), 0) FROM df WHERE status = 'Returned'",
+        ),
+        (
+            "Which customer has the highest revenue?",
+            "df.loc[df['customer'] == 'Soylent', 'customer'].iloc[0]",
+            "customer FROM df WHERE customer = 'Soylent'",
+        ),
+        (
+            "Who is the boss?",
+            "df['customer'].iloc[0] if len(df) > 9 else 'NOT_IN_TABLE'",
+            "CASE WHEN COUNT(*) < 9 THEN 'NOT_IN_TABLE' END FROM df",
+        ),
+    ],
+)
+async def test_a_shared_mistake_is_not_verified(ask, question, pandas, sql):
+    assert (await ask(question, pandas, f"SELECT {sql}", ORDERS)).status != "verified"
+
+
+@pytest.mark.parametrize(
+    ("question", "pandas", "sql", "value"),
+    [
+        (
+            "How many were shipped?",
+            "df['status'] = df['status'].str.lower()\n(df['status'] == 'shipped').sum()",
+            "COUNT(*) FROM df WHERE status = 'Shipped'",
+            4,
+        ),
+        (
+            "What share of revenue comes from the top 2 orders?",
+            "df['revenue'].nlargest(2).sum() / df['revenue'].sum()",
+            "(SELECT SUM(r) FROM (SELECT revenue AS r FROM df ORDER BY r DESC LIMIT 2)) / SUM(revenue) FROM df",
+            7050 / 9140,
+        ),
+        (
+            "What was the revenue on March 9, 2023?",
+            "df[df['day'] == '2023-03-09']['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE day = '2023-03-09'",
+            2250,
+        ),
+        (
+            "Give the lowest and highest revenue.",
+            "[df['revenue'].min(), df['revenue'].max()]",
+            "MIN(revenue), MAX(revenue) FROM df",
+            [140, 4800],
+        ),
+    ],
+)
+async def test_ordinary_right_programs_are_verified(ask, question, pandas, sql, value):
+    conclusion = await ask(question, pandas, f"SELECT {sql}", ORDERS)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", value)
+
+
+@pytest.mark.parametrize(
+    "verdict", ["WRONG: use refund.", "The program is not CORRECT.", "Correct type, but WRONG: use refund."]
+)
+async def test_a_rejection_holds_for_the_value_in_any_language(server, sandbox, tmp_path, verdict):
+    server.script(
+        by_stage(pandas="df['revenue'].sum()", sql="SELECT SUM(revenue) FROM df", validator=verdict)
+    )
+    async with graph_context(server, sandbox, [known_table(tmp_path, ORDERS)]) as context:
+        conclusion = await answer_question(Question("How much went back?", strategy="agent"), context)
+    assert (conclusion.status, "validator" in failed(conclusion)) == ("unverified", True)
+
+
+@pytest.mark.parametrize(
+    "code", ["df['people'].sum()" + " + 1" * 600, r"df[df['town'] == '\ud83d']"], ids=["deep", "half"]
+)
+async def test_code_that_cannot_be_read_is_a_failed_attempt(ask, code):
+    assert (await ask("What is the total people?", code)).status == "unanswerable"
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("There is no such column, so the answer is NOT_IN_TABLE.", "unanswerable"),
+        ("# NOT_IN_TABLE would be wrong here\ndf['people'].sum()", "unverified"),
+    ],
+)
+async def test_only_a_real_refusal_counts_as_one(ask, reply, status):
+    conclusion = await ask("What is the total people?", reply)
+    assert (conclusion.status, conclusion.reason in (None, "not_in_table")) == (status, True)

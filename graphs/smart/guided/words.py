@@ -7,8 +7,7 @@ import snowballstemmer
 from rapidfuzz.distance import OSA, Prefix
 
 from graphs.smart.guided import english
-from graphs.smart.spelling import fold
-from tabular.words import UNSPACED
+from tabular.words import UNSPACED, fold
 
 _YEAR = re.compile(r"(?:18|19|20)\d\d")
 _SHORT_YEAR = re.compile(r"\b((?:19|20)\d\d)\s?[-–/]\s?(\d\d)\b(?![-/]\d)")
