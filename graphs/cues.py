@@ -156,7 +156,10 @@ def read_numbers(text: str) -> list[float]:
 
 def is_condition(name: str, question: str) -> bool:
     """True of "sales in Spain", and not of "passengers on the Titanic" or "Titanic passengers"."""
-    return re.search(rf"\b(?:in|from|for|of|by|at|to|en|de) \W?{re.escape(name)}\W*$", question) is not None
+    return (
+        re.search(rf"\b(?:in|from|for|of|by|at|to|and|or|than|en|de) \W?{re.escape(name)}\W*$", question)
+        is not None
+    )
 
 
 def is_cue(phrase: str) -> bool:

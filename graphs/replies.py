@@ -25,5 +25,5 @@ def code_in(reply: str) -> str:
 
 
 def declares_lacking(reply: str) -> bool:
-    """Whether the model said that the table can't answer. In a comment or a string, it only considers that."""
+    """Whether the model said that the table can't answer. A comment or a string doesn't say so."""
     return _LACKING.search(reply) is not None

@@ -98,5 +98,7 @@ def value_text(value: Any, unit: str | None = None) -> str:
         return "Yes" if value else "No"
     if isinstance(value, int | float):
         figure = str(value) if isinstance(value, int) else f"{value:.15g}"
+        if unit and unit[0] in "$€£¥":
+            return f"{'-' * (value < 0)}{unit[0]}{figure.lstrip('-')}{unit[1:]}"
         return figure if not unit else f"{figure}{'' if unit == '%' else ' '}{unit}"
     return str(value)

@@ -151,7 +151,7 @@ class Outcome:
                 for table in holders
                 for frame in (table.data, table.totals)
             )
-        except (pa.ArrowException, UnicodeError):
+        except pa.ArrowException:
             return False
 
     @property

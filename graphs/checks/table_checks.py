@@ -18,7 +18,8 @@ def table_checks(outcome: Outcome) -> Iterator[Check]:
     yield Check("reading", not doubts, " ".join(doubts[:3]) or None, repairable=False)
 
     if any(known.partial for known, _ in tables):
-        is_lookup = any(cells.rows and cells.value_columns for cells in outcome.result.used)
+        # That something is absent from a fragment says nothing of the whole.
+        is_lookup = outcome.result.value is not False and all(cells.rows for cells in outcome.result.used)
         whole = is_lookup and not outcome.facts.aggregates and outcome.result.type not in ("list", "table")
         detail = "The table is a fragment, and the rows left out could change this answer."
         yield Check("whole_table", whole, None if whole else detail, repairable=False)

@@ -119,9 +119,11 @@ async def _run(
 
 def _facts_of(program: Program) -> Facts:
     try:
-        return (pandas_facts if program.language == "pandas" else sql_facts)(program.code)
+        facts = (pandas_facts if program.language == "pandas" else sql_facts)(program.code)
+        "".join(facts.strings).encode()  # An escape can spell half of a character, which Arrow refuses.
     except (RecursionError, UnicodeError):
         return Facts(from_table=False)  # What can't be read can't be checked, so it is refused.
+    return facts
 
 
 def feedback(failed: list[Check], schema_only: bool) -> str | None:

@@ -30,11 +30,13 @@ class Mender:
     def __init__(
         self, tables: list[KnownTable], study: Study, aliases: Mapping[str, str], *, blind: bool = False
     ) -> None:
-        """A `blind` model saw no cells, so a part of a name or a slip is mended for it too."""
+        """A `blind` model saw no cells, so even a part of a name is mended for it."""
         self._tables = tables
         self._study = study
         self._aliases = aliases
         self._matches = {"exact", "initials"} | ({"part", "spelling"} if blind else set())
+        # Whether there is a Mario must not be answered for Maria.
+        self._matches |= set() if study.cues.counting else {"spelling"}
         self._names = {name for table in tables for name in table.contents.columns}
 
     def mend(self, program: Program) -> Program:

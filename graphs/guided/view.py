@@ -157,7 +157,7 @@ def _join_keys(many: KnownTable, one: KnownTable) -> tuple[str, str] | None:
             if not own_words <= set(words) or (words == ["id"] and own_words == {"id"}):
                 continue
             try:
-                refers = pc.mean(pc.is_in(many.table.data[name], ids)).as_py() or 0
+                refers = pc.mean(pc.is_in(many.table.data[name].drop_null(), ids)).as_py() or 0
                 if refers >= 0.8 and len(pc.unique(ids)) == len(ids):
                     return name, key
             except pa.ArrowException:

@@ -132,7 +132,7 @@ def test_bad_code_gets_a_problem_and_the_service_goes_on(service, code, problem)
     ("content", "status", "code"),
     [
         (b"", 422, "no_table_found"),
-        (b"PAR1 cut off", 422, "unreadable_file"),
+        (base64.b64decode(parquet())[:200], 422, "unreadable_file"),
         (b"a,b\n" * 10**6, 413, "too_large"),
     ],
     ids=["empty", "broken", "large"],

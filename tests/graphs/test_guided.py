@@ -120,6 +120,7 @@ async def test_aliases_are_mapped_back_and_two_tables_are_joined(small_server, s
     )
     async with graph_context(small_server, sandbox, tables) as context:
         conclusion = await answer_question(Question("What is the average age on floor 2?"), context)
+    assert [check for check in conclusion.checks if not check.passed] == []
     assert (conclusion.status, conclusion.chosen.value, len(small_server.requests)) == ("verified", 32, 2)
     assert "'What is your age?'" in conclusion.chosen.program.code
     assert all(body["grammar"] for body in small_server.requests)

@@ -117,6 +117,7 @@ def test_values_are_compared_by_meaning(first, second, same):
 
 
 def test_text_holds_only_the_value():
+    assert value_text(-300, "$ millions") == "-$300 millions"
     assert [value_text(12.5, "%"), value_text(0.1 + 0.2), value_text([True, None])] == [
         "12.5%",
         "0.3",

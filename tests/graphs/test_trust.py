@@ -229,6 +229,16 @@ async def test_a_literal_is_never_mended_into_another_thing(ask, question, panda
         ),
         ("What is the revenue from Spain?", "df['revenue'].sum()", "SUM(revenue) FROM df"),
         (
+            "What is the revenue from France and Spain?",
+            "df[df['country'] == 'France']['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE country = 'France'",
+        ),
+        (
+            "what is the revenue of globix?",
+            "df[df['customer'] == 'Globex']['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE customer = 'Globex'",
+        ),
+        (
             "What is the revenue of Globex?",
             "df[df['customer'] == 'Globex'].iloc[0]['revenue']",
             "revenue FROM df WHERE customer = 'Globex' LIMIT 1",
@@ -266,7 +276,7 @@ async def test_a_shared_mistake_is_not_verified(ask, question, pandas, sql):
         (
             "What share of revenue comes from the top 2 orders?",
             "df['revenue'].nlargest(2).sum() / df['revenue'].sum()",
-            "(SELECT SUM(r) FROM (SELECT revenue AS r FROM df ORDER BY r DESC LIMIT 2)) / SUM(revenue) FROM df",
+            "(SELECT SUM(r) FROM (SELECT revenue r FROM df ORDER BY r DESC LIMIT 2)) / SUM(revenue) FROM df",
             7050 / 9140,
         ),
         (

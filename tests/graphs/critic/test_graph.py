@@ -276,7 +276,9 @@ async def test_schema_only_shows_no_cell_to_a_model(ask, server, small_server, s
     settings = {"n": 2, "rounds": 3, "model_critic": True, "first_answer": True, "schema_only": True}
     run = await ask(LOOKUP, script, table=table, on=on, earlier=earlier * with_earlier, **settings)
     assert "South QZX" in [candidate.value for candidate in run.journal.candidates]
-    assert "withheld" in script.prompts("pandas")[2] and script.bodies["critic"]
+    assert script.bodies["critic"]
+    # A small model is told of no error at all.
+    assert ("withheld" in script.prompts("pandas")[2]) is not small
     assert "qzx" not in str(on.requests).lower()
 
 
