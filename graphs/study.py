@@ -60,10 +60,10 @@ class Study:
 
 
 async def study_of(question: Question, tables: list[KnownTable]) -> Study:
-    return await asyncio.to_thread(_study, question, tables)
+    return await asyncio.to_thread(study_now, question, tables)
 
 
-def _study(question: Question, tables: list[KnownTable]) -> Study:
+def study_now(question: Question, tables: list[KnownTable]) -> Study:
     cues = read_cues(question.text)
     if question.task == "verify":
         cues = replace(cues, types=("boolean",), item_count=None, counting=True)

@@ -56,6 +56,8 @@ class View:
     tables: tuple[str, ...]
     """One table, or two that are joined on `keys`."""
     keys: tuple[str, str] | None
+    joined_columns: tuple[str, ...]
+    """Those that come from the second table."""
     is_first_table: bool
     schema_only: bool
 
@@ -72,10 +74,9 @@ class View:
             return Program("sql", self._real_sql(program.code))
         if self.keys:
             left, right = (f"tables[{name!r}]" for name in self.tables)
+            right += f"[{list(dict.fromkeys([self.keys[1], *self.joined_columns]))!r}]"
             on = f"left_on={self.keys[0]!r}, right_on={self.keys[1]!r}"
-            return Program(
-                "pandas", f"df = {left}.merge({right}, how='left', {on}, suffixes=('', ' 2'))\n{program.code}"
-            )
+            return Program("pandas", f"df = {left}.merge({right}, how='left', {on})\n{program.code}")
         if self.is_first_table:
             return program
         return Program("pandas", f"df = tables[{self.tables[0]!r}]\n{program.code}")
@@ -136,6 +137,7 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
         unit_gaps=tuple(gap for _, links in sources for gap in links.unit_gaps if gap.column in shown),
         tables=tuple(known.name for known, _ in sources),
         keys=keys,
+        joined_columns=tuple(c.name for c in columns if c.name not in sources[0][0].contents.columns),
         is_first_table=sources[0][0] is tables[0],
         schema_only=schema_only,
     )

@@ -22,6 +22,7 @@ AMOUNTS: frozenset[Shape] = frozenset({"number", "figure"})
 _SAMPLE_ROWS = 40
 _DEEPEST_HEADER = 8
 _LEAST_TYPED_SHARE = 0.6
+_RULE = re.compile(r" ?[-–—=]+ ?")
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 _SEASON = re.compile(r"(?:1[89]|20)\d\d ?(?:[-–/]|to) ?(?:\d\d){1,2}")
 _FIGURE = re.compile(r"[\W_]*\d[\W\d]*(?:[^\W\d][\W\d]*){0,2}")
@@ -53,6 +54,14 @@ class Block:
             [column for column, cell in enumerate(cells) if cell.is_error or cell.text.strip()]
             for cells in grid.rows
         ]
+        # Dashes right under the header draw a line or say "no unit": they are no record.
+        under = next((row + 1 for row, columns in enumerate(filled[:-1]) if len(columns) > 1), None)
+        if (
+            under
+            and filled[under]
+            and all(_RULE.fullmatch(grid.rows[under][at].text) for at in filled[under])
+        ):
+            filled[under] = []
         height, width = len(grid.rows), len(grid.rows[0]) if grid.rows else 0
         spans = {
             (row, column): span

@@ -354,3 +354,13 @@ def test_no_cell_of_a_random_sheet_vanishes(seed):
         for row, cells in enumerate(draw(picture).rows):
             for column, cell in enumerate(cells):
                 assert address(row, column) in seen or cell.text in " ".join(words), picture
+
+
+@pytest.mark.parametrize("rule", ["-||-", "-----|---|====="])
+def test_dashes_under_the_header_are_no_record(rule):
+    assert rows(read(f"id|town|mass / {rule} / 1|Lima|5 / 2|Oslo|7")) == [[1, "Lima", 5], [2, "Oslo", 7]]
+
+
+def test_a_plural_ending_is_no_unit():
+    table = read("town|Member(s)|Time (s) / Lima|5|3 / Oslo|7|4")
+    assert [column.unit for column in table.description.columns] == [None, None, "s"]

@@ -1,6 +1,6 @@
 """How much each sign of a fit counts, in log odds.
 
-Fitted by logistic regression on the lookups in three quarters of the tables of HiTab's training sample.
+Fitted on the lookups in three quarters of the tables of HiTab's training sample: see evals/smart_weights.py.
 """
 
 WEIGHTS: dict[str, float] = {
