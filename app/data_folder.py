@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,8 +40,9 @@ class DataFolder:
         # Hashed, since some file systems ignore case, and a name may be "..".
         return Store(self._root / "tenants" / hashlib.sha256(tenant.encode()).hexdigest()[:32], self.scratch)
 
-    def stores(self) -> Iterator[Store]:
-        return (Store(folder, self.scratch) for folder in (self._root / "tenants").glob("*"))
+    def delete_expired(self) -> None:
+        for folder in (self._root / "tenants").glob("*"):
+            Store(folder, self.scratch).delete_expired()
 
 
 def _lock_of(scratch: Path) -> FileLock:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from app.problems import ServiceError
 from app.schemas.tables import Table, TableFields, TableInput
@@ -158,7 +158,7 @@ def _write_rows(columns: list[str], rows: object, path: Path) -> None:
         file.write("]}")
 
 
-def _overrides(fields: TableFields) -> dict[str, object]:
+def _overrides(fields: TableFields) -> dict[str, Any]:
     return fields.model_dump(include={"name", "caption", "metadata", "partial"}, exclude_none=True)
 
 

@@ -160,7 +160,7 @@ class Service:
     async def _sweep(self) -> None:
         while True:
             try:
-                await asyncio.to_thread(lambda: [store.delete_expired() for store in self.data.stores()])
+                await asyncio.to_thread(self.data.delete_expired)
             except (OSError, ValueError):
                 logger.exception("Expired tables could not be removed")
             await asyncio.sleep(SWEEP_SECONDS)

@@ -1,5 +1,9 @@
 """Draws each graph from its code, for docs/graphs.md: `python -m evals.diagrams > docs/graphs.md`."""
 
+from typing import Any
+
+from langchain_core.runnables import Runnable
+
 from graphs.agent.graph import agent_graph
 from graphs.auto import auto_graph
 from graphs.critic.graph import critic_graph
@@ -10,7 +14,7 @@ _INTRODUCTION = """\
 
 Drawn from the code by `python -m evals.diagrams > docs/graphs.md`. A dotted edge is a choice.
 """
-_GRAPHS = {
+_GRAPHS: dict[str, Runnable[Any, Any]] = {
     "[auto](answers.md#strategy-and-effort)": auto_graph,
     "[The agent](agent.md)": agent_graph,
     "[SMART](smart.md)": smart_graph,

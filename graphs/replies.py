@@ -3,6 +3,7 @@
 import re
 
 NOT_IN_TABLE = "NOT_IN_TABLE"
+MODEL_FOUND_NOTHING = "The model found nothing in the table that answers the question."
 
 _FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")

@@ -50,5 +50,5 @@ def is_hierarchical(known: KnownTable) -> bool:
 
 
 def _fits_in_a_prompt(known: KnownTable, model: ModelInfo) -> bool:
-    cells = known.table.data.num_rows * known.table.data.num_columns
+    cells: int = known.table.data.num_rows * known.table.data.num_columns
     return cells <= (SMALL_MODEL_SMART_CELLS if model.small else schema_budget(model) // TOKENS_PER_CELL)

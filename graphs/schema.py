@@ -135,7 +135,7 @@ def _within(lines: Iterable[tuple[str, str]], tokens: int) -> dict[str, str]:
 def _column_line(known: KnownTable, name: str, schema_only: bool) -> str:
     column, profile = known.contents.columns[name], known.contents.column_profiles[name]
     stored = known.table.data.schema.field(name).type
-    facts = ["list" if pa.types.is_list(stored) or pa.types.is_large_list(stored) else column.type]
+    facts: list[str] = ["list" if pa.types.is_list(stored) or pa.types.is_large_list(stored) else column.type]
     if column.type == "mixed":
         facts = ["text that mixes kinds"]
     if column.unit or column.scale:

@@ -103,9 +103,8 @@ def _unexplained(outcome: Outcome) -> Iterator[str]:
             for w in link.phrase.split()
         }
         explained |= {stem(word) for word in fold(f"{known.name} {known.caption or ''}").split()}
-        pointed_at = {link.column for link in (*links.columns, *links.values)} | {
-            *known.contents.row_names[:1]
-        }
+        pointed_at = {link.column for link in links.columns} | {link.column for link in links.values}
+        pointed_at |= set(known.contents.row_names[:1])
         pointed_at |= {name for name in used if known.contents.columns[name].role == "label"}
         # A join's key is the service's choice.
         pointed_at |= {

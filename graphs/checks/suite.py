@@ -5,6 +5,7 @@ from graphs.checks.outcome import Outcome
 from graphs.checks.question_checks import question_checks
 from graphs.checks.table_checks import table_checks
 from graphs.checks.value_checks import value_checks
+from tabular.table import RowUnit
 
 MAX_ROWS_FOR_UNIT = 200
 _FROM_CONTEXT = "The figures come from the context, not from the table."
@@ -36,6 +37,6 @@ def unit_of(outcome: Outcome) -> str | None:
         row_units = {known.table.row_unit(row, used.frame) for row in rows[:MAX_ROWS_FOR_UNIT]}
         for name in used.value_columns or set(used.columns) - filters:
             column = known.contents.columns[name]
-            for unit, scale in row_units or {(None, None)}:
+            for unit, scale in row_units or {RowUnit(None, None)}:
                 units.add(" ".join(filter(None, (unit or column.unit, scale or column.scale))))
     return (units.pop() or None) if len(units) == 1 else None

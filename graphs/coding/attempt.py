@@ -14,6 +14,7 @@ from graphs.coding.sql_facts import sql_facts
 from graphs.coding.writer import Draft, Setback
 from graphs.context import Context
 from graphs.question import Method, Question
+from graphs.replies import MODEL_FOUND_NOTHING
 from graphs.study import Study
 from graphs.values import same_value, value_text
 from sandbox.records import Failure
@@ -52,19 +53,20 @@ async def try_draft(
 ) -> Attempt:
     program = draft.program
     if program is None:
-        lacking = "The model found nothing in the table that answers the question."
-        return Attempt(draft, Candidate(method, route, lacking=lacking), None)
+        return Attempt(draft, Candidate(method, route, lacking=MODEL_FOUND_NOTHING), None)
     if draft.cut_off:
         return Attempt(draft, None, "The reply was cut off. Write a shorter program.")
 
     outcome = await _run(context, question, study, draft, program, route)
-    if draft.mended and (outcome.result.failure or await asyncio.to_thread(lambda: outcome.stray_literals)):
+    missed = await asyncio.to_thread(lambda: bool(outcome.result.failure or outcome.stray_literals))
+    if draft.mended and missed:
         mended = await _run(context, question, study, draft, draft.mended, route)
         if not mended.result.failure:
             program, outcome = draft.mended, mended
     result = outcome.result
 
-    if lacking := await asyncio.to_thread(what_is_lacking, outcome):
+    lacking: str | None = await asyncio.to_thread(what_is_lacking, outcome)
+    if lacking:
         found_its_rows = result.used and all(cells.rows for cells in result.used)
         settled = study.absent_names or study.absent_years or found_its_rows
         problem = None if settled else "No row matches those conditions. Check each against the table."

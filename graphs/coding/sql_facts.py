@@ -12,7 +12,7 @@ from graphs.coding.facts import Comparison, Facts
 # Its warnings quote the query, and so may quote cells.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
-_OPERATORS = {
+_OPERATORS: dict[type[exp.Expr], str] = {
     exp.EQ: "==",
     exp.NEQ: "!=",
     exp.LT: "<",
@@ -22,7 +22,7 @@ _OPERATORS = {
     exp.Like: "contains",
     exp.ILike: "contains",
 }
-_OPERATIONS = {
+_OPERATIONS: dict[type[exp.Expr], str] = {
     exp.Avg: "mean",
     exp.Median: "median",
     exp.PercentileCont: "median",

@@ -13,7 +13,7 @@ from graphs.critic.rules import needs_all_rows
 from graphs.critic.state import Ballot
 from graphs.critic.stated import answer_in, figures_in, items_in, typed
 from graphs.question import Question
-from graphs.replies import declares_lacking
+from graphs.replies import MODEL_FOUND_NOTHING, declares_lacking
 from graphs.schema import DATA_NOTICE, clip, describe_question, schema_budget
 from graphs.study import Study
 from llms.errors import ContextOverflow
@@ -79,7 +79,7 @@ class Reader:
             return None
         if declares_lacking(answer):
             # What a part lacks, the table may hold.
-            lacking = "The model found nothing in the table that answers the question."
+            lacking = MODEL_FOUND_NOTHING
             return Ballot(Candidate("critic", route, lacking=lacking), reply.text) if whole else None
         ballot = stated_ballot(answer, self.study, route)
         if ballot is None:

@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from graphs.candidate import Candidate
 from graphs.context import Context
-from graphs.replies import declares_lacking
+from graphs.replies import MODEL_FOUND_NOTHING, declares_lacking
 from graphs.schema import schema_budget
 from graphs.smart import flattening, prompts, settling
 from graphs.smart.answers import written_answer
@@ -160,7 +160,7 @@ async def _write_trace(state: SmartState, context: Context, fault: Fault | None)
         "tokens": tokens,
         "steps": steps or earlier,
         "cut_off": reply.cut_off,
-        "lacking": "The model found nothing in the table that answers the question." if lacks else None,
+        "lacking": MODEL_FOUND_NOTHING if lacks else None,
     }
 
 
