@@ -20,6 +20,8 @@ FILLER = frozenset(
     und von""".split()
 )
 
+YES_OR_NO_CELLS = frozenset({"yes", "no", "y", "n", "true", "false"})
+
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL_NUMBERS)}
 _MONTHS = "january february march april may june july august september october november december".split()
@@ -47,7 +49,7 @@ _YES_OR_NO = re.compile(
 _ASKS = re.compile(r"\b(what|which|who|whose|whom|when|where|how|list|name|give|show|report|identify)\b")
 _COUNTING = re.compile(
     r"\bhow many\b|^count\b"
-    r"|^(?:what(?:'s| is| was)|\w+ me) the (?:total )?(?:number|count) of\b|\bcu[aá]nt[oa]s\b"
+    r"|^(?:what(?:'s| is| was| are| were)|\w+ me) the (?:total )?(?:number|count) of\b|\bcu[aá]nt[oa]s\b"
     r"|\bwie viele\b|\bcombien\b"
 )
 _QUANTITY = re.compile(
@@ -114,6 +116,9 @@ class Cues:
     """For "rank" and each operation that is asked for, the stems that ask. A header may explain them away."""
     comparisons: frozenset[str] = frozenset()
     negated: bool = False
+    asks_which: bool = False
+    """It asks for a thing by "who" or "which", rather than for a figure."""
+    about_sequence: bool = False
     may_rank_by_count: bool = False
     denies: bool = False
     """It says that there is no such row."""
@@ -175,7 +180,7 @@ def read_cues(question: str) -> Cues:
         return re.search(rf"\b(?:{pattern})\b", text) is not None
 
     def stems(pattern: str) -> frozenset[str]:
-        phrases = re.findall(rf"(?<!at )\b(?:{pattern})\b", text)
+        phrases = re.findall(rf"(?<!\bat )\b(?:{pattern})\b", text)
         return frozenset(stem(word) for word in fold(" ".join(phrases)).split() if word not in FILLER)
 
     last_clause = re.split(r",\s+", text.split("?")[0])[-1]
@@ -215,6 +220,10 @@ def read_cues(question: str) -> Cues:
         negated=says(r"not|no|none|never|without|\w+n't|except|other than|excluding|besides|non|sin"),
         existential=says(
             r"any\w*|there (is|are|was|were|been)|(is|are|was|were) there|ever|listed|one of|among the"
+        ),
+        asks_which=bool(re.match(r"(\w+ )?(who|whom|which(?! (is|are) the))\b", text)),
+        about_sequence=says(
+            r"next|previous|consecutive\w*|in a row|what other|(after|before|above|below)(?! \W?\d)"
         ),
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"

@@ -33,11 +33,11 @@ def stray_filters(outcome: Outcome) -> Iterator[str]:
     ):
         yield "No cell holds the text that the program looks for."
     for test in outcome.facts.comparisons:
-        if test.operator == "==" and test.literal == outcome.result.value and _is_invented(outcome, test):
+        if test.operator == "==" and test.literal == outcome.result.value and is_invented(outcome, test):
             yield f"The program merely looks {test.literal!r} up, which the question doesn't give."
 
 
-def _is_invented(outcome: Outcome, test: Comparison) -> bool:
+def is_invented(outcome: Outcome, test: Comparison) -> bool:
     linked = {link.value for links in outcome.links for link in links.values}
     return isinstance(test.literal, str) and test.literal not in linked and not outcome.asks_for(test.literal)
 
@@ -65,7 +65,7 @@ def guessed_names(outcome: Outcome) -> Iterator[str]:
             yield f"No cell is {link.phrase!r}, which was taken to mean {link.value!r}."
     if not outcome.counts_rows:
         yield from (f"The table holds nothing for {year}." for year in outcome.study.absent_years)
-    invented = [fold(str(test.literal)) for test in outcome.facts.comparisons if _is_invented(outcome, test)]
+    invented = [fold(str(test.literal)) for test in outcome.facts.comparisons if is_invented(outcome, test)]
     for word in outcome.study.cues.other_words - outcome.words_used:
         for text in invented:
             if fuzz.ratio(word, text) >= LOOK_ALIKE_SCORE and not (

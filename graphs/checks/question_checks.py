@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from graphs.candidate import Check
 from graphs.checks import names
+from graphs.checks.guesses import guesses_in
 from graphs.checks.outcome import Outcome
 from graphs.cues import YEARS, read_numbers
 from tabular.words import fold, stem
 
-# One is allowed for what the rows are, which tables seldom say: "how many patients ...".
-MAX_UNEXPLAINED_WORDS = 1
 MAX_ORDINAL = 10
 _OPPOSITE = {"largest": "smallest", "smallest": "largest"}
 # What a cue asks for, and the operations that can provide it.
@@ -31,7 +30,7 @@ def question_checks(outcome: Outcome) -> Iterator[Check]:
         ("named_columns", _unused_columns, True),
         ("operation", _wrong_operations, True),
         ("units", _unconverted_units, True),
-        ("all_words", _unexplained, False),
+        ("all_words", guesses_in, False),
         ("exact_names", names.guessed_names, False),
         ("no_rival", names.rivals, False),
     ):
@@ -81,39 +80,6 @@ def _unused_columns(outcome: Outcome) -> Iterator[str]:
         sources = {name for cells in outcome.result.used for name in cells.value_columns or cells.columns}
         if sources and not focus & sources and "count" not in outcome.facts.operations:
             yield f"The question asks for {min(focus)!r}, but the value comes from another column."
-
-
-def _unexplained(outcome: Outcome) -> Iterator[str]:
-    """A small model repeats its guesses, so its program is trusted only as far as the words bear it out."""
-    if not outcome.small_model:
-        return
-    cues = outcome.study.cues
-    explained = outcome.words_used | {
-        stem(cause) for word, cause in cues.related.items() if word in outcome.words_used
-    }
-    if outcome.facts.operations & {"largest", "smallest"}:
-        explained |= cues.words["rank"]
-    for links in outcome.links:
-        known, used = outcome.table(links.table), outcome.columns_by_table[links.table]
-        explained |= {word for link in links.columns if link.column in used for word in link.words}
-        explained |= {
-            stem(w)
-            for link in links.values
-            if link.value in outcome.facts.strings
-            for w in link.phrase.split()
-        }
-        explained |= {stem(word) for word in fold(f"{known.name} {known.caption or ''}").split()}
-        pointed_at = {link.column for link in links.columns} | {link.column for link in links.values}
-        pointed_at |= set(known.contents.row_names[:1])
-        pointed_at |= {name for name in used if known.contents.columns[name].role == "label"}
-        # A join's key is the service's choice.
-        pointed_at |= {
-            name for table, read in outcome.columns_by_table.items() if table != links.table for name in read
-        }
-        if guessed := used - pointed_at:
-            yield f"Nothing in the question points at the column {min(guessed)!r}."
-    if len(left := cues.other_words - explained) > MAX_UNEXPLAINED_WORDS:
-        yield f"The program doesn't account for these words of the question: {', '.join(sorted(left))}."
 
 
 def _wrong_operations(outcome: Outcome) -> Iterator[str]:

@@ -12,6 +12,7 @@ TABLE_NAMES = frozenset({"df", "totals", "tables"})
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BY_POSITION = {"iloc", "iat", "values", "array", "tolist", "to_list", "to_numpy", "unique"}
 _LOOSENING = {"lower", "upper", "casefold", "strip", "title"}
+_FILTERS = {"isin", "eq", "contains", "startswith", "between", "query"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPERATION_OF = {
     name: operation
@@ -188,7 +189,8 @@ def _value_comes_from_table(tree: ast.Module) -> bool:
 def _other_match(tree: ast.Module) -> str | None:
     nodes = list(ast.walk(tree))
     called = {_OPERATION_OF.get(_method(node) or "") for node in nodes}
-    if called & {"sort", "largest", "smallest"} or not any(isinstance(node, ast.Compare) for node in nodes):
+    filters = any(isinstance(node, ast.Compare) or _method(node) in _FILTERS for node in nodes)
+    if called & {"sort", "largest", "smallest"} or not filters:
         return None
     changed = copy.deepcopy(tree)
     firsts = [

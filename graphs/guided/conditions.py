@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from graphs.cues import YEARS, Cues, is_calendar_name
+from graphs.cues import YEARS, Cues, is_calendar_name, read_numbers
 from graphs.guided.gbnf import verbatim
 from graphs.guided.view import View, ViewColumn
 from graphs.study import Study
@@ -75,6 +75,10 @@ def conditions_for(view: View, study: Study, question: str) -> Conditions:
 
     spoken_for = " ".join([*view.required, *(fold(c.name) for c in view.columns if c.linked)]).split()
     numbers = [number for number in cues.numbers if fold(f"{number:.15g}") not in spoken_for]
+    in_values = {
+        abs(n) for link in view.values if link.phrase in view.required for n in read_numbers(link.value)
+    }
+    numbers = [number for number in numbers if abs(number) not in in_values]
     dates = re.findall(r"\b\d{4}-\d\d-\d\d\b", question)
     if dates and (date_tests := _date_tests(view, cues, dates)):
         required += date_tests

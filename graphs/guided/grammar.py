@@ -188,7 +188,9 @@ class _Builder:
         if required and not any(test.column.linked for test in required[-1]):
             counted = self._write([Query(COUNT, None, None, None)], required[:-1])
             programs += [
-                self._compared(counted, test) for test in required[-1] if type(test.literal) is float
+                self._compared(counted, test)
+                for test in required[-1]
+                if type(test.literal) is float and test.literal not in self.cues.years
             ]
         return programs
 

@@ -155,3 +155,25 @@ async def test_every_worked_example_gives_one_value_in_both_languages(sandbox, t
             ]
             assert pandas.value is not None, example
             assert pandas.value == sql.value, example
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "doubt"),
+    [
+        ("What is the highest age?", "df['height'].max()", "column 'Height (in)'"),
+        ("Which vegan has the lowest age?", "df['age'].min()", "which one"),
+        ("How many teams are there?", "len(df[df['team'] == 'Sales'])", "value 'Sales'"),
+        (
+            "Who is listed after Bo Li?",
+            "df[df['full_name'] == 'Bo Li']['full_name'].iloc[0]",
+            "order of the rows",
+        ),
+        ("What share is in Sales?", "len(df[df['team'] == 'Sales'])", "a share"),
+        ("How many bald vegans are in Sales?", "len(df[df['team'] == 'Sales'])", "bald, vegan"),
+    ],
+)
+async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp_path, question, code, doubt):
+    small_server.script(lambda body: code)
+    async with graph_context(small_server, sandbox, [known_table(tmp_path, STAFF)]) as context:
+        conclusion = await answer_question(Question(question, effort="fast"), context)
+    assert doubt in next(check.detail or "" for check in conclusion.checks if check.name == "all_words")

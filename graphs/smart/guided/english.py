@@ -90,11 +90,11 @@ LARGER = (
     r"|fastest|better|best|stronger|strongest|top|leading|main|major\w*|maximum|peak|exceed\w*|above)\b"
 )
 SMALLER = (
-    r"\b(?:less|(?<!at )least|lower|lowest|smaller|smallest|fewer|fewest|shorter|shortest|slower|slowest"
+    r"\b(?:less|(?<!\bat )least|lower|lowest|smaller|smallest|fewer|fewest|shorter|shortest|slower|slowest"
     r"|worse|worst|weaker|weakest|bottom|minimum|below)\b"
 )
 SUPERLATIVE = (
-    r"\b(?:(?<!at )(?:most|least)|mostly|majority|best|worst|top|leading|main|maximum|minimum"
+    r"\b(?:(?<!\bat )(?:most|least)|mostly|majority|best|worst|top|leading|main|maximum|minimum"
     r"|(?:high|low|larg|small|great|bigg|long|short|fast|slow|strong|weak|few)est)\b"
 )
 ORDINALS = {"second": 1, "third": 2, "fourth": 3, "fifth": 4}
