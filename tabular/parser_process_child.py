@@ -12,6 +12,7 @@ import resource
 import select
 import signal
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
@@ -42,6 +43,7 @@ def main() -> None:
     requests = io.FileIO(sys.stdin.fileno(), closefd=False)
     replies = io.FileIO(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    _warm_up()
     gc.freeze()
     try:
         replies.write(b"{}\n")
@@ -51,6 +53,20 @@ def main() -> None:
                 replies.write(json.dumps(reply).encode() + b"\n")
     except BrokenPipeError:
         return
+
+
+def _warm_up() -> None:
+    """What a first reading loads and compiles, each child would otherwise load and compile again."""
+    samples = (
+        "name,day,sum\na,2025-01-31,$1.50\nb,2025-02-28,$2\n",
+        '{"columns": ["a", "b"], "rows": [["x", 1]]}',
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for sample in samples:
+            Path(folder, "sample").write_text(sample)
+            for table in read_tables(Path(folder, "sample")):
+                table.save(Path(folder, "table"))
+                profile_table(table).model_dump_json()
 
 
 def _supervise(request: dict[str, Any], limits: ReadLimits, requests: io.FileIO, replies: io.FileIO) -> Reply:

@@ -22,6 +22,7 @@ _SAMPLE_ROWS = 30_000
 _SAMPLE_ROWS_OF_LISTS = 5_000
 # With no more values than this in the sample, counting them all is as quick as an estimate.
 _FEW_VALUES = 5_000
+_PIECE_ROWS = 16_384
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -104,15 +105,23 @@ def _value_counts(column: pa.ChunkedArray, sample: pa.Array | None) -> tuple[pa.
 def _estimate_distinct(column: pa.ChunkedArray) -> int:
     """Counts exactly the values whose hash falls in one part of 64, which is right to a few percent."""
     if pa.types.is_primitive(column.type) and column.type.bit_width == 64:
-        bits = column.drop_null().combine_chunks().view(pa.uint64()).to_numpy()
-        mixed = (bits ^ (bits >> np.uint64(29))) * _HASH_FACTOR
-        return 64 * len(np.unique(bits[mixed >> np.uint64(58) == 1]))
+        bits = _in_one_piece(column.drop_null()).view(pa.uint64()).to_numpy()
+        # In pieces that stay in the processor's cache.
+        pieces = (bits[start : start + _PIECE_ROWS] for start in range(0, len(bits), _PIECE_ROWS))
+        kept = [
+            piece[(piece ^ (piece >> np.uint64(29))) * _HASH_FACTOR >> np.uint64(58) == 1] for piece in pieces
+        ]
+        return 64 * len(pc.unique(np.concatenate(kept)))
     if pa.types.is_decimal256(column.type):
         column = column.cast(pa.string())
     with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
         connection.register("cells", pa.table({"value": column}))
         query = "SELECT 64 * count(DISTINCT value) FROM cells WHERE hash(value) % 64 = 0"
         return int(connection.execute(query).fetchall()[0][0])
+
+
+def _in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _as_json(scalar: pa.Scalar) -> int | float | str | None:

@@ -30,10 +30,11 @@ _DECLARED = re.compile(
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The content without a byte-order mark, and the encoding that it had."""
-    encoding = encoding or _detect(content)
+    is_utf8 = _is_utf8(content)
+    encoding = encoding or _detect(content, is_utf8)
     try:
         encoding = codecs.lookup(encoding).name
-        if encoding != "utf-8" or not _is_utf8(content):
+        if encoding != "utf-8" or not is_utf8:
             content = content.decode(encoding).encode()
     except UnicodeError as error:
         place = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
@@ -58,13 +59,13 @@ def _is_utf8(content: bytes) -> bool:
     return True
 
 
-def _detect(content: bytes) -> str:
+def _detect(content: bytes, is_utf8: bool) -> str:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
             return encoding
     head = content[:_SAMPLE_BYTES]
     is_wide = head.count(0) > len(head) // 8
-    if not is_wide and _is_utf8(content):
+    if not is_wide and is_utf8:
         return "utf-8"
     candidates = [name for name in _USUAL_ENCODINGS if name.startswith("utf_16") == is_wide]
     if (declared := _DECLARED.search(head)) and (name := _codec_name(declared[1].decode())):

@@ -3,8 +3,9 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -101,36 +102,18 @@ def _with_arrow(content: bytes, dialect: Dialect, width: int, limits: ReadLimits
         ragged[row.number - 1] = row.text
         return "skip" if len(ragged) <= _MOST_RAGGED_ROWS else "error"
 
-    names = [str(index) for index in range(width)]
-    block_bytes = max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * width)
-    batches, height = [], 0
     try:
-        # Only on one thread does Arrow number the rows that it sets aside.
-        for batch in arrow_csv.open_csv(
-            pa.BufferReader(content),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block_bytes),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.separator,
-                quote_char=dialect.quote or False,
-                escape_char=dialect.escape or False,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ):
-            height += batch.num_rows
-            limits.check_shape(height, width)
-            batches.append(batch)
+        table = _on_all_cores(content, dialect, width, limits) or _on_one_core(
+            content, dialect, width, limits, set_aside
+        )
         extra_rows = [next(_rows(text.encode(), dialect), []) for text in ragged.values()]
     except (pa.ArrowInvalid, ReadError) as error:
         if isinstance(error, ReadError) and error.code == "too_large":
             raise
         return None
-    table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
     # A line end in the very last cell may be an open quotation's doing.
     if (
-        not height
+        not table.num_rows
         or "\n" in table.column(-1)[-1].as_py()
         or any("\n" in text for text in list(ragged.values())[-1:])
     ):
@@ -138,6 +121,58 @@ def _with_arrow(content: bytes, dialect: Dialect, width: int, limits: ReadLimits
     if not ragged:
         return TextSheet(table.columns)
     return _interleave(table.columns, dict(zip(ragged, extra_rows, strict=True)), limits)
+
+
+RaggedRowHandler = Callable[[arrow_csv.InvalidRow], str]
+
+
+def _arrow_options(
+    dialect: Dialect, width: int, *, multiline: bool, on_ragged: RaggedRowHandler | None
+) -> tuple[Any, ...]:
+    names = [str(index) for index in range(width)]
+    block_bytes = max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * width)
+    return (
+        # Only on one thread does Arrow number the rows that it sets aside.
+        arrow_csv.ReadOptions(column_names=names, use_threads=on_ragged is None, block_size=block_bytes),
+        arrow_csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            escape_char=dialect.escape or False,
+            newlines_in_values=multiline,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+
+
+def _on_all_cores(content: bytes, dialect: Dialect, width: int, limits: ReadLimits) -> pa.Table | None:
+    """None for a file with ragged rows, or one that might pass the limit, which only one core stops at."""
+    line_end = b"\n" if b"\n" in content[:_SAMPLE_BYTES] else b"\r"
+    if content.count(line_end) * width > limits.cells:
+        return None
+    multiline = any(mark and mark.encode() in content for mark in (dialect.quote, dialect.escape))
+    options = _arrow_options(dialect, width, multiline=multiline, on_ragged=None)
+    try:
+        table = arrow_csv.read_csv(pa.BufferReader(content), *options)
+    except pa.ArrowInvalid:
+        return None
+    limits.check_shape(table.num_rows, width)
+    return table
+
+
+def _on_one_core(
+    content: bytes, dialect: Dialect, width: int, limits: ReadLimits, on_ragged: RaggedRowHandler
+) -> pa.Table:
+    reader = arrow_csv.open_csv(
+        pa.BufferReader(content), *_arrow_options(dialect, width, multiline=True, on_ragged=on_ragged)
+    )
+    batches, height = [], 0
+    for batch in reader:
+        height += batch.num_rows
+        limits.check_shape(height, width)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, reader.schema)
 
 
 def _interleave(

@@ -185,6 +185,8 @@ def _as_booleans(column: _Column) -> TypedColumn | None:
 
 def _warnings_for_the_rest(column: _Column, values: pa.Array) -> list[TableWarning] | None:
     """Accounts for the cells that have no value. None if they are too many, or say too much, to give up."""
+    if not column.stored and values.null_count == column.texts.null_count < len(values):
+        return []
     lost = _errors(column)
     left = np.flatnonzero(as_mask(pc.and_(values.is_null(), column.texts.is_valid())) & ~lost)
     read_count = len(values) - values.null_count
@@ -224,7 +226,7 @@ def _as_numbers(column: _Column) -> TypedColumn | None:
     numbers = read_numbers(texts, reading.decimal_mark or ("," if reading.separator == ";" else "."))
     affixes, affix_of_cell = _affixes_of_cells(column, numbers)
     counts = Counter[Affixes]()
-    for affix, count in zip(affixes, np.bincount(affix_of_cell, minlength=len(affixes)), strict=True):
+    for affix, count in zip(affixes, _tally(affix_of_cell, len(affixes)), strict=True):
         if affix is not None and count:
             counts[affix] += int(count)
     if numbers.has_codes or _are_labels(counts, numbers):
@@ -248,6 +250,14 @@ def _as_numbers(column: _Column) -> TypedColumn | None:
             )
             warnings.append(_warning(column, "ambiguous_number", message))
     return typed
+
+
+def _tally(positions: npt.NDArray[np.int32], size: int) -> list[int]:
+    """`bincount` first copies its input to wider integers, which plain columns needn't pay for."""
+    if size != 2:
+        return list(np.bincount(positions, minlength=size).tolist())
+    ones = int(np.count_nonzero(positions))
+    return [len(positions) - ones, ones]
 
 
 def _affixes_of_cells(
