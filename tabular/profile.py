@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 30_000
 _SAMPLE_ROWS_OF_LISTS = 5_000
 # With no more values than this in the sample, counting them all is as quick as an estimate.
 _FEW_VALUES = 5_000
-_PIECE_ROWS = 16_384
+_PIECE_ROWS = 65_536
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -148,8 +148,7 @@ def _arrow_options(
 
 def _on_all_cores(content: bytes, dialect: Dialect, width: int, limits: ReadLimits) -> pa.Table | None:
     """None for a file with ragged rows, or one that might pass the limit, which only one core stops at."""
-    line_end = b"\n" if b"\n" in content[:_SAMPLE_BYTES] else b"\r"
-    if content.count(line_end) * width > limits.cells:
+    if _count_lines(content) * width > limits.cells:
         return None
     multiline = any(mark and mark.encode() in content for mark in (dialect.quote, dialect.escape))
     options = _arrow_options(dialect, width, multiline=multiline, on_ragged=None)
@@ -159,6 +158,14 @@ def _on_all_cores(content: bytes, dialect: Dialect, width: int, limits: ReadLimi
         return None
     limits.check_shape(table.num_rows, width)
     return table
+
+
+def _count_lines(content: bytes) -> int:
+    """NumPy compares many bytes at a time, and `bytes.count` only one."""
+    line_end = ord("\n" if b"\n" in content[:_SAMPLE_BYTES] else "\r")
+    data = np.frombuffer(content, np.uint8)
+    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    return sum(int(np.count_nonzero(block == line_end)) for block in blocks)
 
 
 def _on_one_core(

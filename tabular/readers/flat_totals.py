@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tabular.addresses import Positions
 from tabular.layout.phrases import total_kind
-from tabular.values.buffers import run_together
+from tabular.values.buffers import bytes_of, run_together
 from tabular.values.masks import Mask, is_among, matches
 
 _LABEL_COLUMNS = 3
@@ -48,13 +48,15 @@ def rows_labelled_total(columns: Sequence[pa.ChunkedArray]) -> Labelled:
 
 
 def _may_be_total(column: pa.ChunkedArray) -> Mask:
-    wholes = pa.chunked_array(map(run_together, column.chunks), pa.large_string())
-    return np.concatenate(
-        [
-            matches(chunk, _MAY_BE_TOTAL) if is_suspect else np.zeros(len(chunk), np.bool_)
-            for chunk, is_suspect in zip(column.chunks, matches(wholes, _MAY_BE_TOTAL), strict=True)
-        ]
-    )
+    def suspects(index: int) -> Mask:
+        chunk = column.chunk(index)
+        # Digits and signs spell no word.
+        has_letters = bytes_of(chunk)[1].max(initial=0) >= ord("A")
+        if has_letters and matches(run_together(chunk), _MAY_BE_TOTAL)[0]:
+            return matches(chunk, _MAY_BE_TOTAL)
+        return np.zeros(len(chunk), np.bool_)
+
+    return np.concatenate([suspects(index) for index in range(column.num_chunks)])
 
 
 def adding_up(columns: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions) -> Mask:
