@@ -36,7 +36,9 @@ class _Supervisor:
             json.dumps(dataclasses.asdict(self._limits)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            # A process that forks must have no other thread.
+            env=environment
+            | {"OPENBLAS_NUM_THREADS": "1", "JE_ARROW_MALLOC_CONF": "background_thread:false"},
             start_new_session=True,
         )
         if await self._reply(process, _START_SECONDS) is None:
