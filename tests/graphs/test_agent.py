@@ -205,3 +205,12 @@ async def test_stages_can_be_switched_off(answer, server):
     switches = Switches.model_validate({"agent": {"planning": False, "validator": False}})
     await answer(fields={"switches": switches}, pandas=RIGHT, sql=RIGHT_SQL)
     assert [stage_of(body) for body in server.requests] == ["pandas", "sql"]
+
+
+@pytest.mark.parametrize(("strategy", "first_node"), [("smart", "flatten"), ("critic", "choose_tools")])
+async def test_a_named_strategy_runs_alone(server, sandbox, firms, strategy, first_node):
+    server.script(by_stage(pandas=RIGHT, sql=RIGHT_SQL))
+    async with graph_context(server, sandbox, firms) as context:
+        await answer_question(Question(QUESTION, strategy=strategy), context)
+    assert nodes_of(context)[:3] == ["explore", "route", first_node]
+    assert "agent" not in {candidate.method for candidate in context.journal.candidates}
