@@ -43,9 +43,7 @@ def is_hierarchical(known: KnownTable) -> bool:
     table = known.table
     columns = table.description.columns
     return (
-        any(len(column.path) > 1 for column in columns)
-        or any(name.startswith("row.") for name in table.origins["df"].schema.names)
-        or table.has_mixed_levels
+        any(len(column.path) > 1 for column in columns) or table.has_row_hierarchy or table.has_mixed_levels
     )
 
 

@@ -207,6 +207,11 @@ class Table:
         return runs(np.flatnonzero(self._roles(frame) == ROW_ROLES.index(role)))
 
     @property
+    def has_row_hierarchy(self) -> bool:
+        """Whether some rows take a label from another row, by a merge, a section or indentation."""
+        return any(name.startswith("row.") for name in self.origins["df"].schema.names)
+
+    @property
     def has_mixed_levels(self) -> bool:
         """Whether a sum down a whole column of `df` would add a parent or a total to its parts."""
         return "role" in self.origins["df"].schema.names and self.mixes_levels(None)

@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from graphs.agent import prompts
 from graphs.agent.state import AgentState
 from graphs.coding.attempt import feedback, try_draft
-from graphs.coding.writer import Setback, write_programs
+from graphs.coding.writer import RETRY_TEMPERATURE, Setback, write_programs
 from graphs.conclusion import best_of
 from graphs.context import Context
 from graphs.prompting import ask_about_tables
@@ -16,6 +16,7 @@ from graphs.replies import code_in
 from graphs.schema import clip
 from graphs.state import study_in
 from graphs.study import Study
+from graphs.switches import chosen
 from graphs.validator import validate as validate_with_model
 from graphs.values import value_text
 from llms.records import Request
@@ -26,7 +27,6 @@ MAX_PROBES = 2
 FINDING_TOKENS = 400
 PLAN_TOKENS = 600
 SMALL_REPLY_TOKENS = 80
-RETRY_TEMPERATURE = 0.5
 
 
 async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
@@ -39,9 +39,6 @@ async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
     staged = question.effort == "thorough" or (question.effort == "balanced" and not small)
     is_first = state.get("language", "pandas") == "pandas"
     options = context.switches.agent
-
-    def chosen(switch: bool | None, default: bool) -> bool:
-        return default if switch is None else switch
 
     probes = chosen(
         options.probes, staged and is_first and _leaves_doubt(study, question.effort == "thorough")
@@ -61,7 +58,7 @@ async def explore(state: AgentState, runtime: Runtime[Context]) -> Update:
         "setbacks": [],
         "candidates": [],
         "plans_left": options.plans or plans,
-        "repairs_per_plan": repairs if options.repairs is None else options.repairs,
+        "repairs_per_plan": chosen(options.repairs, repairs),
     }
 
 

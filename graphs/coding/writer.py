@@ -18,7 +18,7 @@ from llms.records import Reply, Request
 from sandbox.records import Language
 
 MAX_CODE_CHARACTERS = 50_000
-VARIED = 0.5
+RETRY_TEMPERATURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ async def write_programs(
     if model.small:
         view = await asyncio.to_thread(view_for, context.tables, study, schema_only=context.schema_only)
         # A small model echoes criticism and doesn't act on it, so its second try is a free one instead.
-        options = replace(options, temperature=temperature or (VARIED if len(setbacks) > 1 else 0.0))
+        options = replace(
+            options, temperature=temperature or (RETRY_TEMPERATURE if len(setbacks) > 1 else 0.0)
+        )
         constrained = model.supports_grammar and len(setbacks) != 1
         request = guided_request(view, question, study, language, guidance, options, constrained=constrained)
         replies = await context.complete("coder", request)

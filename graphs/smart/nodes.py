@@ -23,6 +23,7 @@ from graphs.smart.trace import read_trace, write_trace
 from graphs.smart.verifier import Fault, Review, review_trace
 from graphs.smart.view import View, view_within
 from graphs.state import study_in
+from graphs.switches import chosen
 from graphs.values import value_text
 from llms.errors import ContextOverflow
 from llms.records import Message, Request
@@ -42,10 +43,10 @@ async def flatten(state: SmartState, runtime: Runtime[Context]) -> Update:
     study = await study_in(state, context)
 
     model = await context.models.info("reasoner")
-    guided = _chosen(options.guided, model.small)
+    guided = chosen(options.guided, model.small)
     staged = question.effort != "fast" and not model.small
     sheet = await asyncio.to_thread(sheet_for, context.table(study.tables[0].table), study)
-    labels = await flattening.flatten(context, sheet, with_model=_chosen(options.flattening, staged))
+    labels = await flattening.flatten(context, sheet, with_model=chosen(options.flattening, staged))
     tokens = schema_budget(model)
     view = View(sheet, labels, sheet.rows, tuple(sheet.columns))
     if not guided:
@@ -61,17 +62,13 @@ async def flatten(state: SmartState, runtime: Runtime[Context]) -> Update:
         "view": view if usable else None,
         "tokens": tokens,
         "guided": guided,
-        "understands": _chosen(options.understanding, staged),
+        "understands": chosen(options.understanding, staged),
         "guidance": "",
         "doubts": [],
         "revisions": 0,
         "candidate": None,
         "candidate_id": uuid.uuid4().hex,
     }
-
-
-def _chosen(switch: bool | None, default: bool) -> bool:
-    return default if switch is None else switch
 
 
 async def understand(state: SmartState, runtime: Runtime[Context]) -> Update:
