@@ -1,0 +1,42 @@
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from evals.questions import load_items
+from tabular.read import read_tables
+
+SETS = Path(__file__).parents[2] / "evals" / "sets"
+TABLES = sorted((SETS / "tables").iterdir())
+SPANISH_TABLE = "tables/hoteles.csv"
+
+
+def test_lacking_questions_are_unanswerable_and_spread_evenly():
+    path = SETS / "lacking.jsonl"
+    assert [item.unanswerable for item in load_items(path)] == [True] * 50
+    kinds = Counter(json.loads(line)["lacks"] for line in path.read_bytes().splitlines())
+    assert kinds == dict.fromkeys(["entity", "period", "attribute", "condition", "why_who_forecast"], 10)
+
+
+def test_spanish_questions_have_golds_on_tables_in_both_languages():
+    items = load_items(SETS / "spanish.jsonl")
+    assert [item.answer is not None for item in items] == [True] * 20
+    assert sum(item.table == SPANISH_TABLE for item in items) == 14
+
+
+def test_everyday_questions_have_golds_and_cover_the_english_tables():
+    items = load_items(SETS / "everyday.jsonl")
+    assert [item.answer is not None for item in items] == [True] * 40
+    assert sum(item.type == "simple" for item in items) == 20
+    assert {item.table for item in items} == {f"tables/{path.name}" for path in TABLES} - {SPANISH_TABLE}
+
+
+def test_there_are_six_csv_and_two_html_tables():
+    assert Counter(path.suffix for path in TABLES) == {".csv": 6, ".html": 2}
+
+
+@pytest.mark.parametrize("path", TABLES, ids=lambda path: path.name)
+def test_each_file_is_read_as_one_small_table(path):
+    (table,) = read_tables(path)
+    assert 10 <= table.data.num_rows + table.totals.num_rows <= 30
