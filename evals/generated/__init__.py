@@ -1,0 +1,1 @@
+"""Seeded tables and questions with gold answers and programs, as training data."""
