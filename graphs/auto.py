@@ -11,8 +11,10 @@ from graphs.conclusion import best_of, conclude, is_sound
 from graphs.context import Context
 from graphs.critic.graph import critic_graph
 from graphs.routing import Attempt, attempts_for
+from graphs.search.attempt import Survey, best_query, survey_of
 from graphs.smart.graph import smart_graph
 from graphs.state import MethodInput, MethodOutput, study_in
+from graphs.switches import chosen
 
 Update = dict[str, Any]
 
@@ -21,6 +23,7 @@ class AutoState(MethodInput, total=False):
     waiting: list[Attempt]
     found: list[Candidate | None]
     """The best of each attempt so far."""
+    survey: Survey | None
     candidate: Candidate | None
 
 
@@ -29,15 +32,27 @@ async def route(state: AutoState, runtime: Runtime[Context]) -> Update:
     study = await study_in(state, context)
     model = await context.models.info("reasoner")
     known = context.table(study.tables[0].table)
-    waiting = attempts_for(question, known, model, schema_only=context.schema_only)
+    searches = chosen(context.switches.search, (await context.models.info("coder")).small)
+    survey = await survey_of(context, question, study) if searches else None
+    waiting = attempts_for(question, known, model, schema_only=context.schema_only, searched=survey is not None)
+    if survey:
+        # A named method makes its own choice, and the search only says how far to trust it.
+        context.journal.review_with(survey.weighed if question.strategy == "auto" else survey.checked)
     context.journal.step("route", "In turn, as needed: " + ", ".join(waiting) + ".")
-    return {"study": study, "waiting": waiting, "found": []}
+    return {"study": study, "waiting": waiting, "found": [], "survey": survey}
 
 
 async def _attempt(graph: Any, state: AutoState, context: Context, **inputs: object) -> Update:
     given = {"question": state["question"], "study": state["study"], **inputs}
     output = await graph.ainvoke(given, context=context)
     return {"waiting": state["waiting"][1:], "found": [*state["found"], output["candidate"]]}
+
+
+async def search(state: AutoState, runtime: Runtime[Context]) -> Update:
+    survey = state["survey"]
+    assert survey is not None
+    found = await best_query(runtime.context, state["question"], state["study"], survey)
+    return {"waiting": state["waiting"][1:], "found": [found]}
 
 
 async def agent(state: AutoState, runtime: Runtime[Context]) -> Update:
@@ -57,13 +72,15 @@ async def critic(state: AutoState, runtime: Runtime[Context]) -> Update:
 
 
 async def choose(state: AutoState, runtime: Runtime[Context]) -> Update:
-    found = state["found"]
-    return {"candidate": found[0] if len(found) == 1 else best_of(runtime.context.journal.candidates)}
+    found, candidates = state["found"], runtime.context.journal.candidates
+    if len(found) > 1:
+        return {"candidate": best_of(candidates)}
+    return {"candidate": next((c for c in candidates if found[0] and c.id == found[0].id), found[0])}
 
 
 def next_attempt(
     state: AutoState, runtime: Runtime[Context]
-) -> Literal["agent", "agent_sql", "smart", "critic", "choose"]:
+) -> Literal["search", "agent", "agent_sql", "smart", "critic", "choose"]:
     if not state["waiting"] or (
         state["question"].effort != "thorough" and _is_settled(state, runtime.context)
     ):
@@ -79,15 +96,19 @@ def _is_settled(state: AutoState, context: Context) -> bool:
         return False
     if best.lacking:
         return len(state["found"]) > 1
+    if best.prior is not None:
+        # On a small model, further attempts cost much and seldom mend a sound value.
+        return len(state["found"]) > 1 and (is_sound(best) or state["waiting"][0] == "critic")
     agreed = any(check.name == "agreement" and check.passed for check in conclude(candidates, best).checks)
     return is_sound(best) and agreed
 
 
 _builder = StateGraph(AutoState, context_schema=Context, input_schema=MethodInput, output_schema=MethodOutput)
-for _node in (route, agent, agent_sql, smart, critic, choose):
+for _node in (route, search, agent, agent_sql, smart, critic, choose):
     _builder.add_node(_node)
 _builder.add_edge(START, "route")
-_builder.add_conditional_edges("route", next_attempt, ["agent", "smart", "critic"])
+_builder.add_conditional_edges("route", next_attempt, ["search", "agent", "smart", "critic"])
+_builder.add_conditional_edges("search", next_attempt, ["agent", "smart"])
 _builder.add_conditional_edges("agent", next_attempt, ["agent_sql", "critic", "choose"])
 _builder.add_conditional_edges("agent_sql", next_attempt, ["smart", "critic", "choose"])
 _builder.add_conditional_edges("smart", next_attempt, ["agent", "critic", "choose"])

@@ -27,7 +27,7 @@ class Check:
 class Candidate:
     method: Method
     route: str
-    """How the value was reached: "pandas", "sql", "trace", "stated", or a tool's name.
+    """How the value was reached: "pandas", "sql", "trace", "query", "stated", or a tool's name.
 
     Two candidates confirm each other only when both have a program and their routes differ.
     """
@@ -43,6 +43,8 @@ class Candidate:
     """The order of its items is part of the answer."""
     lacking: str | None = None
     """Set, in place of a value, to say what the question needs and the table doesn't hold."""
+    prior: float | None = None
+    """How likely the query search holds this value to be, where it takes part in the choice."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property

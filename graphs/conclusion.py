@@ -1,5 +1,6 @@
 """Chooses among the candidates, and says how far the choice can be trusted."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,9 @@ Reason = Literal["not_in_table", "attempts_failed", "budget_spent"]
 # A sound rival is set aside only when it is outvoted by this much.
 DECISIVE_MAJORITY = 3
 MAX_ALTERNATIVES = 4
+# How much likelier a value is for having been found by another method than the search.
+ODDS_IF_CLEAN, ODDS_IF_DOUBTED, ODDS_IF_FAULTY = 15.0, 5.0, 1.5
+OUTWEIGHS_LACKING = 0.3
 # These judge a value, whichever program gave it, so what one attempt found holds for all.
 _ABOUT_THE_VALUE = ("validator", "no_tie", "single_match")
 
@@ -36,8 +40,10 @@ def best_of(candidates: list[Candidate]) -> Candidate | None:
     lacking = next((candidate for candidate in candidates if candidate.lacking), None)
     if not groups:
         return lacking
-    best = _best_member(max(groups, key=_support))
-    return lacking if lacking and not is_sound(best) else best
+    leaders = max(groups, key=_support)
+    best = _best_member(leaders)
+    is_weak = best.prior is not None and _weight(leaders) < OUTWEIGHS_LACKING
+    return lacking if lacking and (is_weak or not is_sound(best)) else best
 
 
 def conclude(
@@ -56,7 +62,7 @@ def conclude(
     twins = [other for other in others if same_value(other.value, chosen.value)]
     agreeing = [chosen, *(twin for twin in twins if _adds_no_fault(twin, chosen))]
     rivals = group_by_value(other for other in others if is_sound(other) and other not in twins)
-    contenders = [group for group in rivals if _programs(group) * DECISIVE_MAJORITY > _programs(agreeing)]
+    contenders = [group for group in rivals if _contends(group, agreeing)]
     last_of_each = {(candidate.method, candidate.route): candidate for candidate in candidates}
     doubted = sum(bool(last.lacking) for last in last_of_each.values()) * DECISIVE_MAJORITY > len(agreeing)
 
@@ -75,6 +81,11 @@ def conclude(
         )
     verified = all(check.passed for check in checks.values())
     return Conclusion("verified" if verified else "unverified", chosen, tuple(checks.values()))
+
+
+def _contends(rivals: list[Candidate], agreeing: list[Candidate]) -> bool:
+    measure = _programs if agreeing[0].prior is None else _weight
+    return measure(rivals) * DECISIVE_MAJORITY > measure(agreeing)
 
 
 def _adds_no_fault(twin: Candidate, chosen: Candidate) -> bool:
@@ -106,9 +117,22 @@ def _programs(group: list[Candidate]) -> int:
     return len({candidate.program for candidate in group})
 
 
-def _support(group: list[Candidate]) -> tuple[bool, int, int, int, bool, int]:
+def _weight(group: list[Candidate]) -> float:
+    """The search's probability for a value, raised by the best attempt of each other method that gave it."""
+    odds: dict[str, float] = {}
+    for candidate in group:
+        if candidate.method != "search":
+            failed = [check for check in candidate.failed_checks if check.name != "likely"]
+            own = ODDS_IF_FAULTY if not is_sound(candidate) else ODDS_IF_DOUBTED if failed else ODDS_IF_CLEAN
+            method = "trace" if candidate.route == "trace" else "code"
+            odds[method] = max(odds.get(method, 0), own)
+    return max(candidate.prior or 0 for candidate in group) * math.prod(odds.values())
+
+
+def _support(group: list[Candidate]) -> tuple[float, bool, int, int, int, bool, int]:
     sound = [candidate for candidate in group if is_sound(candidate)]
     return (
+        _weight(group),
         any(not candidate.failed_checks for candidate in sound),
         len({candidate.route for candidate in sound}),
         len(sound),
@@ -119,4 +143,8 @@ def _support(group: list[Candidate]) -> tuple[bool, int, int, int, bool, int]:
 
 
 def _best_member(group: list[Candidate]) -> Candidate:
-    return min(group, key=lambda candidate: (candidate.program is None, len(candidate.faults)))
+    def weakness(candidate: Candidate) -> tuple[bool, int, int]:
+        doubts = len(candidate.failed_checks) if candidate.prior is not None else 0
+        return candidate.program is None, len(candidate.faults), doubts
+
+    return min(group, key=weakness)

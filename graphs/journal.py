@@ -21,6 +21,7 @@ class Journal:
         self.steps: list[Step] = []
         self._candidates: dict[str, Candidate] = {}
         self._on_step = on_step
+        self._review: Callable[[Candidate], Candidate] | None = None
         self._last_step_at = time.monotonic()
 
     def step(self, node: str, summary: str) -> None:
@@ -34,8 +35,12 @@ class Journal:
 
     def keep(self, candidate: Candidate) -> Candidate:
         """Enters a candidate for the final choice, in place of an earlier version with its id."""
-        self._candidates[candidate.id] = candidate
+        self._candidates[candidate.id] = self._review(candidate) if self._review else candidate
         return candidate
+
+    def review_with(self, review: Callable[[Candidate], Candidate]) -> None:
+        """What `review` adds to a candidate counts in the final choice. The methods don't see it."""
+        self._review = review
 
     @property
     def candidates(self) -> list[Candidate]:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphs.cues import FILLER, YEARS
+from graphs.language.cues import FILLER, YEARS
 from sandbox.records import TableFiles
 from tabular.column_links import ColumnIndex
 from tabular.description import Column

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sandbox.records import ValueType
 
-Method = Literal["agent", "smart", "critic"]
+Method = Literal["agent", "smart", "critic", "search"]
 Strategy = Literal["auto", "agent", "smart", "critic"]
 Effort = Literal["fast", "balanced", "thorough"]
 Task = Literal["answer", "verify"]

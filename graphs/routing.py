@@ -1,21 +1,23 @@
 """Which methods try a question, and in what order, from what code can see."""
 
+import re
 from typing import Literal
 
 from graphs.known_table import KnownTable
-from graphs.question import Question
+from graphs.question import Effort, Question
 from graphs.schema import schema_budget
 from llms.records import ModelInfo
 
-Attempt = Literal["agent", "agent_sql", "smart", "critic"]
+Attempt = Literal["search", "agent", "agent_sql", "smart", "critic"]
 
 TOKENS_PER_CELL = 5
 # A small model is shown labels only, never the whole grid, so its context sets no bound.
 SMALL_MODEL_SMART_CELLS = 3000
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 def attempts_for(
-    question: Question, known: KnownTable, model: ModelInfo, *, schema_only: bool
+    question: Question, known: KnownTable, model: ModelInfo, *, schema_only: bool, searched: bool = False
 ) -> list[Attempt]:
     """`known` is the likeliest table. Under `auto` and `balanced`, the critic is called only if needed."""
     smart_fits = not schema_only and _fits_in_a_prompt(known, model)
@@ -26,6 +28,8 @@ def attempts_for(
         order = ["smart", "agent"] if question.effort == "thorough" else ["smart"]
     elif question.strategy == "agent":
         order = ["agent", "agent_sql"]
+    elif searched:
+        return _beside_the_search(question, smart_fits and question.task == "answer" and is_a_report(known))
     elif smart_fits and question.task == "answer" and is_hierarchical(known):
         order = (
             ["smart", "agent", "agent_sql", "critic"]
@@ -37,6 +41,20 @@ def attempts_for(
     else:
         order = ["agent", "agent_sql", "critic"]
     return order[:1] if question.effort == "fast" else order
+
+
+def _beside_the_search(question: Question, suits_smart: bool) -> list[Attempt]:
+    """The search costs no call, so even `fast` has a second attempt."""
+    order: list[Attempt] = ["search", "smart", "agent"] if suits_smart else ["search", "agent"]
+    further: dict[Effort, list[Attempt]] = {"fast": [], "balanced": ["critic"], "thorough": ["agent_sql", "critic"]}
+    return order + further[question.effort]
+
+
+def is_a_report(known: KnownTable) -> bool:
+    """It has a hierarchy, or it sets labelled rows against years, as a financial statement does."""
+    columns = known.table.description.columns
+    dated = [column for column in columns if column.type != "text" and _YEAR.search(column.name)]
+    return is_hierarchical(known) or 2 * len(dated) >= len(columns) > 1
 
 
 def is_hierarchical(known: KnownTable) -> bool:

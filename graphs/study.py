@@ -4,8 +4,8 @@ import asyncio
 import re
 from dataclasses import dataclass, replace
 
-from graphs.cues import FILLER, Cues, is_calendar_name, is_cue, read_cues
 from graphs.known_table import KnownTable
+from graphs.language.cues import FILLER, Cues, is_calendar_name, is_cue, read_cues
 from graphs.question import Question
 from tabular.column_links import ColumnLink
 from tabular.units import UnitGap, unit_gaps
@@ -46,6 +46,15 @@ class Study:
 
     def links(self, table: str) -> TableLinks:
         return next(links for links in self.tables if links.table == table)
+
+    @property
+    def spans_tables(self) -> bool:
+        """Whether the second likeliest table holds something of the question that the first doesn't."""
+
+        def words(links: TableLinks) -> set[str]:
+            return {word for link in links.columns if link.named for word in link.words} | set(links.required)
+
+        return len(self.tables) > 1 and bool(words(self.tables[1]) - words(self.tables[0]))
 
     @property
     def summary(self) -> str:

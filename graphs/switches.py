@@ -17,6 +17,8 @@ class Switches(BaseModel):
     agent: AgentOptions = AgentOptions()
     smart: SmartOptions = SmartOptions()
     critic: CriticOptions = CriticOptions()
+    search: bool | None = None
+    """Whether the query search takes part. By default it does for a small model."""
 
 
 def chosen(switch: _Value | None, default: _Value) -> _Value:

@@ -54,7 +54,7 @@ class ColumnIndex:
         pairs = {stem(a + b): {stem(a), stem(b)} for a, b in pairwise(question_words)}
         matches: dict[str, tuple[float, set[str]]] = {}
         for word in self._weights:
-            likeness, other = max(((_likeness(word, other), other) for other in asked), default=(0.0, ""))
+            likeness, other = max(((word_likeness(word, other), other) for other in asked), default=(0.0, ""))
             if word in pairs and likeness < 1:
                 matches[word] = (1.0, pairs[word])
             elif UNSPACED.search(word) and word in joined:
@@ -77,7 +77,7 @@ class ColumnIndex:
         return sorted(links, key=lambda link: -link.score)
 
 
-def _likeness(header: str, asked: str) -> float:
+def word_likeness(header: str, asked: str) -> float:
     if header == asked:
         return 1.0
     if not (header.isalpha() and asked.isalpha()):

@@ -47,11 +47,13 @@ def fold_array(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, " ")
 
 
+def spaced(name: str) -> str:
+    """With camelCase taken apart and <tags> left out."""
+    return _CASE_CHANGE.sub(" ", _TAG.sub(" ", name))
+
+
 def header_words(names: Sequence[str]) -> list[list[str]]:
-    """The words of each name, with camelCase taken apart and <tags> left out."""
-    return [
-        folded.split() for folded in fold_all([_CASE_CHANGE.sub(" ", _TAG.sub(" ", name)) for name in names])
-    ]
+    return [fold(spaced(name)).split() for name in names]
 
 
 def stem(word: str) -> str:

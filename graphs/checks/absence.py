@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from graphs.checks.outcome import Outcome
-from graphs.cues import YEARS
+from graphs.language.cues import YEARS
 from graphs.replies import NOT_IN_TABLE
 from tabular.words import fold
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from graphs.checks.names import is_invented
 from graphs.checks.outcome import Outcome
-from graphs.cues import YES_OR_NO_CELLS
+from graphs.language.cues import YES_OR_NO_CELLS
 from tabular.words import fold, stem
 
 # One is allowed for what the rows are, which tables seldom say: "how many patients ...".
@@ -13,7 +13,7 @@ MAX_UNEXPLAINED_WORDS = 1
 
 
 def guesses_in(outcome: Outcome) -> Iterator[str]:
-    if not outcome.small_model:
+    if not outcome.small_model or outcome.searched:
         return
     yield from _guessed_columns(outcome)
     yield from _unexplained_words(outcome)

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from graphs.checks.absence import replaced_name
 from graphs.checks.outcome import Outcome
 from graphs.coding.facts import Comparison
-from graphs.cues import is_condition
+from graphs.language.cues import is_condition
 from tabular.words import fold
 
 LOOK_ALIKE_SCORE = 80

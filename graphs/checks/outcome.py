@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphs.coding.facts import Comparison, Facts
-from graphs.cues import read_numbers
 from graphs.known_table import KnownTable
+from graphs.language.cues import read_numbers
 from graphs.question import Question
 from graphs.study import Study, TableLinks
 from sandbox.records import RunResult
@@ -32,7 +32,9 @@ class Outcome:
     """What another matching row gives, where the program took the first and the two differ."""
     small_model: bool
     compiled: bool
-    """The service wrote the program, from a trace that has checks of its own."""
+    """The service wrote the program, from a trace or a query that has checks of its own."""
+    searched: bool
+    """It is the query search's, which has weighed every word of the question."""
     schema_only: bool
 
     def table(self, name: str) -> KnownTable:

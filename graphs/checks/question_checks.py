@@ -8,7 +8,7 @@ from graphs.candidate import Check
 from graphs.checks import names
 from graphs.checks.guesses import guesses_in
 from graphs.checks.outcome import Outcome
-from graphs.cues import YEARS, read_numbers
+from graphs.language.cues import YEARS, read_numbers
 from tabular.words import fold, stem
 
 MAX_ORDINAL = 10

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphs.candidate import Check
 from graphs.checks.outcome import Outcome
-from graphs.cues import Cues
+from graphs.language.cues import Cues
 from graphs.values import value_text
 from sandbox.records import ValueType
 

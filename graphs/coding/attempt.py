@@ -114,7 +114,8 @@ async def _run(
         if other and other.type and not same_value(other.value, result.value)
         else None,
         small_model=(await context.models.info("coder")).small,
-        compiled=route == "trace",
+        compiled=route in ("trace", "query"),
+        searched=route == "query",
         schema_only=context.schema_only,
     )
 

@@ -2,20 +2,15 @@
 
 import re
 
-from graphs.cues import Cues
+from graphs.language import english
+from graphs.language.cues import Cues
 from graphs.question import Question
-
-# A claim counts without asking "how many": "3 teams drew", "it happened twice", "only Lyon scored".
-_CLAIMS_A_COUNT = re.compile(
-    r"\b(?:only|once|twice|there (?:is|are|was|were|be))\b|\b\d+ (?:\w+ )?(?:of|\w+s)\b"
-)
-_NEIGHBOURS = re.compile(r"\b(?:next|previous|following|preceding|consecutive\w*|in a row|same|other)\b")
 
 
 def is_numerical(question: Question, cues: Cues) -> bool:
     """Whether it calls for counting, arithmetic, ranking or the comparison of figures."""
     counts = cues.types[:1] == ("boolean",) and (
-        cues.spelt_numbers or _CLAIMS_A_COUNT.search(question.text.lower())
+        cues.spelt_numbers or re.search(english.CLAIMS_A_COUNT, question.text.lower())
     )
     asks_for_a_figure = cues.types[:1] == ("number",)
     operations = any(stems or name != "rank" for name, stems in cues.words.items())
@@ -29,5 +24,5 @@ def needs_all_rows(question: Question, cues: Cues) -> bool:
         or cues.universal
         or cues.negated
         or cues.per_group
-        or _NEIGHBOURS.search(question.text.lower()) is not None
+        or re.search(english.NEIGHBOURS, question.text.lower()) is not None
     )

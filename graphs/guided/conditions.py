@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from graphs.cues import YEARS, Cues, is_calendar_name, read_numbers
 from graphs.guided.gbnf import verbatim
 from graphs.guided.view import View, ViewColumn
+from graphs.language.cues import YEARS, Cues, is_calendar_name, read_numbers
 from graphs.study import Study
 from sandbox.records import Language
 from tabular.words import fold

@@ -5,12 +5,12 @@ It always yields something, even for a question that it can't express, so its pr
 
 from itertools import count
 
-from graphs.cues import Cues
 from graphs.guided.conditions import Conditions, Test, write_literal
 from graphs.guided.gbnf import Grammar
 from graphs.guided.queries import Query, QuerySearch
 from graphs.guided.shapes import COUNT, Shape
 from graphs.guided.view import View, ViewColumn
+from graphs.language.cues import Cues
 from sandbox.records import Language
 
 MAX_CLAIMS = 16

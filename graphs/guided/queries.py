@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from graphs.cues import Cues
 from graphs.guided.conditions import Conditions, Test
 from graphs.guided.shapes import SHAPES, Kind, Shape
 from graphs.guided.view import View, ViewColumn
+from graphs.language.cues import Cues
 
 # A program does these only when the question asks, and must when it does.
 _EXPLICIT = ("mean", "median", "std", "difference", "rank")

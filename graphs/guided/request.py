@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from graphs.cues import Cues
 from graphs.guided.conditions import conditions_for
 from graphs.guided.examples import LESSONS, Kind
 from graphs.guided.grammar import grammar_for
 from graphs.guided.view import View, ViewColumn
+from graphs.language.cues import Cues
 from graphs.question import Question
 from graphs.schema import clip
 from graphs.study import Study

@@ -11,8 +11,8 @@ from sqlglot import exp
 
 from graphs.candidate import Program
 from graphs.coding.sql_facts import parse_sql
-from graphs.cues import FILLER
 from graphs.known_table import KnownTable
+from graphs.language.cues import FILLER
 from graphs.study import Study, TableLinks
 from tabular.description import ColumnType
 from tabular.profile import ColumnProfile
@@ -113,7 +113,7 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
     by_name = {table.name: table for table in tables}
     sources = [(by_name[study.tables[0].table], study.tables[0])]
     keys = None
-    if len(study.tables) > 1 and _adds_something(study.tables[1], study.tables[0]):
+    if study.spans_tables:
         other = (by_name[study.tables[1].table], study.tables[1])
         for pair in ([sources[0], other], [other, sources[0]]):
             if keys := _join_keys(pair[0][0], pair[1][0]):
@@ -141,13 +141,6 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
         is_first_table=sources[0][0] is tables[0],
         schema_only=schema_only,
     )
-
-
-def _adds_something(other: TableLinks, best: TableLinks) -> bool:
-    def words(links: TableLinks) -> set[str]:
-        return {word for link in links.columns if link.named for word in link.words} | set(links.required)
-
-    return bool(words(other) - words(best))
 
 
 def _join_keys(many: KnownTable, one: KnownTable) -> tuple[str, str] | None:

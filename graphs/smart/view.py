@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from rapidfuzz import fuzz, process
 
-from graphs.cues import FILLER
+from graphs.language.cues import FILLER
 from graphs.schema import clip
 from graphs.smart.flattening import Labels
 from graphs.smart.sheet import Cell, Row, Sheet, named_groups

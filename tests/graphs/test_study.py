@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphs.answering import answer_question
-from graphs.cues import read_cues
+from graphs.language.cues import read_cues
 from graphs.question import Question
 from graphs.schema import schema_budget
 from graphs.study import study_of

@@ -6,12 +6,12 @@ from rapidfuzz import fuzz, process
 
 from graphs.candidate import Check
 from graphs.guided.gbnf import Grammar, verbatim
+from graphs.language.words import is_year, words_of
 from graphs.question import Question
 from graphs.schema import clip
 from graphs.smart.guided.matching import Matcher
 from graphs.smart.guided.ranking import Axis, Fit, Key
 from graphs.smart.guided.readings import Reading, readings_for
-from graphs.smart.guided.words import is_year, words_of
 from graphs.smart.guided.writing import trace_of
 from graphs.smart.sheet import Cell, Path
 from graphs.smart.view import View

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
+from graphs.language import english
+from graphs.language.words import words_of
 from graphs.question import Question
-from graphs.smart.guided import english
 from graphs.smart.guided.ranking import Axis, Fit, Heading, Key, Query, axes_of, score_of
-from graphs.smart.guided.words import words_of
 from graphs.smart.sheet import Cell, Path, Row, Sheet
 
 LIKELY_ROWS = 10

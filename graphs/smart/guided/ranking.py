@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from graphs.smart.guided import english
+from graphs.language import english
+from graphs.language.words import is_year, likeness, words_of
 from graphs.smart.guided.weights import WEIGHTS
-from graphs.smart.guided.words import is_year, likeness, words_of
 from graphs.smart.sheet import Cell, Path, Row, Sheet, shared_levels
 
 FULLEST_FITS = 8

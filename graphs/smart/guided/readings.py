@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from graphs.cues import Cues
-from graphs.smart.guided import english
+from graphs.language import english
+from graphs.language.cues import Cues
+from graphs.language.words import is_year, words_of
 from graphs.smart.guided.matching import Match, Matcher
-from graphs.smart.guided.words import is_year, words_of
 from graphs.smart.sheet import Cell
 
 MAX_READINGS = 12

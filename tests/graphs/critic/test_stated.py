@@ -5,7 +5,7 @@ from graphs.critic.rules import needs_all_rows
 from graphs.critic.state import Ballot
 from graphs.critic.stated import answer_in, items_in, says, typed
 from graphs.critic.voting import tally
-from graphs.cues import read_cues
+from graphs.language.cues import read_cues
 from graphs.question import Question
 
 

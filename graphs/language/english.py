@@ -1,4 +1,4 @@
-"""The English that the ranking knows. In another language it still matches words and years."""
+"""The English that SMART's ranking and the critic's rules know. In any language they match words and years."""
 
 LANGUAGE = "english"
 
@@ -102,3 +102,9 @@ CHOICE = r",? or (?!(?:more|less|older|younger|over|under|above|below|higher|low
 THAN = r"\bthan\b"
 ASKS_FOR_AN_EXTREME = r"\bwhat(?:'s| is| was| were) the (\w{3,}est|maximum|minimum)\b"
 DENIAL = r"\b(?:not|never|no)\b|n't\b"
+# A claim counts without asking "how many": "3 teams drew", "it happened twice", "only Lyon scored".
+CLAIMS_A_COUNT = r"\b(?:only|once|twice|there (?:is|are|was|were|be))\b|\b\d+ (?:\w+ )?(?:of|\w+s)\b"
+NEIGHBOURS = r"\b(?:next|previous|following|preceding|consecutive\w*|in a row|same|other)\b"
+NOT_SUPERLATIVE = (
+    "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"
+)

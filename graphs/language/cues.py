@@ -1,4 +1,4 @@
-"""Everything that depends on the question's language. Cues are hints: without them, less is checked."""
+"""What the wording of a question says about its answer and the work that it needs."""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from typing import Literal
 
+from graphs.language import english
+from graphs.language.lexicon import ABOUT_ANY_TABLE, MONTHS
 from sandbox.records import ValueType
 from tabular.words import fold, stem
 
@@ -24,17 +26,13 @@ YES_OR_NO_CELLS = frozenset({"yes", "no", "y", "n", "true", "false"})
 
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL_NUMBERS)}
-_MONTHS = "january february march april may june july august september october november december".split()
 _SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _NUMBER = re.compile(
     r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
 )
 _YEAR = re.compile(r"(?<![\w.,$€£])(\d{4})\b(?![.,]\d|'s)")
 _AMOUNT = rf"(\d{{1,2}}|{'|'.join(_SMALL_NUMBERS[2:])})"
-_NOT_SUPERLATIVE = (
-    "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"
-)
-_SUPERLATIVE = rf"(?!{_NOT_SUPERLATIVE}\b)\w\w+est"
+_SUPERLATIVE = rf"(?!{english.NOT_SUPERLATIVE}\b)\w\w+est"
 _RANKING = rf"top|bottom|first|last|most|least|best|worst|{_SUPERLATIVE}"
 _ITEM_COUNT = re.compile(
     rf"\b(?:top|bottom|highest|lowest|largest|smallest|which|what|list|name)\s+{_AMOUNT}\b(?![.,%]\d)"
@@ -151,7 +149,7 @@ class Cues:
 
 
 def is_calendar_name(folded: str) -> bool:
-    return all(word in _MONTHS or word.endswith("day") for word in folded.split())
+    return all(word in MONTHS or word.endswith("day") for word in folded.split())
 
 
 def read_numbers(text: str) -> list[float]:
@@ -239,7 +237,7 @@ def read_cues(question: str) -> Cues:
             )
         ),
         spelt_numbers=tuple(float(_NUMBER_WORDS[w]) for w in re.findall(r"\w+", rest) if w in _NUMBER_WORDS),
-        month=next((n for n, name in enumerate(_MONTHS, 1) if says(f"(?:in|of|during|for) {name}")), None),
+        month=next((n for n, name in enumerate(MONTHS, 1) if says(f"(?:in|of|during|for) {name}")), None),
         years=()
         if says("if|will|would|between")
         else tuple(int(y) for y in _YEAR.findall(rest) if int(y) in YEARS),
@@ -282,16 +280,6 @@ def _focus(text: str) -> tuple[str, ...]:
     return tuple(takewhile(lambda word: word == "name" or word not in _AFTER_FOCUS, words))[:4]
 
 
-# Words that a question about any table may use without adding a condition.
-_IDLE = frozenset(
-    """many much number value row record entry item recorded present listed represented available found
-    included contain contained appear occur occurred term based according among amongst across within during
-    single ever whole entire amount level score type kind identify report provide tie order sort sorted
-    equal exist least same one people person individual made used
-    get got both also whether true false exactly""".split()
-)
-
-
 def _other_words(text: str) -> frozenset[str]:
     cues = "|".join(
         [
@@ -299,14 +287,14 @@ def _other_words(text: str) -> frozenset[str]:
             *_COMPARISONS.values(),
             *_DIRECTIONS.values(),
             *_SMALL_NUMBERS,
-            *_MONTHS,
+            *MONTHS,
             "top|bottom",
         ]
     )
     # "More cats than dogs" is a cue with nouns inside it, so only the cue's ends are dropped.
     plain = re.sub(rf"\b(?:more|less|fewer|{cues})\b", " ", text)
     words = {stem(word) for word in fold(plain).split() if word not in FILLER and not word.isdigit()}
-    return frozenset(word for word in words if word not in _IDLE and len(word) > 1)
+    return frozenset(word for word in words if word not in ABOUT_ANY_TABLE and len(word) > 1)
 
 
 def _direction(text: str) -> Direction | None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import snowballstemmer
 from rapidfuzz.distance import OSA, Prefix
 
-from graphs.smart.guided import english
+from graphs.language import english
 from tabular.words import UNSPACED, fold
 
 _YEAR = re.compile(r"(?:18|19|20)\d\d")
@@ -33,12 +33,12 @@ def words_of(text: str) -> tuple[str, ...]:
         if UNSPACED.search(word):
             words += [word[start : start + 2] for start in range(max(len(word) - 1, 1))]
         elif word not in english.STOP_WORDS:
-            words.append("not" if word in english.NEGATIONS else _stem(word))
+            words.append("not" if word in english.NEGATIONS else root_of(word))
     return tuple(words)
 
 
 @lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
+def root_of(word: str) -> str:
     # A stemmer holds state while it works, so threads can't share one.
     return str(snowballstemmer.stemmer(english.LANGUAGE).stemWord(word))
 

@@ -1,0 +1,155 @@
+"""Works out the likeliest queries, and how likely each of their values is to be the answer."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from graphs.known_table import KnownTable
+from graphs.language.cues import YEARS
+from graphs.search.claims import ClaimForms
+from graphs.search.fields import source_of
+from graphs.search.questions import QuestionForms
+from graphs.search.scene import Query, Scene
+from graphs.search.scoring import Signs, Weights, band
+from graphs.search.tokens import keys_of
+from graphs.search.wording import Wording, places
+from graphs.study import Study
+from tabular.table import Frame
+
+MAX_ROWS = 1_000_000
+MAX_WORDS = 70
+MAX_WORKED = 150
+# Fewer queries are worked out on a long table, down to this.
+MIN_WORKED = 25
+WORKED_ROWS = 2_000_000
+
+
+class Worked(NamedTuple):
+    query: Query
+    value: Any
+    signs: tuple[Signs, ...]
+    score: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    query: Query
+    """The likeliest of those that give the value."""
+    value: Any
+    likelihood: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    wording: Wording
+    worked: list[Worked]
+    beyond: Signs
+    """For the chance that the table holds the answer, and none of these queries gives it."""
+    lacking: Signs
+    """For the chance that the table doesn't hold it."""
+    unknown_words: list[str]
+    """Those that are no cue, and stand in no header, cell or caption."""
+
+    def shares(self) -> list[float]:
+        """The probability of each worked query, then of `beyond` and of `lacking`."""
+        scores = [*(worked.score for worked in self.worked), self.beyond.score, self.lacking.score]
+        odds = [math.exp(score - max(scores)) for score in scores]
+        return [odd / sum(odds) for odd in odds]
+
+    def readings(self) -> list[Reading]:
+        """One for each value, the likeliest first."""
+        found: dict[Hashable, Reading] = {}
+        for worked, share in sorted(zip(self.worked, self.shares(), strict=False), key=lambda pair: -pair[1]):
+            earlier = found.get(key := _identity(worked.value), Reading(worked.query, worked.value, 0.0))
+            found[key] = Reading(earlier.query, earlier.value, earlier.likelihood + share)
+        return sorted(found.values(), key=lambda reading: -reading.likelihood)
+
+
+def rank(
+    text: str, known: KnownTable, study: Study, weights: Weights, *, with_totals: bool, most: int = MAX_WORKED
+) -> Ranking | None:
+    """None where the table or the question is too long to search."""
+    rows = known.table.data.num_rows
+    wording = Wording(text, study.cues, f"{known.caption or ''} {known.name}")
+    if not (0 < rows <= MAX_ROWS and 0 < len(wording.tokens) <= MAX_WORDS):
+        return None
+    frames: list[Frame] = ["df", "totals"] if with_totals and known.table.totals.num_rows else ["df"]
+    links = study.links(known.name).values
+    scenes = [Scene(wording, source_of(known.contents, frame), links, weights) for frame in frames]
+    queries = (query for scene in scenes for query in _queries(scene))
+    best = heapq.nlargest(max(min(most, WORKED_ROWS // rows), MIN_WORKED), queries, key=lambda query: query.score)
+    worked = [found for query in best if (found := _work_out(query, scenes[0]))]
+    unknown = [
+        wording.tokens[at].text
+        for at in places(wording.plain & ~wording.in_caption & ~wording.numbers)
+        if all(scene.kinds[at].startswith("unknown") for scene in scenes)
+    ]
+    return Ranking(wording, worked, _no_query(scenes, "beyond"), _no_query(scenes, "lacking"), unknown)
+
+
+def _queries(scene: Scene) -> Iterator[Query]:
+    if scene.wording.is_claim or scene.wording.ask == "choice":
+        yield from ClaimForms(scene).queries()
+    if not scene.wording.is_claim:
+        yield from QuestionForms(scene).queries()
+
+
+def _work_out(query: Query, scene: Scene) -> Worked | None:
+    value, note = query.term.compute()
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    operation, kind, ask = query.operations[-1], _kind(value, scene.wording), scene.wording.ask
+    names = [f"{operation} gives {kind}", f"{ask} gets {kind}", f"{operation} from {note}", f"{ask} from {note}"]
+    if isinstance(value, bool):
+        loose = query.left_over & scene.wording.plain & ~scene.wording.in_caption
+        names += [f"{operation} gives {kind} from {note}", f"{kind} with {min(loose.bit_count(), 3)} left"]
+    elif scene.wording.cues.item_count:
+        names.append(f"items as asked {isinstance(value, list) and len(value) == scene.wording.cues.item_count}")
+    elif scene.wording.focus:
+        head = scene.wording.tokens[scene.wording.focus.bit_length() - 1]
+        names += [f"plural {head.text.endswith('s')} gets {kind}|{ask}", f"'{head.key} gets {kind}"]
+    if not isinstance(value, bool | list | dict):
+        keys = keys_of(f"{value:.12g}" if isinstance(value, float) else str(value)[:200])
+        if keys and set(keys) <= {token.key for token in scene.wording.tokens}:
+            names.append(f"value is given|{bool(scene.wording.cued('or'))} {isinstance(value, str)}")
+    signs = scene.signs(*names)
+    return Worked(query, value, (*query.signs, signs), query.score + signs.score)
+
+
+def _kind(value: Any, wording: Wording) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dict | list):
+        return "table" if isinstance(value, dict) else f"list {band(len(value), 4, 9)}"
+    if isinstance(value, str):
+        return "sign" if not any(map(str.isalnum, value)) else "digits" if value[:1].isdigit() else "text"
+    if value in (0, 1, 100):
+        return str(int(value))
+    if value < 0 or value in YEARS:
+        return "negative" if value < 0 else "year"
+    size = "small" if value < 100 else "large"
+    return f"{size} {'whole' if value == int(value) else 'fraction'}{' for percent' * bool(wording.cued('share'))}"
+
+
+def _no_query(scenes: list[Scene], name: str) -> Signs:
+    """Every query pays for the words that it leaves over, so these rest on the words too."""
+    wording = scenes[0].wording
+    names = ["", wording.ask, scenes[0].source.frame + f" {len(wording.tokens) // 6}"]
+    for at in places(wording.telling):
+        scene = next((scene for scene in scenes if not scene.kinds[at].startswith("unknown")), scenes[0])
+        signs = scene.word_signs(at)
+        names += [*signs, f"{signs[0]}|{wording.is_claim}"]
+        if scene.kinds[at].startswith("unknown") and not wording.tokens[at].cue:
+            names += [f"{signs[0]} after {wording.before(1 << at)}", f"{signs[0]}|{wording.ask}"]
+    return scenes[0].signs(*(f"{name}|{sign}" for sign in names))
+
+
+def _identity(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return repr(value["rows"])
+    if isinstance(value, list):
+        return frozenset(Counter(map(_identity, value)).items())
+    return float(f"{value:.12g}") if isinstance(value, float) else (value, "truth") if isinstance(value, bool) else value

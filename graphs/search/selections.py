@@ -1,0 +1,202 @@
+"""The likeliest sets of rows: conditions negated, joined, or set against other rows, and then combined."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from graphs.search.conditions import SIGNS_OF_CUE, Condition, stated_conditions
+from graphs.search.scene import Scene, Use
+from graphs.search.scoring import band
+from graphs.search.terms import COMPARISONS, Rows, Test, rows_where
+from graphs.search.wording import COMPARING, places, span, start_of
+
+MAX_STATED = 20
+MAX_ANCHORS = 3
+MAX_CONDITIONS = 24
+MAX_COMBINED = 5
+MAX_PAIRS = 3
+BEAM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    scene: Scene
+    conditions: tuple[Condition, ...]
+
+    @cached_property
+    def rows(self) -> Rows:
+        return rows_where(self.scene.source, [condition.test for condition in self.conditions])
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.rows.positions)
+
+    @cached_property
+    def own(self) -> int:
+        return sum(condition.own for condition in self.conditions)
+
+    @cached_property
+    def use(self) -> Use:
+        words = 0
+        for condition in self.conditions:
+            words |= condition.use.words
+        claims = self.scene.wording.is_claim
+        names = [f"{len(self.conditions)} conditions|{claims}", f"together empty {not self.size}|{claims}"]
+        names += ["one column twice"] * (len({condition.field for condition in self.conditions}) < len(self.conditions))
+        return Use((*(s for c in self.conditions for s in c.use.signs), self.scene.signs(*names)), words)
+
+    @cached_property
+    def gain(self) -> float:
+        return self.scene.gain(self.use)
+
+    @property
+    def guesses(self) -> tuple[str, ...]:
+        return tuple(condition.guess for condition in self.conditions if condition.guess)
+
+    def admits(self, more: Condition) -> bool:
+        """No word states two conditions, and no cell equals two things."""
+        return not more.own & self.own and not any(
+            other is more or (other.field is more.field and {other.kind, more.kind} <= {"equal", "unspoken"} and not (other.test.mask & more.test.mask).any())
+            for other in self.conditions
+        )
+
+    def plus(self, *more: Condition) -> "Selection":
+        return Selection(self.scene, (*self.conditions, *more))
+
+    def without(self, condition: Condition) -> "Selection":
+        return Selection(self.scene, tuple(other for other in self.conditions if other is not condition))
+
+
+class Selector:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.everything = Selection(scene, ())
+        self._stated = self._best(stated_conditions(scene), MAX_STATED)
+        self._equal = [condition for condition in self._stated if condition.kind == "equal"]
+
+    def _best(self, conditions: Sequence[Condition], count: int) -> list[Condition]:
+        return sorted(conditions, key=lambda condition: -self.scene.gain(condition.use))[:count]
+
+    @cached_property
+    def pairs(self) -> list[tuple[Condition, Condition]]:
+        """Two things in one column that the question names, in its order."""
+        found = [
+            (one, other) if one.own < other.own else (other, one)
+            for one, other in combinations(self._equal, 2)
+            if one.field is other.field and not one.own & other.own and one.size and other.size
+            if not np.array_equal(one.test.mask, other.test.mask)
+        ]
+        return sorted(found, key=lambda pair: -self.everything.plus(*pair).gain)[:MAX_PAIRS]
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        anchors = [condition for condition in self._equal if condition.size][:MAX_ANCHORS]
+        derived = [related for anchor in anchors for related in self._related(anchor)]
+        derived += [negated for condition in self._stated[:BEAM] for negated in self._negated(condition)]
+        return self._best([*self._stated, *derived, *self._eithers()], MAX_CONDITIONS)
+
+    @cached_property
+    def selections(self) -> list[Selection]:
+        """Best first. The whole frame is always among them."""
+        kept: list[Selection] = []
+        newest, seen = [self.everything], set()
+        for _ in range(MAX_COMBINED):
+            grown = []
+            for selection in newest:
+                for more in self.conditions:
+                    members = frozenset((*selection.conditions, more))
+                    if members not in seen and selection.admits(more):
+                        seen.add(members)
+                        grown.append(selection.plus(more))
+            kept = sorted([*kept, *grown], key=lambda selection: -selection.gain)[:BEAM]
+            newest = [selection for selection in kept if selection in grown][: BEAM // 2]
+        return sorted([*kept, self.everything], key=lambda selection: -selection.gain)
+
+    def around(self, *taken: Condition) -> list[Selection]:
+        """The likeliest further conditions for rows that are named already, and none at all."""
+        start = self.everything.plus(*taken)
+        others = (c for c in self._stated if start.admits(c) and c.field is not taken[0].field and c.size)
+        return [self.everything, *(self.everything.plus(other) for other in list(others)[:2])]
+
+    def _derived(self, base: Condition, test: Test, kind: str, words: int, *signs: str) -> Condition:
+        size = int(np.count_nonzero(test.mask))
+        around = (kind, f"{kind} rows {band(size, 1, 2)}", f"{kind} of {band(base.size, 2)}", *signs)
+        use = Use((*base.use.signs, self.scene.signs(*around)), base.use.words | words)
+        return replace(base, test=test, kind=kind, own=base.own | words, use=use)
+
+    def _negated(self, base: Condition) -> Iterator[Condition]:
+        wording, start = self.scene.wording, start_of(base.own)
+        denials = wording.cued("not", "except") & ~base.own & span(0, start)
+        if base.kind in ("equal", "bound") and denials:
+            at = denials.bit_length() - 1
+            signs = (f"not '{wording.tokens[at].text}", f"not from {band(start - at, 2, 4, 7)}|{wording.is_claim}")
+            yield self._derived(base, Test(~base.test.mask, f"~({base.test.code})"), "not", wording.phrase_at(at), *signs)
+
+    def _eithers(self) -> Iterator[Condition]:
+        wording = self.scene.wording
+        for pair in self.pairs:
+            members = list(pair)
+            for more in self._equal:
+                is_new = all(not more.own & m.own and not (more.test.mask & m.test.mask).any() for m in members)
+                members += [more] * (more.field is pair[0].field and is_new and self.scene.gain(more.use) > 0)
+            for chosen in [members[:2], members] if len(members) > 2 else [members]:
+                mask = np.logical_or.reduce([member.test.mask for member in chosen])
+                test = Test(mask, " | ".join(f"({member.test.code})" for member in chosen))
+                together = self.everything.plus(*chosen)
+                between = span(pair[0].own.bit_length(), start_of(pair[1].own))
+                joiner = between & wording.cued("or", "and")
+                said = wording.tokens[start_of(joiner)].label if joiner else "nothing"
+                signs = self.scene.signs(f"either by {said}|{wording.ask}", f"either across {band(between.bit_count(), 2, 4)}")
+                use = Use((*(s for member in chosen for s in member.use.signs), signs), together.use.words | joiner)
+                yield Condition(pair[0].field, test, "either", together.own, use, " ".join(together.guesses))
+
+    def _related(self, anchor: Condition) -> Iterator[Condition]:
+        """The rows next to a named one, those beyond it in some column, and those that share a cell with it."""
+        scene, wording, frame = self.scene, self.scene.wording, self.scene.source.frame
+        cues = wording.cued(*COMPARING, "next", "previous", "same") & ~anchor.own
+        earlier = cues & span(0, start_of(anchor.own))
+        for at in [earlier.bit_length() - 1] if earlier else list(places(cues))[:1]:
+            cue, words = wording.tokens[at].label, wording.phrase_at(at) | wording.cued("than")
+            words |= wording.cued("next", "previous") & ~anchor.own
+            where = f"from {band(start_of(anchor.own) - at, 0, 3, 6)}"
+            if cue == "same":
+                named = [f for f in scene.fields if f is not anchor.field and f.repeats]
+                for field in scene.likeliest("key", named, 2):
+                    mask = np.isin(field.codes, field.codes[anchor.test.mask]) & ~anchor.test.mask
+                    code = f"{field.code(frame)}.isin({field.code(frame)}[{anchor.test.code}]) & ~({anchor.test.code})"
+                    found = self._derived(anchor, Test(mask, code), "same", words, f"same {where}")
+                    yield _with(found, scene.column(field, "key"))
+                continue
+            if cue not in ("more", "less", "compared"):
+                yield from self._neighbours(anchor, cue, words, where)
+            measured = [f for f in scene.fields if f.measures and f is not anchor.field and cue in SIGNS_OF_CUE]
+            for field in scene.likeliest("key", measured, 2):
+                measure = field.measures[0]
+                own = measure.numbers[anchor.test.mask]
+                for sign, end in ((">", "max"), ("<", "min")) if not np.isnan(own).all() else ():
+                    mask = COMPARISONS[sign](measure.numbers, np.nanmax(own) if end == "max" else np.nanmin(own))
+                    code = f"{measure.code(frame)} {sign} {measure.code(frame)}[{anchor.test.code}].{end}()"
+                    found = self._derived(anchor, Test(mask, code), "beyond", words, f"beyond {where}", f"beyond {cue}")
+                    yield _with(found, scene.column(field, "key"), Use((scene.direction(measure, end),), 0))
+
+    def _neighbours(self, anchor: Condition, cue: str, words: int, where: str) -> Iterator[Condition]:
+        source, wording = self.scene.source, self.scene.wording
+        own, index = np.flatnonzero(anchor.test.mask), np.arange(source.row_count)
+        for side, end, edge, step, sign in (("down", "max", own[-1], 1, ">"), ("up", "min", own[0], -1, "<")):
+            place = f"{source.frame}[{anchor.test.code}].index.{end}()"
+            for kind, test in (
+                ("adjacent", Test(index == edge + step, f"{source.frame}.index == {place} {'+' if step > 0 else '-'} 1")),
+                ("onward", Test(COMPARISONS[sign](index, edge), f"{source.frame}.index {sign} {place}")),
+            ):
+                signs = [f"{side} {cue}", f"{side} {cue} {source.order}", f"{kind} {where}", f"{kind}|{wording.ask}"]
+                signs += [f"{kind} {cue}", f"{kind} by {anchor.field.traits[0]}"]
+                if test.mask.any():
+                    yield self._derived(anchor, test, kind, words, *signs)
+
+
+def _with(condition: Condition, *uses: Use) -> Condition:
+    signs = (*condition.use.signs, *(signs for use in uses for signs in use.signs))
+    return replace(condition, use=Use(signs, condition.use.words | uses[0].words))
