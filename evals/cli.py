@@ -194,6 +194,21 @@ def structure(data: Data) -> None:
     main(data)
 
 
+@cli.command()
+def generate(
+    out: Annotated[Path, Argument(file_okay=False, help="A new or empty folder.")],
+    tables: Annotated[int, Option(min=1, max=100_000)] = 250,
+    per_table: Annotated[int, Option(min=1, max=100)] = 12,
+    seed: int = 0,
+) -> None:
+    """Make up tables, and questions about them with gold answers, from templates. Needs no model."""
+    from evals.generated.writing import write_questions
+
+    if out.exists() and any(out.iterdir()):
+        raise EvalError(f"{out} is not empty.")
+    print(write_questions(out, tables, per_table, seed))
+
+
 def _run_and_report(options: "Options", out: Path | None, setup: "Setup", judge: bool) -> None:
     from evals import running
     from evals.results import RunFolder

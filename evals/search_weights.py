@@ -1,10 +1,11 @@
 """Fits graphs/search/weights.json on questions with gold answers, and measures it on tables held out.
 
-Nobody labels the queries. Each question counts for all of the queries that give its gold answer, and two more
-outcomes stand beside them: that no query does, and that the table lacks the answer. The queries that are tried
-depend on the weights that there are, so a second fit may differ a little.
+Nobody labels the queries. Each question counts for all of the queries that give its gold answer, and two
+more outcomes stand beside them: that no query does, and that the table lacks the answer. The queries that
+are tried depend on the weights that there are, so a second fit may differ a little.
 """
 
+import argparse
 import json
 import math
 import re
@@ -98,9 +99,13 @@ def _fit_and_report(examples: list[Example], *, hold_out: bool) -> None:
     weights = fit(fitted, len(names) + 1)
     weights[abs(weights) < SMALLEST_WEIGHT] = 0
     kept = {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=False) if weight}
-    WEIGHTS_FILE.write_text(json.dumps(dict(sorted(kept.items())), indent=0, ensure_ascii=False) + "\n", "utf-8")
+    WEIGHTS_FILE.write_text(
+        json.dumps(dict(sorted(kept.items())), indent=0, ensure_ascii=False) + "\n", "utf-8"
+    )
     print(f"{len(kept)} weights from {len(fitted)} questions.")
-    measured = sorted((e for e in examples if e.held_out or not hold_out), key=lambda example: example.benchmark)
+    measured = sorted(
+        (e for e in examples if e.held_out or not hold_out), key=lambda example: example.benchmark
+    )
     for benchmark, group in groupby(measured, lambda example: example.benchmark):
         print(benchmark, "held out:" if hold_out else "as fitted:", _figures(list(group), weights))
 
@@ -134,9 +139,13 @@ def _number_signs(examples: list[Example], fitted: list[Example]) -> list[str]:
         for name in example.names:
             if len(found := tables.setdefault(name, set())) < MIN_TABLES:
                 found.add(example.table)
-    numbers = {name: at for at, name in enumerate(n for n, found in tables.items() if len(found) >= MIN_TABLES)}
+    numbers = {
+        name: at for at, name in enumerate(n for n, found in tables.items() if len(found) >= MIN_TABLES)
+    }
     for example in examples:
-        example.signs = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[example.signs]
+        example.signs = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[
+            example.signs
+        ]
     return list(numbers)
 
 
@@ -153,8 +162,8 @@ def _figures(examples: list[Example], weights: Floats) -> str:
     trust = ", ".join(f"{part.sum()} of {len(part)}" for part in sure)
     called = [is_lacking for is_called, is_lacking in lacks if is_called]
     return (
-        f"{np.mean(right):.1%} of {len(right)} right, {reachable:.0%} in reach; at 0.6, 0.8 and 0.9: {trust}; "
-        f"lacking: {sum(called)} of {len(called)}"
+        f"{np.mean(right):.1%} of {len(right)} right, {reachable:.0%} in reach; "
+        f"at 0.6, 0.8 and 0.9: {trust}; lacking: {sum(called)} of {len(called)}"
     )
 
 
@@ -228,3 +237,13 @@ def _item_key(item: Any) -> str:
         return f"{number:.4g}" if number % 1 else f"{number:.0f}"
     text = re.sub(r"[T ]00:00:00.*|(?<=.)\s\([^()]*\)$", "", str(item))
     return fold(str(full_date(text) or text))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "questions", type=Path, nargs="+", help="Files of questions, each in a folder of its own."
+    )
+    parser.add_argument("--hold-out", action="store_true", help="Keep a sixth of the tables out of the fit.")
+    arguments = parser.parse_args()
+    main(arguments.questions, hold_out=arguments.hold_out)

@@ -34,7 +34,9 @@ async def route(state: AutoState, runtime: Runtime[Context]) -> Update:
     known = context.table(study.tables[0].table)
     searches = chosen(context.switches.search, (await context.models.info("coder")).small)
     survey = await survey_of(context, question, study) if searches else None
-    waiting = attempts_for(question, known, model, schema_only=context.schema_only, searched=survey is not None)
+    waiting = attempts_for(
+        question, known, model, schema_only=context.schema_only, searched=survey is not None
+    )
     if survey:
         # A named method makes its own choice, and the search only says how far to trust it.
         context.journal.review_with(survey.weighed if question.strategy == "auto" else survey.checked)

@@ -46,7 +46,11 @@ def attempts_for(
 def _beside_the_search(question: Question, suits_smart: bool) -> list[Attempt]:
     """The search costs no call, so even `fast` has a second attempt."""
     order: list[Attempt] = ["search", "smart", "agent"] if suits_smart else ["search", "agent"]
-    further: dict[Effort, list[Attempt]] = {"fast": [], "balanced": ["critic"], "thorough": ["agent_sql", "critic"]}
+    further: dict[Effort, list[Attempt]] = {
+        "fast": [],
+        "balanced": ["critic"],
+        "thorough": ["agent_sql", "critic"],
+    }
     return order + further[question.effort]
 
 

@@ -1,4 +1,4 @@
-"""The English that SMART's ranking and the critic's rules know. In any language they match words and years."""
+"""The English that SMART's ranking and the critic's rules know. In any language they match words."""
 
 LANGUAGE = "english"
 
@@ -105,6 +105,4 @@ DENIAL = r"\b(?:not|never|no)\b|n't\b"
 # A claim counts without asking "how many": "3 teams drew", "it happened twice", "only Lyon scored".
 CLAIMS_A_COUNT = r"\b(?:only|once|twice|there (?:is|are|was|were|be))\b|\b\d+ (?:\w+ )?(?:of|\w+s)\b"
 NEIGHBOURS = r"\b(?:next|previous|following|preceding|consecutive\w*|in a row|same|other)\b"
-NOT_SUPERLATIVE = (
-    "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"
-)
+NOT_SUPERLATIVE = "(?:inter|for|harv|cont|requ|prot|arr|inv|ch|gu|qu|sugg|hon|mod|cr|(?:north|south|mid)w)est"

@@ -26,24 +26,26 @@ CUES = {
     "fall": "decrease, decreased, decline, declined, drop, dropped, fall, fell",
     "share": "percent, percentage, per cent, proportion, portion, fraction, share, porcentaje",
     "ratio": "ratio, times as, times more, times higher, times larger",
-    "max": "highest, largest, biggest, greatest, most, maximum, max, longest, tallest, heaviest, peak, mayor, "
-    "mayores, maximo, maxima, mas alto, mas alta, mas altos, mas altas",
-    "min": "lowest, smallest, least, fewest, minimum, min, shortest, lightest, cheapest, rarest, menor, menores, "
-    "minimo, minima, mas bajo, mas baja, mas bajos, mas bajas, mas barato, mas barata",
+    "max": "highest, largest, biggest, greatest, most, maximum, max, longest, tallest, heaviest, peak, "
+    "mayor, mayores, maximo, maxima, mas alto, mas alta, mas altos, mas altas",
+    "min": "lowest, smallest, least, fewest, minimum, min, shortest, lightest, cheapest, rarest, menor, "
+    "menores, minimo, minima, mas bajo, mas baja, mas bajos, mas bajas, mas barato, mas barata",
     "top": "top, best, leading, main, mejor, mejores",
     "bottom": "bottom, worst, peor, peores",
     "extreme": "oldest, youngest, fastest, slowest, quickest, closest, nearest",
     "first": "first, earliest, initial, opening, primer, primero, primera, mas antiguo, mas antigua",
     "last": "last, latest, final, newest, most recent, most recently, ultimo, ultima, mas reciente",
-    "more": ">, more, greater, higher, larger, bigger, longer, taller, heavier, exceed, exceeds, exceeded, "
-    "exceeding, over, mas, mas de, mayor que, mayor a, mayor de, superior, superiores, supera, superan",
-    "less": "<, less, fewer, lower, smaller, shorter, lighter, cheaper, under, menos, menos de, menor que, "
-    "menor a, menor de, inferior, inferiores",
+    "more": ">, more, greater, higher, larger, bigger, longer, taller, heavier, exceed, exceeds, "
+    "exceeded, exceeding, over, mas, mas de, mayor que, mayor a, mayor de, superior, superiores, "
+    "supera, superan",
+    "less": "<, less, fewer, lower, smaller, shorter, lighter, cheaper, under, menos, menos de, "
+    "menor que, menor a, menor de, inferior, inferiores",
     "compared": "older, younger, faster, slower, quicker, better, worse",
-    "at least": ">=, ≥, at least, no less than, no fewer than, not less than, or more, or higher, or above, or greater, "
-    "or later, or over, or older, or longer, and above, since, al menos, o mas, desde",
-    "at most": "<=, ≤, at most, no more than, not more than, or less, or fewer, or lower, or below, or earlier, "
-    "or under, or younger, up to, until, como maximo, o menos, hasta",
+    "at least": ">=, ≥, at least, no less than, no fewer than, not less than, or more, or higher, "
+    "or above, or greater, or later, or over, or older, or longer, and above, since, "
+    "al menos, o mas, desde",
+    "at most": "<=, ≤, at most, no more than, not more than, or less, or fewer, or lower, or below, "
+    "or earlier, or under, or younger, up to, until, como maximo, o menos, hasta",
     "above": "above, ahead, por encima",
     "below": "below, behind, por debajo",
     "after": "after, later, despues",
@@ -54,8 +56,8 @@ CUES = {
     "than": "than, compared with, compared to",
     "same": "same, equal, tied, as many, as much, mismo, misma",
     "not": "not, no, none, never, without, non, neither, nor, cannot, sin, ningun, ninguna, nunca",
-    "except": "except, excluding, exclude, other than, besides, apart from, aside from, outside, other, another, "
-    "else, !=, excepto, salvo, excluyendo, diferente de, distinto de, fuera de",
+    "except": "except, excluding, exclude, other than, besides, apart from, aside from, outside, other, "
+    "another, else, !=, excepto, salvo, excluyendo, diferente de, distinto de, fuera de",
     "only": "only, sole, just, solo, unico",
     "all": "all, every, everyone, always, todos, todas",
     "each": "each, per, breakdown, cada",
@@ -78,7 +80,8 @@ OPENS_YES_OR_NO = frozenset("hay es son esta estan tiene tienen existe fue".spli
 IDLE = frozenset(
     """a an the of in on at to for by with as be do have that this these those their its it s i you we me my
     our they he she his her them him can could please if so also into during among within table chart data
-    dataset el la los las de del en un una es son al con por para se su sus lo le les des du der die das""".split()
+    dataset el la los las de del en un una es son al con por para se su sus lo le les des du
+    der die das""".split()
 )
 # Words that a question about any table may use without adding a condition.
 ABOUT_ANY_TABLE = frozenset(
@@ -94,24 +97,27 @@ BEFORE_FOCUS = frozenset({"name of", "name the", "name a", "type of", "kind of"}
 PLAIN_FORMS = {
     form: forms.split()[0]
     for forms in """be is are was were been being; do does did done; have has had having; win won; lose lost;
-    make made; take took taken; come came; get got; go went gone; sell sold; buy bought; pay paid; spend spent;
-    write wrote written; hold held; build built; lead led; drive drove driven; run ran; draw drew drawn;
-    begin began; leave left; man men; woman women; child children; person people""".split(";")
+    make made; take took taken; come came; get got; go went gone; sell sold; buy bought; pay paid;
+    spend spent; write wrote written; hold held; build built; lead led; drive drove driven; run ran;
+    draw drew drawn; begin began; leave left; man men; woman women; child children;
+    person people""".split(";")
     for form in forms.split()
 }
 
 CARDINALS = {
     word: value
     for words in (
-        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-        seventeen eighteen nineteen twenty""",
+        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+        sixteen seventeen eighteen nineteen twenty""",
         "cero uno dos tres cuatro cinco seis siete ocho nueve diez",
     )
     for value, word in enumerate(words.split())
 } | {"once": 1, "twice": 2, "thirty": 30, "forty": 40, "fifty": 50}
 ORDINALS = {
     word: value
-    for value, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)
+    for value, word in enumerate(
+        "first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1
+    )
 } | {"segundo": 2, "segunda": 2, "tercer": 3, "tercero": 3, "tercera": 3}
 ORDINAL_ENDINGS = "st|nd|rd|th"
 SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "mil": 1e3, "millones": 1e6}

@@ -51,7 +51,9 @@ class Survey:
     def likelihood(self, candidate: Candidate) -> float:
         if candidate.lacking:
             return self.lacking
-        return sum(reading.likelihood for reading in self.readings if same_value(reading.value, candidate.value))
+        return sum(
+            reading.likelihood for reading in self.readings if same_value(reading.value, candidate.value)
+        )
 
     def checked(self, candidate: Candidate) -> Candidate:
         if candidate.lacking or any(check.name == CHECK for check in candidate.checks):
@@ -88,7 +90,9 @@ async def best_query(context: Context, question: Question, study: Study, survey:
     best, table = survey.readings[0], study.tables[0].table
     code = f"df = tables[{table!r}]\n" * (table != context.tables[0].name) + best.query.term.code
     attempt = await try_program(context, question, study, Program("pandas", code), "search", ROUTE)
-    others = "".join(f" Next, at {r.likelihood:.2f}: {value_text(r.value)[:80]}." for r in survey.readings[1:2])
+    others = "".join(
+        f" Next, at {r.likelihood:.2f}: {value_text(r.value)[:80]}." for r in survey.readings[1:2]
+    )
     context.journal.step("search", f"{code}\n{attempt.summary[:200]}, at {best.likelihood:.2f}.{others}")
     if attempt.candidate is None:
         return None

@@ -40,7 +40,9 @@ class ClaimForms(Forms):
     def _existence(self, selection: Selection) -> Iterator[Query]:
         if selection.conditions:
             found = terms.count(selection.rows)
-            kinds = self.scene.use(0, *(f"exists where {condition.kind}" for condition in selection.conditions))
+            kinds = self.scene.use(
+                0, *(f"exists where {condition.kind}" for condition in selection.conditions)
+            )
             size = self.scene.use(0, f"exists on {min(len(selection.conditions), 4)}")
             yield self._query(terms.compare(found, ">", _ZERO), ("exists",), selection, kinds, size)
             if self._denial(selection):
@@ -51,7 +53,11 @@ class ClaimForms(Forms):
         wording = self.wording
         for at in list(places(wording.numbers & ~taken))[:MAX_FIGURES]:
             number, words = wording.amount_at(at)
-            around = (wording.number_kind(at), f"before {wording.before(words)}", f"after {wording.after(words)}")
+            around = (
+                wording.number_kind(at),
+                f"before {wording.before(words)}",
+                f"after {wording.after(words)}",
+            )
             following = (f"then {kind}" for kind in self.scene.kinds[at + 1 : at + 2])
             signs = [f"{what} figure {name}" for name in (*around, *following)]
             decimals = len(wording.tokens[at].text.partition(".")[2])
@@ -66,11 +72,15 @@ class ClaimForms(Forms):
         for sign, number, _, use in self._stated_figures(selection.own, "count"):
             if number.is_integer() and 0 <= number <= 2 * self.scene.source.row_count:
                 figure = terms.constant(number)
-                yield self._query(terms.compare(terms.count(rows), sign, figure), ("counted",), selection, use)
+                yield self._query(
+                    terms.compare(terms.count(rows), sign, figure), ("counted",), selection, use
+                )
                 for field in self.outs[:3] if selection.size > 1 else ():
                     if field.repeats and self.scene.fits[field].words:
                         term = terms.compare(terms.count_distinct(rows, field), sign, figure)
-                        yield self._query(term, ("counted distinct",), selection, use, self.scene.column(field, "out"))
+                        yield self._query(
+                            term, ("counted distinct",), selection, use, self.scene.column(field, "out")
+                        )
         functions = [*self.functions, *ENDS * bool(cued(*RANKING))] if selection.size > 1 else []
         for sign, number, decimals, use in self._stated_figures(selection.own, "amount") if functions else ():
             for measure in self.measures:
@@ -79,8 +89,12 @@ class ClaimForms(Forms):
                     value = terms.rounded(value, decimals) if sign == "==" and function not in ENDS else value
                     uses = [use, self.measured(measure, f"claimed {function}")]
                     uses += [Use((self.scene.direction(measure, function),), 0)] if function in ENDS else []
-                    operations = ("claimed rank", "claimed extreme") if function in ENDS else (f"claimed {function}",)
-                    yield self._query(terms.compare(value, sign, terms.constant(number)), operations, selection, *uses)
+                    operations = (
+                        ("claimed rank", "claimed extreme") if function in ENDS else (f"claimed {function}",)
+                    )
+                    yield self._query(
+                        terms.compare(value, sign, terms.constant(number)), operations, selection, *uses
+                    )
 
     def _splits(self, selection: Selection) -> Iterator[tuple[Selection, int]]:
         """The rows that the claim ranges over, and the words of what it then says about them."""
@@ -107,15 +121,28 @@ class ClaimForms(Forms):
         cued, found = self.wording.cued, terms.count(selection.rows)
         if only := cued("only") & ~selection.own:
             term = terms.compare(found, "==", terms.constant(1))
-            yield self._query(term, ("just one",), selection, self.scene.use(0, f"one after {self.wording.after(only)}"))
+            yield self._query(
+                term, ("just one",), selection, self.scene.use(0, f"one after {self.wording.after(only)}")
+            )
         for scope, said in self._splits(selection):
             whole = terms.count(scope.rows)
-            for sign, number, _, use in self._stated_figures(selection.own, "among") if scope.conditions else ():
+            for sign, number, _, use in (
+                self._stated_figures(selection.own, "among") if scope.conditions else ()
+            ):
                 if sign == "==" and 1 < number <= self.scene.source.row_count:
-                    term = terms.both(terms.compare(whole, sign, terms.constant(number)), _exists(selection.rows))
-                    yield self._query(term, ("among",), selection, use, self._placing("among", use.words, scope, said))
+                    term = terms.both(
+                        terms.compare(whole, sign, terms.constant(number)), _exists(selection.rows)
+                    )
+                    yield self._query(
+                        term, ("among",), selection, use, self._placing("among", use.words, scope, said)
+                    )
             if cue := cued("all", "only", "each", "both") & ~selection.own:
-                yield self._query(terms.compare(found, "==", whole), ("all",), selection, self._placing("all", cue, scope, said))
+                yield self._query(
+                    terms.compare(found, "==", whole),
+                    ("all",),
+                    selection,
+                    self._placing("all", cue, scope, said),
+                )
             if cue := cued("majority", "max") & ~selection.own:
                 term = terms.compare(found, ">", terms.arithmetic(whole, "ratio", terms.constant(2)))
                 yield self._query(term, ("most",), selection, self._placing("most", cue, scope, said))
@@ -125,17 +152,25 @@ class ClaimForms(Forms):
         for scope, said in self._splits(selection):
             placing = self._placing("rank", cue, scope, said)
             for end in ENDS if scope.size > 1 else ():
-                for start, _, stretch in (found for found in self.stretches(selection) if found[1] - found[0] == 1):
+                for start, _, stretch in (
+                    found for found in self.stretches(selection) if found[1] - found[0] == 1
+                ):
                     for key in (None, *self.keys):
                         best = terms.ranked(scope.rows, key, end, start, start + 1)
                         operations = ("claimed rank", "claimed row" if key else "claimed place")
                         term = terms.holds_rank(selection.rows, best, key)
-                        yield self._query(term, operations, selection, placing, stretch, self.ranked_by(key, end))
+                        yield self._query(
+                            term, operations, selection, placing, stretch, self.ranked_by(key, end)
+                        )
                 subjects = [c for c in selection.conditions if c not in scope.conditions]
                 if len(subjects) == 1 and subjects[0].kind == "equal" and subjects[0].field.repeats:
-                    yield from self._group_rankings(selection, Groups(scope.rows, subjects[0].field), end, placing)
+                    yield from self._group_rankings(
+                        selection, Groups(scope.rows, subjects[0].field), end, placing
+                    )
 
-    def _group_rankings(self, selection: Selection, groups: Groups, end: str, placing: Use) -> Iterator[Query]:
+    def _group_rankings(
+        self, selection: Selection, groups: Groups, end: str, placing: Use
+    ) -> Iterator[Query]:
         for function, measure, own in self.figures(selection):
             if function in ("count", "sum", "mean"):
                 best = terms.group_extreme(groups._replace(measure=measure, function=function), end)
@@ -143,7 +178,9 @@ class ClaimForms(Forms):
                 uses += [self.measured(measure, f"group {function}")] if measure else []
                 # Two ways of adding the same figures may differ in the last bits.
                 term = terms.compare(terms.rounded(own, DECIMALS), "==", terms.rounded(best, DECIMALS))
-                yield self._query(term, ("claimed rank", f"claimed group {function}"), selection, placing, *uses)
+                yield self._query(
+                    term, ("claimed rank", f"claimed group {function}"), selection, placing, *uses
+                )
 
     def _comparisons(self) -> Iterator[Query]:
         wording, scene = self.wording, self.scene
@@ -151,8 +188,16 @@ class ClaimForms(Forms):
             use, cue = self.pair_use(both), wording.cued(*COMPARING) & ~both.own
             denied = bool(self._denial(both))
             sides = [
-                (f"pair {function}", measure, left, right, [self.measured(measure, f"pair {function}")] if measure else [])
-                for (function, measure, left), (_, _, right) in zip(self.figures(one), self.figures(other), strict=True)
+                (
+                    f"pair {function}",
+                    measure,
+                    left,
+                    right,
+                    [self.measured(measure, f"pair {function}")] if measure else [],
+                )
+                for (function, measure, left), (_, _, right) in zip(
+                    self.figures(one), self.figures(other), strict=True
+                )
                 if function != "sum" or one.size + other.size > 2
             ]
             for key in (key for key in self.keys if key.kind == "date"):
@@ -166,15 +211,21 @@ class ClaimForms(Forms):
                     term = terms.compare(left, _DENIED[sign] if denied else sign, right)
                     yield scene.query(term, ("compares", name), use, direction, *column, guesses=both.guesses)
                     for _, number, decimals, figure in self._margins(both, name):
-                        margin = terms.arithmetic(*((left, "minus", right) if sign == ">" else (right, "minus", left)))
+                        margin = terms.arithmetic(
+                            *((left, "minus", right) if sign == ">" else (right, "minus", left))
+                        )
                         term = terms.compare(terms.rounded(margin, decimals), "==", terms.constant(number))
-                        yield scene.query(term, ("margin", name), use, direction, figure, *column, guesses=both.guesses)
+                        yield scene.query(
+                            term, ("margin", name), use, direction, figure, *column, guesses=both.guesses
+                        )
             for field in self.outs if wording.cued("same", "both", "distinct") else ():
                 if field is not one.conditions[-1].field:
                     sign = "!=" if denied != bool(wording.cued("distinct")) else "=="
                     term = terms.compare(terms.cell(one.rows, field), sign, terms.cell(other.rows, field))
                     column_use = scene.column(field, "out")
-                    yield scene.query(term, ("alike",), use, column_use, Use((), self._denial(both)), guesses=both.guesses)
+                    yield scene.query(
+                        term, ("alike",), use, column_use, Use((), self._denial(both)), guesses=both.guesses
+                    )
 
     def _margins(self, both: Selection, name: str) -> Iterator[tuple[str, float, int, Use]]:
         figures = self._stated_figures(both.own, "margin") if name != "pair date" else ()
@@ -186,9 +237,9 @@ class ClaimForms(Forms):
             pair = self.selector.everything.plus(first, second)
             rest = pair
             for more in self.selector.conditions:
-                if more.field is not first.field and more.kind in ("equal", "bound", "flag"):
-                    if not more.own & rest.own and self.scene.gain(more.use) > 0:
-                        rest = rest.plus(more)
+                fits = more.field is not first.field and more.kind in ("equal", "bound", "flag")
+                if fits and not more.own & rest.own and self.scene.gain(more.use) > 0:
+                    rest = rest.plus(more)
             others = rest.conditions[2:]
             middle = span(0, start_of(second.own))
             shares = {"same": (others, others)}
@@ -200,7 +251,9 @@ class ClaimForms(Forms):
                 term = terms.both(*(_exists(side.rows) for side in sides))
                 everything = self.selector.everything.plus(*others, first, second)
                 size = self.scene.use(0, f"both {name} on {min(len(others), 3)}")
-                yield self.scene.query(term, ("both",), self.pair_use(everything), size, guesses=everything.guesses)
+                yield self.scene.query(
+                    term, ("both",), self.pair_use(everything), size, guesses=everything.guesses
+                )
 
 
 def _exists(rows: Rows) -> Term:

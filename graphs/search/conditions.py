@@ -86,7 +86,9 @@ def condition(scene: Scene, field: Field, test: Test, kind: str, own: int, *sign
 def equal_to(field: Field, codes: tuple[int, ...], rows: str) -> Test:
     values = [field.value(code) for code in codes]
     test = f" == {literal(values[0])}" if len(values) == 1 else f".isin([{', '.join(map(literal, values))}])"
-    return Test(field.codes == codes[0] if len(codes) == 1 else np.isin(field.codes, codes), field.code(rows) + test)
+    return Test(
+        field.codes == codes[0] if len(codes) == 1 else np.isin(field.codes, codes), field.code(rows) + test
+    )
 
 
 def _from_mention(scene: Scene, mention: Mention) -> Iterator[Condition]:
@@ -100,8 +102,15 @@ def _from_mention(scene: Scene, mention: Mention) -> Iterator[Condition]:
     plain = words & wording.plain
     made_of = "cues" if not plain else "numbers" if not plain & ~wording.numbers else "words"
     sort = mention.kind
-    signs = [sort, f"{sort} of {made_of}", f"{sort} {made_of} {min((words & wording.telling).bit_count(), 4)}"]
-    signs += [f"{sort} share {band(mention.share, 0.15, 0.3, 0.5, 0.7)}", f"{sort} cells {band(len(mention.codes), 2, 4)}"]
+    signs = [
+        sort,
+        f"{sort} of {made_of}",
+        f"{sort} {made_of} {min((words & wording.telling).bit_count(), 4)}",
+    ]
+    signs += [
+        f"{sort} share {band(mention.share, 0.15, 0.3, 0.5, 0.7)}",
+        f"{sort} cells {band(len(mention.codes), 2, 4)}",
+    ]
     signs += [f"{sort} {mention.guess}"] * bool(mention.guess)
     signs += [f"{sort} in headers"] * (not words & wording.telling & ~scene.in_headers)
     signs += [f"{sort} capital"] * any(wording.tokens[at].capital for at in places(words))
@@ -114,12 +123,16 @@ def _from_mention(scene: Scene, mention: Mention) -> Iterator[Condition]:
     if sort != "whole" and field.keys and len(mention.codes) == 1:
         asked = {token.key for token in wording.tokens}
         stray = {key for key in field.keys[mention.codes[0]] if key not in asked}
-        signs += [f"{sort} stray negation"] * bool(stray & english.NEGATIONS or english.NEGATING_PREFIX in stray)
+        signs += [f"{sort} stray negation"] * bool(
+            stray & english.NEGATIONS or english.NEGATING_PREFIX in stray
+        )
         signs += [f"{sort} stray number"] * any(key[0].isdigit() for key in stray)
         signs += [f"{sort} stray total"] * ("total" in stray)
     found = condition(scene, field, test, "equal", words, *signs)
     if mention.guess == "slip":
-        found = replace(found, guess=f"No cell is {said!r}, which was taken to mean {field.value(mention.codes[0])!r}.")
+        found = replace(
+            found, guess=f"No cell is {said!r}, which was taken to mean {field.value(mention.codes[0])!r}."
+        )
     yield found
     yield from _own_row(scene, found)
 
@@ -128,9 +141,14 @@ def _containing(field: Field, codes: tuple[int, ...], said: str, rows: str) -> T
     """The same rows by a pattern, which reads better than a long list, where it finds exactly those."""
     pattern = rf"\b{re.escape(said).replace(chr(92) + ' ', ' ')}\b"
     found = re.compile(pattern, re.IGNORECASE | re.ASCII)
-    if not said.isascii() or tuple(code for code, text in enumerate(field.texts) if found.search(text)) != codes:
+    if (
+        not said.isascii()
+        or tuple(code for code, text in enumerate(field.texts) if found.search(text)) != codes
+    ):
         return None
-    return Test(np.isin(field.codes, codes), f"{field.code(rows)}.str.contains({pattern!r}, case=False, na=False)")
+    return Test(
+        np.isin(field.codes, codes), f"{field.code(rows)}.str.contains({pattern!r}, case=False, na=False)"
+    )
 
 
 def _own_row(scene: Scene, found: Condition) -> Iterator[Condition]:
@@ -138,10 +156,15 @@ def _own_row(scene: Scene, found: Condition) -> Iterator[Condition]:
     labels = [field for field in scene.source.fields if field.column.role == "label"]
     if found.field in labels[:-1] and found.size > 1:
         below = labels[labels.index(found.field) + 1]
-        for name, mask, ending in (("own row", below.codes < 0, "isna"), ("rows below", below.codes >= 0, "notna")):
+        for name, mask, ending in (
+            ("own row", below.codes < 0, "isna"),
+            ("rows below", below.codes >= 0, "notna"),
+        ):
             test = all_of([found.test, Test(mask, f"{below.code(scene.source.frame)}.{ending}()")])
             if 0 < test.mask.sum() < found.size:
-                yield replace(found, test=test, use=Use((*found.use.signs, scene.signs(name)), found.use.words))
+                yield replace(
+                    found, test=test, use=Use((*found.use.signs, scene.signs(name)), found.use.words)
+                )
 
 
 def compared(measure: Measure, sign: str, number: float, rows: str) -> Test:
@@ -166,7 +189,9 @@ def _from_number(scene: Scene, field: Field, at: int) -> Iterator[Condition]:
     wording, frame = scene.wording, scene.source.frame
     number, words = wording.amount_at(at)
     is_named = bool(scene.fits[field].words & ~words & wording.telling)
-    measures = [m for m in field.measures if m.kind != "clock" and (field.column.type != "date" or m.kind == "year")]
+    measures = [
+        m for m in field.measures if m.kind != "clock" and (field.column.type != "date" or m.kind == "year")
+    ]
     if wording.cued("length") and field.is_text:
         measures = [field.length]
     for measure in measures:
@@ -181,14 +206,20 @@ def _from_number(scene: Scene, field: Field, at: int) -> Iterator[Condition]:
         test = compared(measure, "==", number, frame)
         # In text, a mention has found the number already.
         if not field.is_text and (is_named or is_years or test.mask.any()):
-            header = (f"number {wording.number_kind(at)}>{token.key}" for level in field.levels[-1:] for token in level)
+            header = (
+                f"number {wording.number_kind(at)}>{token.key}"
+                for level in field.levels[-1:]
+                for token in level
+            )
             yield condition(scene, field, test, "equal", words, "number", f"number {about}", *header)
         for sign, cue in bounds_at(scene, words):
             said = wording.tokens[start_of(cue)]
             header = (f"{sign} '{said.text}>{token.key}" for level in field.levels[-1:] for token in level)
             signs = (f"bound {about}", f"bound in range {in_range}", f"{sign} {said.label}|{measure.kind}")
             test = compared(measure, sign, number, frame)
-            yield condition(scene, field, test, "bound", words | cue, "bound", f"{sign} '{said.text}", *signs, *header)
+            yield condition(
+                scene, field, test, "bound", words | cue, "bound", f"{sign} '{said.text}", *signs, *header
+            )
         opens = wording.cued("between") & span(at - 3, at)
         for other in list(places(wording.numbers & span(words.bit_length(), at + 4)))[: bool(opens)]:
             upper, more = wording.amount_at(other)
@@ -197,22 +228,32 @@ def _from_number(scene: Scene, field: Field, at: int) -> Iterator[Condition]:
                 f"{measure.code(frame)}.between({literal(number)}, {literal(upper)})",
             )
             own = opens | span(at, more.bit_length())
-            yield condition(scene, field, test, "bound", own, "range", f"range {about}", f"bound in range {in_range}")
+            yield condition(
+                scene, field, test, "bound", own, "range", f"range {about}", f"bound in range {in_range}"
+            )
 
 
 def _dates_said(scene: Scene) -> Iterator[tuple[dict[str, int], int]]:
     """The parts of each date in the question, and its words."""
     tokens = scene.wording.tokens
-    numbers = [int(token.number) if token.number is not None and token.text.isdecimal() else 0 for token in tokens]
+    numbers = [
+        int(token.number) if token.number is not None and token.text.isdecimal() else 0 for token in tokens
+    ]
     for at, token in enumerate(tokens):
-        if numbers[at] in YEARS and [len(other.text) for other in tokens[at + 1 : at + 3]] == [2, 2] and all(numbers[at : at + 3]):
+        if (
+            numbers[at] in YEARS
+            and [len(other.text) for other in tokens[at + 1 : at + 3]] == [2, 2]
+            and all(numbers[at : at + 3])
+        ):
             yield dict(zip(("year", "month", "day"), numbers[at : at + 3], strict=True)), 7 << at
         elif token.text in lexicon.MONTH_NUMBERS:
             parts, words = {"month": lexicon.MONTH_NUMBERS[token.text]}, 1 << at
             near = [at + 1, at - 1, *[at - 2] * (at > 1 and tokens[at - 1].idle)]
             for day in [place for place in near if 0 <= place < len(tokens) and 0 < numbers[place] < 32][:1]:
                 parts["day"], words = numbers[day], words | 1 << day
-            for year in [p for p in range(at + 1, min(words.bit_length() + 2, len(tokens))) if numbers[p] in YEARS][:1]:
+            for year in [
+                p for p in range(at + 1, min(words.bit_length() + 2, len(tokens))) if numbers[p] in YEARS
+            ][:1]:
                 parts["year"], words = numbers[year], words | 1 << year
             yield parts, words
 
@@ -222,16 +263,22 @@ def _from_dates(scene: Scene, field: Field) -> Iterator[Condition]:
     for parts, words in _dates_said(scene):
         test = all_of([compared(measures[part], "==", number, frame) for part, number in parts.items()])
         yield condition(scene, field, test, "equal", words, "date", f"date of {len(parts)}")
-        weights = {part: scale for part, scale in (("year", 10_000), ("month", 100), ("day", 1)) if part in parts}
+        weights = {
+            part: scale for part, scale in (("year", 10_000), ("month", 100), ("day", 1)) if part in parts
+        }
         if "year" not in parts and len(set(measures["year"].bounds)) > 1:
             continue
         days = sum(measures[part].numbers * scale for part, scale in weights.items())
-        code = " + ".join(f"{measures[part].code(frame)} * {scale}".removesuffix(" * 1") for part, scale in weights.items())
+        code = " + ".join(
+            f"{measures[part].code(frame)} * {scale}".removesuffix(" * 1") for part, scale in weights.items()
+        )
         day = sum(parts[part] * scale for part, scale in weights.items())
         for sign, cue in bounds_at(scene, words):
             test = Test(COMPARISONS[sign](days, day), f"{code} {sign} {day}")
             said = scene.wording.tokens[start_of(cue)]
-            yield condition(scene, field, test, "bound", words | cue, "date bound", f"{sign} {said.label}|date")
+            yield condition(
+                scene, field, test, "bound", words | cue, "date bound", f"{sign} {said.label}|date"
+            )
 
 
 def _from_header(scene: Scene, field: Field) -> Iterator[Condition]:
@@ -263,7 +310,9 @@ def _unspoken(scene: Scene, field: Field) -> Iterator[Condition]:
         totals = [code for code, text in enumerate(field.texts) if re.search(english.TOTAL, text.lower())]
         for code in totals[:MAX_CHOICES]:
             test = equal_to(field, (code,), scene.source.frame)
-            yield condition(scene, field, test, "unspoken", 0, "unspoken total", f"unspoken of {len(totals) > 1}")
+            yield condition(
+                scene, field, test, "unspoken", 0, "unspoken total", f"unspoken of {len(totals) > 1}"
+            )
 
 
 def _between_columns(scene: Scene) -> Iterator[Condition]:
@@ -271,7 +320,9 @@ def _between_columns(scene: Scene) -> Iterator[Condition]:
     cues = wording.cued(*COMPARING, "same")
     named = [f for f in scene.fields if f.measures and scene.fits[f].words & wording.plain] if cues else []
     for left, right in permutations(scene.likeliest("measure", named, MAX_CHOICES), 2):
-        first, second = (scene.fits[one].words & ~scene.fits[other].words for one, other in ((left, right), (right, left)))
+        first, second = (
+            scene.fits[one].words & ~scene.fits[other].words for one, other in ((left, right), (right, left))
+        )
         if not 0 < first < second or left.measures[0].kind != right.measures[0].kind:
             continue
         for at in list(places(cues & span(0, start_of(second))))[-1:]:
@@ -281,5 +332,10 @@ def _between_columns(scene: Scene) -> Iterator[Condition]:
                 f"{left.measures[0].code(frame)} {sign} {right.measures[0].code(frame)}",
             )
             own = wording.phrase_at(at) | wording.cued("than") | scene.fits[right].words
-            found = condition(scene, left, test, "bound", own, "columns", f"columns {sign} {wording.before(second)}")
-            yield replace(found, use=Use((*found.use.signs, *scene.column(right, "test").signs), found.use.words | first))
+            found = condition(
+                scene, left, test, "bound", own, "columns", f"columns {sign} {wording.before(second)}"
+            )
+            yield replace(
+                found,
+                use=Use((*found.use.signs, *scene.column(right, "test").signs), found.use.words | first),
+            )

@@ -92,7 +92,9 @@ class Field:
     @cached_property
     def texts(self) -> list[str]:
         """By code. Empty where there are too many to search."""
-        distinct = self._encoded.dictionary if self.is_text and self.profile.distinct <= MAX_INDEXED_TEXTS else []
+        distinct = (
+            self._encoded.dictionary if self.is_text and self.profile.distinct <= MAX_INDEXED_TEXTS else []
+        )
         return [str(text) for text in distinct.to_pylist()] if len(distinct) else []
 
     def code_of(self, text: str) -> int:
@@ -119,7 +121,9 @@ class Field:
             return 1, 0
         if not self.is_text or self.profile.distinct != 2:
             return None
-        yes, no = ([t for t in self.profile.frequent if fold(t) in side] for side in (lexicon.YES, lexicon.NO))
+        yes, no = (
+            [t for t in self.profile.frequent if fold(t) in side] for side in (lexicon.YES, lexicon.NO)
+        )
         return (yes[0], no[0]) if yes and no else None
 
     @cached_property
@@ -139,7 +143,11 @@ class Field:
         if self.column.type in ("number", "boolean"):
             return [self._measure("number", distinct, "")]
         readings: list[tuple[str, Callable[[str], float], str]] = [
-            ("clock", _seconds, f".str.extract({_CLOCK!r}).astype(float).fillna({{0: 0}}).dot([3600, 60, 1])"),
+            (
+                "clock",
+                _seconds,
+                f".str.extract({_CLOCK!r}).astype(float).fillna({{0: 0}}).dot([3600, 60, 1])",
+            ),
             ("text year", lambda text: _first(_YEAR, text), f".str.extract({_YEAR!r})[0].astype(float)"),
             (
                 "figure",
@@ -175,11 +183,15 @@ class Field:
             kind = "serial"
         elif self.flag:
             kind = "flag"
-        elif self.is_text and 2 * sum(bool(re.search(r"\d", t)) for t in profile.frequent) > len(profile.frequent):
+        elif self.is_text and 2 * sum(bool(re.search(r"\d", t)) for t in profile.frequent) > len(
+            profile.frequent
+        ):
             kind = "digits"
         elif self.is_text:
             kind = "prose" if (profile.mean_length or 0) > 40 else "text"
-        variety = "constant" if profile.distinct < 2 else "unique" if profile.distinct > 0.8 * rows else "repeats"
+        variety = (
+            "constant" if profile.distinct < 2 else "unique" if profile.distinct > 0.8 * rows else "repeats"
+        )
         traits = [kind, f"{variety} {kind}"]
         traits += ["names rows"] * (self._contents.row_names[:1] == [self.name])
         traits += ["leftmost"] * (next(iter(self._contents.columns)) == self.name)
@@ -211,7 +223,9 @@ class Source:
         cells = contents.table.frame(frame)
         self.frame, self.row_count = frame, int(cells.num_rows)
         self.fields = [
-            Field(contents, frame, name) for name in contents.columns if _is_plain(contents, cells.field(name))
+            Field(contents, frame, name)
+            for name in contents.columns
+            if _is_plain(contents, cells.field(name))
         ]
 
     @cached_property

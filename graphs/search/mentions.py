@@ -45,7 +45,9 @@ class Mentions:
         if (sense := sense_of(key)) != key and sense in vocabulary:
             self._keys[at], self._guesses[at] = sense, "synonym"
         elif len(key) > 3 and (
-            near := process.extractOne(key, vocabulary, scorer=JaroWinkler.similarity, score_cutoff=LOOK_ALIKE)
+            near := process.extractOne(
+                key, vocabulary, scorer=JaroWinkler.similarity, score_cutoff=LOOK_ALIKE
+            )
         ):
             is_form = likeness(near[0], key) and (key.startswith(near[0]) or near[0].startswith(key))
             self._keys[at], self._guesses[at] = near[0], "form" if is_form else "slip"
@@ -99,7 +101,9 @@ class Mentions:
         return {run for run in runs if not any(other != run and other & run == run for other in runs)}
 
     def _mention(self, field: Field, codes: list[int], words: int, kind: str, share: float) -> Mention:
-        guess = max((self._guesses.get(at, "") for at in places(words)), key=["", "form", "synonym", "slip"].index)
+        guess = max(
+            (self._guesses.get(at, "") for at in places(words)), key=["", "form", "synonym", "slip"].index
+        )
         return Mention(field, tuple(sorted(codes)), words, kind, share, guess)
 
     def from_links(self, field: Field, links: Sequence[ValueLink]) -> Iterator[Mention]:
@@ -109,7 +113,9 @@ class Mentions:
             if link.column != field.name or (field.texts and link.match != "initials"):
                 continue
             keys = list(keys_of(link.phrase))
-            start = next((at for at in range(len(asked)) if keys and asked[at : at + len(keys)] == keys), None)
+            start = next(
+                (at for at in range(len(asked)) if keys and asked[at : at + len(keys)] == keys), None
+            )
             if start is not None and (code := field.code_of(link.value)) >= 0:
                 guess = {"initials": "synonym", "spelling": "slip"}.get(link.match, "")
                 kind, share = ("part", 0.5) if link.match == "part" else ("whole", 1.0)

@@ -32,7 +32,9 @@ class Forms:
 
     @cached_property
     def keys(self) -> list[Measure]:
-        fields = self.scene.likeliest("key", (field for field in self.scene.fields if field.measures), MAX_KEYS)
+        fields = self.scene.likeliest(
+            "key", (field for field in self.scene.fields if field.measures), MAX_KEYS
+        )
         return [field.measures[0] for field in fields] + self._lengths
 
     @cached_property
@@ -62,7 +64,8 @@ class Forms:
     def functions(self) -> list[str]:
         cued = self.wording.cued
         asked = {
-            "sum": cued("sum", "count", "how many", "how much", "all", "what", "list") or self.wording.ask in ("bare", "claim"),
+            "sum": cued("sum", "count", "how many", "how much", "all", "what", "list")
+            or self.wording.ask in ("bare", "claim"),
             "mean": cued("mean"),
             "median": cued("median"),
             "std": cued("spread"),
@@ -78,7 +81,9 @@ class Forms:
             if token.number in range(2, MAX_PLACES + 1):
                 number, sort = int(token.number or 0), "nth place" if token.ordinal else "n places"
                 around = (f"before {wording.before(words)}", f"after {wording.after(words)}", wording.ask)
-                use = scene.use(words, *(f"{sort}|{name}" for name in (*around, number == wording.cues.item_count)))
+                use = scene.use(
+                    words, *(f"{sort}|{name}" for name in (*around, number == wording.cues.item_count))
+                )
                 yield (number - 1) * token.ordinal, number, use
 
     def figures(self, selection: Selection) -> Iterator[tuple[str, Measure | None, Term]]:
@@ -101,7 +106,15 @@ class Forms:
         first, second = both.conditions[-2:]
         joiner = self.wording.before(second.own)
         words = both.use.words | self.wording.cued("and", "or", "than", "between")
-        return Use((*signs, self.scene.signs(f"pair by {joiner}|{self.wording.is_claim}", f"pair of {first.field.traits[1]}")), words)
+        return Use(
+            (
+                *signs,
+                self.scene.signs(
+                    f"pair by {joiner}|{self.wording.is_claim}", f"pair of {first.field.traits[1]}"
+                ),
+            ),
+            words,
+        )
 
 
 class QuestionForms(Forms):
@@ -112,7 +125,9 @@ class QuestionForms(Forms):
             if self.scene.source.frame == "df":
                 yield from self._counts(selection)
                 yield from self._aggregates(selection) if selection.size > 1 else ()
-        several = [selection for selection in selections if selection.size > 1 and self.scene.source.frame == "df"]
+        several = [
+            selection for selection in selections if selection.size > 1 and self.scene.source.frame == "df"
+        ]
         for selection in several[:MAX_RANKED_SELECTIONS]:
             offers = any(condition.kind == "either" for condition in selection.conditions)
             if offers or self.wording.cued(*RANKING, *COMPARING) & ~selection.own:
@@ -132,14 +147,18 @@ class QuestionForms(Forms):
     def _out(self, field: Field, selection: Selection, form: str, key: Measure | None = None) -> Use:
         column = self.scene.column(field, "out")
         names = [f"out is tested {c.kind}" for c in selection.conditions if c.field is field]
-        names += ["out beside either"] * any(c.kind == "either" and c.field is not field for c in selection.conditions)
+        names += ["out beside either"] * any(
+            c.kind == "either" and c.field is not field for c in selection.conditions
+        )
         names += [f"{form} out {name}" for name in (*field.traits, self.scene.focus_kind(column.words))]
         names += ["out words taken"] * bool(column.words and not column.words & ~selection.own)
         if key:
             shared = column.words & self.scene.fits[key.field].words & self.wording.plain
             names += [f"out is key {key.kind}|{self.wording.ask}"] * (key.field is field)
             names += ["out shares key's words"] * bool(shared and key.field is not field)
-            names += ["key is tested"] * any(c.field is key.field and c.kind != "bound" for c in selection.conditions)
+            names += ["key is tested"] * any(
+                c.field is key.field and c.kind != "bound" for c in selection.conditions
+            )
         return Use((*column.signs, self.scene.signs(*names)), column.words)
 
     def _outs_for(self, selection: Selection) -> list[Field]:
@@ -152,14 +171,16 @@ class QuestionForms(Forms):
             if selection.conditions or selection.size == 1 or not field.profile.distinct > 1:
                 yield self._query(terms.cell(selection.rows, field), ("cell",), selection, out)
             if selection.size > 1:
-                yield self._query(terms.cells(selection.rows, field, distinct=True), ("cells",), selection, out)
+                yield self._query(
+                    terms.cells(selection.rows, field, distinct=True), ("cells",), selection, out
+                )
 
     def _counts(self, selection: Selection) -> Iterator[Query]:
         if self.wording.ask in ("who", "when", "where"):
             return
         yield self._query(terms.count(selection.rows), ("count",), selection)
         for field in self.outs if selection.size > 1 else ():
-            if field.repeats and self.scene.fits[field].words or self.wording.cued("distinct"):
+            if (field.repeats and self.scene.fits[field].words) or self.wording.cued("distinct"):
                 term = terms.count_distinct(selection.rows, field)
                 yield self._query(term, ("distinct",), selection, self._out(field, selection, "distinct"))
         for part in selection.conditions if self.wording.cued("share") else ():
@@ -170,7 +191,9 @@ class QuestionForms(Forms):
             for measure in self.measures:
                 sums = (terms.aggregate(rows.rows, measure, "sum") for rows in (selection, whole))
                 term = terms.arithmetic(next(sums), "share", next(sums))
-                yield self._query(term, ("share", "share of sum"), selection, order, self.measured(measure, "share"))
+                yield self._query(
+                    term, ("share", "share of sum"), selection, order, self.measured(measure, "share")
+                )
 
     def _aggregates(self, selection: Selection) -> Iterator[Query]:
         for measure in self.measures:
@@ -180,7 +203,9 @@ class QuestionForms(Forms):
             ends = [terms.aggregate(selection.rows, measure, end) for end in ENDS]
             for end, term in zip(ENDS, ends, strict=True) if self.wording.cued(*RANKING) else ():
                 direction = Use((self.scene.direction(measure, end),), 0)
-                yield self._query(term, ("rank", "extreme"), selection, self.measured(measure, "extreme"), direction)
+                yield self._query(
+                    term, ("rank", "extreme"), selection, self.measured(measure, "extreme"), direction
+                )
             if self.wording.cued("difference"):
                 term = terms.arithmetic(ends[0], "minus", ends[1])
                 yield self._query(term, ("difference", "range"), selection, self.measured(measure, "range"))
@@ -193,9 +218,15 @@ class QuestionForms(Forms):
                     for field in self._outs_for(selection):
                         if key and key.field is field and key.kind == "number" and stop == 1:
                             continue  # The aggregates have it.
-                        term = terms.cells(rows, field, distinct=False) if stop - start > 1 else terms.cell(rows, field)
+                        term = (
+                            terms.cells(rows, field, distinct=False)
+                            if stop - start > 1
+                            else terms.cell(rows, field)
+                        )
                         operations = ("rank", "rank rows" if key else "rank places")
-                        yield self._query(term, operations, selection, stretch, by, self._out(field, selection, "rank", key))
+                        yield self._query(
+                            term, operations, selection, stretch, by, self._out(field, selection, "rank", key)
+                        )
 
     def _groups(self, selection: Selection) -> Iterator[tuple[Groups, tuple[Use, ...]]]:
         for field in self._outs_for(selection):
@@ -205,7 +236,10 @@ class QuestionForms(Forms):
                 for measure in self.measures[:3]:
                     for function in ("sum", "mean")[: 1 + bool(self.wording.cued("mean", "share"))]:
                         if measure.field is not field:
-                            yield Groups(selection.rows, field, measure, function), (out, self.measured(measure, f"group {function}"))
+                            yield (
+                                Groups(selection.rows, field, measure, function),
+                                (out, self.measured(measure, f"group {function}")),
+                            )
 
     def _ranked_groups(self, selection: Selection) -> Iterator[Query]:
         for start, stop, stretch in self.stretches(selection):
@@ -213,14 +247,18 @@ class QuestionForms(Forms):
                 for end in ENDS:
                     direction = Use((self.scene.direction(groups.measure, end, groups.field),), 0)
                     term = terms.ranked_groups(groups, end, start, stop)
-                    yield self._query(term, ("rank", f"group {groups.function}"), selection, stretch, direction, *uses)
+                    yield self._query(
+                        term, ("rank", f"group {groups.function}"), selection, stretch, direction, *uses
+                    )
 
     def _tables(self, selection: Selection) -> Iterator[Query]:
         for groups, uses in self._groups(selection):
             words = self.scene.fits[groups.field].words
             if words and self.wording.before(words) in ("each", "all", "by", "por"):
                 by = self.scene.use(0, f"table after {self.wording.before(words)}")
-                yield self._query(terms.group_table(groups), ("table", f"table {groups.function}"), selection, by, *uses)
+                yield self._query(
+                    terms.group_table(groups), ("table", f"table {groups.function}"), selection, by, *uses
+                )
 
     @cached_property
     def _arithmetic(self) -> list[tuple[str, bool]]:
@@ -239,17 +277,25 @@ class QuestionForms(Forms):
     def _calculated(self, one: Term, other: Term, between: str) -> Iterator[tuple[Term, str, Use]]:
         for name, reverse in self._arithmetic:
             term = terms.arithmetic(other, name, one) if reverse else terms.arithmetic(one, name, other)
-            yield term, name, self.scene.use(0, f"{name} reversed {reverse}", f"{name} reversed {reverse} {between}")
+            yield (
+                term,
+                name,
+                self.scene.use(0, f"{name} reversed {reverse}", f"{name} reversed {reverse} {between}"),
+            )
 
     def _between_rows(self) -> Iterator[Query]:
         for one, other, both in self.paired() if self._arithmetic else ():
             use, joiner = self.pair_use(both), self.wording.before(other.conditions[-1].own)
-            for (function, measure, left), (_, _, right) in zip(self.figures(one), self.figures(other), strict=True):
+            for (function, measure, left), (_, _, right) in zip(
+                self.figures(one), self.figures(other), strict=True
+            ):
                 if function == "sum" and one.size == other.size == 1:
                     continue
                 column = [self.measured(measure, f"pair {function}")] if measure else []
                 for term, name, order in self._calculated(left, right, joiner):
-                    yield self.scene.query(term, (name, f"pair {function}"), use, order, *column, guesses=both.guesses)
+                    yield self.scene.query(
+                        term, (name, f"pair {function}"), use, order, *column, guesses=both.guesses
+                    )
 
     def _between_columns(self, selection: Selection) -> Iterator[Query]:
         fits, function = self.scene.fits, "first" if selection.size == 1 else "sum"
@@ -261,8 +307,14 @@ class QuestionForms(Forms):
             left, right = (terms.aggregate(selection.rows, measure, function) for measure in ordered)
             uses = [self.measured(measure, "two columns") for measure in pair]
             joiner = self.wording.before(max(owns))
-            uses.append(self.scene.use(self.wording.cued("and", "than", "between"), f"columns by {joiner}", f"columns {function}"))
-            yield self._query(terms.arithmetic(left, "plus", right), ("plus", "two columns"), selection, *uses)
+            uses.append(
+                self.scene.use(
+                    self.wording.cued("and", "than", "between"), f"columns by {joiner}", f"columns {function}"
+                )
+            )
+            yield self._query(
+                terms.arithmetic(left, "plus", right), ("plus", "two columns"), selection, *uses
+            )
             for term, name, order in self._calculated(left, right, joiner):
                 yield self._query(term, (name, "two columns"), selection, order, *uses)
 
@@ -270,11 +322,16 @@ class QuestionForms(Forms):
         """Which of the columns that differ in one level of their headers holds the most."""
         function = "first" if selection.size == 1 else "sum"
         for labelled, use in self._column_groups if self.wording.ask not in ("how many", "how much") else ():
-            figures = {label: terms.aggregate(selection.rows, measure, function) for label, measure in labelled.items()}
+            figures = {
+                label: terms.aggregate(selection.rows, measure, function)
+                for label, measure in labelled.items()
+            }
             for end in ENDS:
                 direction = Use((self.scene.direction(next(iter(labelled.values())), end),), 0)
                 by = self.scene.use(0, f"rank columns by {function}")
-                yield self._query(terms.best_label(figures, end), ("rank", "rank columns"), selection, use, by, direction)
+                yield self._query(
+                    terms.best_label(figures, end), ("rank", "rank columns"), selection, use, by, direction
+                )
 
     @cached_property
     def _column_groups(self) -> list[tuple[dict[str, Measure], Use]]:
@@ -292,7 +349,11 @@ class QuestionForms(Forms):
                 fits = [scene.fits[measure.field].words for measure in siblings.values()]
                 shared = reduce(and_, fits, scene.wording.every)
                 best = sorted(siblings, key=lambda label: -scene.fits[siblings[label].field].share)[:2]
-                offered = {label: siblings[label] for label in best if scene.fits[siblings[label].field].words & ~shared}
+                offered = {
+                    label: siblings[label]
+                    for label in best
+                    if scene.fits[siblings[label].field].words & ~shared
+                }
                 for name, group in (("all", siblings), ("offered", offered)):
                     if 1 < len(group) <= MAX_PLACES:
                         named = reduce(or_, (scene.fits[measure.field].words for measure in group.values()))
@@ -304,5 +365,7 @@ class QuestionForms(Forms):
                             f"{name} columns at {depth == len(path) - 1} of {min(len(path), 3)}",
                         )
                         signs = scene.column(anchor.field, "measure").signs
-                        found.setdefault(frozenset(group.values()), (group, Use((*own.signs, *signs), own.words)))
+                        found.setdefault(
+                            frozenset(group.values()), (group, Use((*own.signs, *signs), own.words))
+                        )
         return list(found.values())

@@ -80,7 +80,9 @@ def rank(
     links = study.links(known.name).values
     scenes = [Scene(wording, source_of(known.contents, frame), links, weights) for frame in frames]
     queries = (query for scene in scenes for query in _queries(scene))
-    best = heapq.nlargest(max(min(most, WORKED_ROWS // rows), MIN_WORKED), queries, key=lambda query: query.score)
+    best = heapq.nlargest(
+        max(min(most, WORKED_ROWS // rows), MIN_WORKED), queries, key=lambda query: query.score
+    )
     worked = [found for query in best if (found := _work_out(query, scenes[0]))]
     unknown = [
         wording.tokens[at].text
@@ -102,12 +104,19 @@ def _work_out(query: Query, scene: Scene) -> Worked | None:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return None
     operation, kind, ask = query.operations[-1], _kind(value, scene.wording), scene.wording.ask
-    names = [f"{operation} gives {kind}", f"{ask} gets {kind}", f"{operation} from {note}", f"{ask} from {note}"]
+    names = [
+        f"{operation} gives {kind}",
+        f"{ask} gets {kind}",
+        f"{operation} from {note}",
+        f"{ask} from {note}",
+    ]
     if isinstance(value, bool):
         loose = query.left_over & scene.wording.plain & ~scene.wording.in_caption
         names += [f"{operation} gives {kind} from {note}", f"{kind} with {min(loose.bit_count(), 3)} left"]
     elif scene.wording.cues.item_count:
-        names.append(f"items as asked {isinstance(value, list) and len(value) == scene.wording.cues.item_count}")
+        names.append(
+            f"items as asked {isinstance(value, list) and len(value) == scene.wording.cues.item_count}"
+        )
     elif scene.wording.focus:
         head = scene.wording.tokens[scene.wording.focus.bit_length() - 1]
         names += [f"plural {head.text.endswith('s')} gets {kind}|{ask}", f"'{head.key} gets {kind}"]
@@ -131,7 +140,8 @@ def _kind(value: Any, wording: Wording) -> str:
     if value < 0 or value in YEARS:
         return "negative" if value < 0 else "year"
     size = "small" if value < 100 else "large"
-    return f"{size} {'whole' if value == int(value) else 'fraction'}{' for percent' * bool(wording.cued('share'))}"
+    form = "whole" if value == int(value) else "fraction"
+    return f"{size} {form}{' for percent' * bool(wording.cued('share'))}"
 
 
 def _no_query(scenes: list[Scene], name: str) -> Signs:
@@ -152,4 +162,10 @@ def _identity(value: Any) -> Hashable:
         return repr(value["rows"])
     if isinstance(value, list):
         return frozenset(Counter(map(_identity, value)).items())
-    return float(f"{value:.12g}") if isinstance(value, float) else (value, "truth") if isinstance(value, bool) else value
+    return (
+        float(f"{value:.12g}")
+        if isinstance(value, float)
+        else (value, "truth")
+        if isinstance(value, bool)
+        else value
+    )

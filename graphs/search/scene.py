@@ -32,10 +32,14 @@ class Query(NamedTuple):
 
 
 class Scene:
-    def __init__(self, wording: Wording, source: Source, links: Sequence[ValueLink], weights: Weights) -> None:
+    def __init__(
+        self, wording: Wording, source: Source, links: Sequence[ValueLink], weights: Weights
+    ) -> None:
         self.wording, self.source, self._weights = wording, source, weights
         self.fits = {field: wording.fit(field) for field in source.fields}
-        self.date_parts = [part for field in source.fields for part in field.parts if wording.fit(part).share == 1]
+        self.date_parts = [
+            part for field in source.fields for part in field.parts if wording.fit(part).share == 1
+        ]
         self.fits |= {part: wording.fit(part) for part in self.date_parts}
         self.in_headers = _union(fit.words for fit in self.fits.values() if fit.strength > 0.85)
         finder = Mentions(wording, source, self.in_headers)
@@ -62,7 +66,12 @@ class Scene:
 
         def promise(field: Field) -> float:
             fit, names_rows = self.fits[field], {"names rows", "label role"} & set(field.traits)
-            return fit.share + (fit.words & self.wording.plain).bit_count() + (field in mentioned) + 2 * bool(names_rows)
+            return (
+                fit.share
+                + (fit.words & self.wording.plain).bit_count()
+                + (field in mentioned)
+                + 2 * bool(names_rows)
+            )
 
         chosen = set(sorted(self.source.fields, key=promise, reverse=True)[:MAX_FIELDS])
         return [field for field in self.source.fields if field in chosen]
@@ -87,13 +96,23 @@ class Scene:
         plain = fit.words & wording.plain
         held = f"share {band(fit.share, 0.01, 0.3, 0.5, 0.75, 0.99)}"
         yield from (held, f"strength {band(fit.strength, 0.01, 0.55, 0.85, 0.99)}", *field.traits)
-        header = list(dict.fromkeys(token.key for level in field.levels for token in level if token.number is None))
+        header = list(
+            dict.fromkeys(token.key for level in field.levels for token in level if token.number is None)
+        )
         if fit.words:
             yield from (f"before {wording.before(fit.words)}", f"after {wording.after(fit.words)}")
             yield from ["only cues"] * (not plain)
-            rivals = [other for other in self.fits.values() if other is not fit and other.words & fit.words == fit.words]
-            yield from ["outdone"] * any(other.words != fit.words or other.share > fit.share for other in rivals)
-            yield from ["matched alike"] * any((other.words, other.share) == (fit.words, fit.share) for other in rivals)
+            rivals = [
+                other
+                for other in self.fits.values()
+                if other is not fit and other.words & fit.words == fit.words
+            ]
+            yield from ["outdone"] * any(
+                other.words != fit.words or other.share > fit.share for other in rivals
+            )
+            yield from ["matched alike"] * any(
+                (other.words, other.share) == (fit.words, fit.share) for other in rivals
+            )
         if role == "test":
             return
         yield from (f"{wording.ask}|{trait}" for trait in field.traits)
@@ -108,7 +127,9 @@ class Scene:
             yield f"percent asked|{'percent' in header or 'percent' in field.traits}"
         # What a header means is learnt word by word: that "who" finds a driver, and "won" a result.
         near = wording.focus if role == "out" else wording.cued(*RANKING, *COMPARING) | wording.plain
-        asked = [wording.tokens[at].key for at in places(near & ~wording.numbers & ~self.in_cells & ~fit.words)]
+        asked = [
+            wording.tokens[at].key for at in places(near & ~wording.numbers & ~self.in_cells & ~fit.words)
+        ]
         yield from (f"{word}>{own}" for word in (wording.ask, *asked[:6]) for own in header[:4])
         if role == "out":
             yield from (f"{word}>>{trait}" for word in asked for trait in field.traits[:1])
@@ -121,7 +142,7 @@ class Scene:
         return f"{where}, focus {'none' if not focus else 'taken' if focus & self.in_headers else 'free'}"
 
     def direction(self, measure: Measure | None, end: str, field: Field | None = None) -> Signs:
-        """Whether the ranking words mean this end: the best rank is the least, the oldest date the earliest."""
+        """Whether the ranking words mean this end: the best rank is the least, the oldest date the first."""
         wording = self.wording
         header = [token.key for level in measure.field.levels for token in level][:4] if measure else []
         taken = self.fits[measure.field].words if measure else 0
@@ -138,7 +159,9 @@ class Scene:
 
     @cached_property
     def in_cells(self) -> int:
-        return _union(mention.words for mention in self.mentions if mention.kind == "whole" and not mention.guess)
+        return _union(
+            mention.words for mention in self.mentions if mention.kind == "whole" and not mention.guess
+        )
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -176,7 +199,10 @@ class Scene:
         if (operation, at) not in self._left:
             names = self.word_signs(at)
             if not operation and not self.wording.tokens[at].cue:
-                names += [f"{self.kinds[at]} after {self.wording.before(1 << at)}", f"{self.kinds[at]}|{self.wording.is_claim}"]
+                names += [
+                    f"{self.kinds[at]} after {self.wording.before(1 << at)}",
+                    f"{self.kinds[at]}|{self.wording.is_claim}",
+                ]
             self._left[operation, at] = self.signs(*(f"{operation} left|{name}" for name in names))
         return self._left[operation, at]
 
@@ -189,14 +215,21 @@ class Scene:
 
     def _operation(self, operation: str) -> Signs:
         wording = self.wording
-        asked = (f"{wording.ask} {token.key}" for token in wording.tokens[start_of(wording.focus) :][: bool(wording.focus)])
+        asked = (
+            f"{wording.ask} {token.key}"
+            for token in wording.tokens[start_of(wording.focus) :][: bool(wording.focus)]
+        )
         return self.signs(*(f"{operation}|{name}" for name in ("", wording.ask, self.source.frame, *asked)))
 
-    def query(self, term: Term, operations: tuple[str, ...], *uses: Use, guesses: tuple[str, ...] = ()) -> Query:
+    def query(
+        self, term: Term, operations: tuple[str, ...], *uses: Use, guesses: tuple[str, ...] = ()
+    ) -> Query:
         signs = tuple(signs for use in uses for signs in use.signs)
         left = self.wording.telling & ~_union(use.words for use in uses)
         if (operations, left) not in self._wholes:
-            shared = [self._left_over(operation, at) for operation in ("", *operations) for at in places(left)]
+            shared = [
+                self._left_over(operation, at) for operation in ("", *operations) for at in places(left)
+            ]
             shared += [*map(self._operation, operations), self._tally(left)]
             self._wholes[operations, left] = tuple(shared), sum(signs.score for signs in shared)
         whole, score = self._wholes[operations, left]

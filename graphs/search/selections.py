@@ -45,7 +45,9 @@ class Selection:
             words |= condition.use.words
         claims = self.scene.wording.is_claim
         names = [f"{len(self.conditions)} conditions|{claims}", f"together empty {not self.size}|{claims}"]
-        names += ["one column twice"] * (len({condition.field for condition in self.conditions}) < len(self.conditions))
+        names += ["one column twice"] * (
+            len({condition.field for condition in self.conditions}) < len(self.conditions)
+        )
         return Use((*(s for c in self.conditions for s in c.use.signs), self.scene.signs(*names)), words)
 
     @cached_property
@@ -59,7 +61,12 @@ class Selection:
     def admits(self, more: Condition) -> bool:
         """No word states two conditions, and no cell equals two things."""
         return not more.own & self.own and not any(
-            other is more or (other.field is more.field and {other.kind, more.kind} <= {"equal", "unspoken"} and not (other.test.mask & more.test.mask).any())
+            other is more
+            or (
+                other.field is more.field
+                and {other.kind, more.kind} <= {"equal", "unspoken"}
+                and not (other.test.mask & more.test.mask).any()
+            )
             for other in self.conditions
         )
 
@@ -132,15 +139,22 @@ class Selector:
         denials = wording.cued("not", "except") & ~base.own & span(0, start)
         if base.kind in ("equal", "bound") and denials:
             at = denials.bit_length() - 1
-            signs = (f"not '{wording.tokens[at].text}", f"not from {band(start - at, 2, 4, 7)}|{wording.is_claim}")
-            yield self._derived(base, Test(~base.test.mask, f"~({base.test.code})"), "not", wording.phrase_at(at), *signs)
+            signs = (
+                f"not '{wording.tokens[at].text}",
+                f"not from {band(start - at, 2, 4, 7)}|{wording.is_claim}",
+            )
+            yield self._derived(
+                base, Test(~base.test.mask, f"~({base.test.code})"), "not", wording.phrase_at(at), *signs
+            )
 
     def _eithers(self) -> Iterator[Condition]:
         wording = self.scene.wording
         for pair in self.pairs:
             members = list(pair)
             for more in self._equal:
-                is_new = all(not more.own & m.own and not (more.test.mask & m.test.mask).any() for m in members)
+                is_new = all(
+                    not more.own & m.own and not (more.test.mask & m.test.mask).any() for m in members
+                )
                 members += [more] * (more.field is pair[0].field and is_new and self.scene.gain(more.use) > 0)
             for chosen in [members[:2], members] if len(members) > 2 else [members]:
                 mask = np.logical_or.reduce([member.test.mask for member in chosen])
@@ -149,12 +163,16 @@ class Selector:
                 between = span(pair[0].own.bit_length(), start_of(pair[1].own))
                 joiner = between & wording.cued("or", "and")
                 said = wording.tokens[start_of(joiner)].label if joiner else "nothing"
-                signs = self.scene.signs(f"either by {said}|{wording.ask}", f"either across {band(between.bit_count(), 2, 4)}")
-                use = Use((*(s for member in chosen for s in member.use.signs), signs), together.use.words | joiner)
+                signs = self.scene.signs(
+                    f"either by {said}|{wording.ask}", f"either across {band(between.bit_count(), 2, 4)}"
+                )
+                use = Use(
+                    (*(s for member in chosen for s in member.use.signs), signs), together.use.words | joiner
+                )
                 yield Condition(pair[0].field, test, "either", together.own, use, " ".join(together.guesses))
 
     def _related(self, anchor: Condition) -> Iterator[Condition]:
-        """The rows next to a named one, those beyond it in some column, and those that share a cell with it."""
+        """The rows next to a named one, beyond it in some column, or sharing a cell with it."""
         scene, wording, frame = self.scene, self.scene.wording, self.scene.source.frame
         cues = wording.cued(*COMPARING, "next", "previous", "same") & ~anchor.own
         earlier = cues & span(0, start_of(anchor.own))
@@ -166,20 +184,27 @@ class Selector:
                 named = [f for f in scene.fields if f is not anchor.field and f.repeats]
                 for field in scene.likeliest("key", named, 2):
                     mask = np.isin(field.codes, field.codes[anchor.test.mask]) & ~anchor.test.mask
-                    code = f"{field.code(frame)}.isin({field.code(frame)}[{anchor.test.code}]) & ~({anchor.test.code})"
+                    column, named_rows = field.code(frame), anchor.test.code
+                    code = f"{column}.isin({column}[{named_rows}]) & ~({named_rows})"
                     found = self._derived(anchor, Test(mask, code), "same", words, f"same {where}")
                     yield _with(found, scene.column(field, "key"))
                 continue
             if cue not in ("more", "less", "compared"):
                 yield from self._neighbours(anchor, cue, words, where)
-            measured = [f for f in scene.fields if f.measures and f is not anchor.field and cue in SIGNS_OF_CUE]
+            measured = [
+                f for f in scene.fields if f.measures and f is not anchor.field and cue in SIGNS_OF_CUE
+            ]
             for field in scene.likeliest("key", measured, 2):
                 measure = field.measures[0]
                 own = measure.numbers[anchor.test.mask]
                 for sign, end in ((">", "max"), ("<", "min")) if not np.isnan(own).all() else ():
-                    mask = COMPARISONS[sign](measure.numbers, np.nanmax(own) if end == "max" else np.nanmin(own))
+                    mask = COMPARISONS[sign](
+                        measure.numbers, np.nanmax(own) if end == "max" else np.nanmin(own)
+                    )
                     code = f"{measure.code(frame)} {sign} {measure.code(frame)}[{anchor.test.code}].{end}()"
-                    found = self._derived(anchor, Test(mask, code), "beyond", words, f"beyond {where}", f"beyond {cue}")
+                    found = self._derived(
+                        anchor, Test(mask, code), "beyond", words, f"beyond {where}", f"beyond {cue}"
+                    )
                     yield _with(found, scene.column(field, "key"), Use((scene.direction(measure, end),), 0))
 
     def _neighbours(self, anchor: Condition, cue: str, words: int, where: str) -> Iterator[Condition]:
@@ -188,10 +213,20 @@ class Selector:
         for side, end, edge, step, sign in (("down", "max", own[-1], 1, ">"), ("up", "min", own[0], -1, "<")):
             place = f"{source.frame}[{anchor.test.code}].index.{end}()"
             for kind, test in (
-                ("adjacent", Test(index == edge + step, f"{source.frame}.index == {place} {'+' if step > 0 else '-'} 1")),
+                (
+                    "adjacent",
+                    Test(
+                        index == edge + step, f"{source.frame}.index == {place} {'+' if step > 0 else '-'} 1"
+                    ),
+                ),
                 ("onward", Test(COMPARISONS[sign](index, edge), f"{source.frame}.index {sign} {place}")),
             ):
-                signs = [f"{side} {cue}", f"{side} {cue} {source.order}", f"{kind} {where}", f"{kind}|{wording.ask}"]
+                signs = [
+                    f"{side} {cue}",
+                    f"{side} {cue} {source.order}",
+                    f"{kind} {where}",
+                    f"{kind}|{wording.ask}",
+                ]
                 signs += [f"{kind} {cue}", f"{kind} by {anchor.field.traits[0]}"]
                 if test.mask.any():
                     yield self._derived(anchor, test, kind, words, *signs)

@@ -98,7 +98,9 @@ class Term(NamedTuple):
 
 
 def literal(value: Any) -> str:
-    return repr(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value)
+    return repr(
+        int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+    )
 
 
 def all_of(tests: Sequence[Test]) -> Test:
@@ -129,7 +131,9 @@ def _ranks(numbers: Floats, end: str, start: int, stop: int) -> tuple[Positions,
 
 
 def _ranking_code(series: str, end: str, start: int, stop: int) -> str:
-    return f"{series}.{'nlargest' if end == 'max' else 'nsmallest'}({stop}).index" + f"[{start}:]" * bool(start)
+    return f"{series}.{'nlargest' if end == 'max' else 'nsmallest'}({stop}).index" + f"[{start}:]" * bool(
+        start
+    )
 
 
 def ranked(rows: Rows, key: Measure | None, end: str, start: int, stop: int) -> Rows:
@@ -309,7 +313,9 @@ def holds_rank(rows: Rows, best: Rows, key: Measure | None) -> Term:
 
     def write(writer: Writer) -> str:
         own, top = writer.name(rows), writer.name(best)
-        return f"({key.code(own)} == {key.code(top)}.iloc[0]).any()" if key else f"{top}.index[0] in {own}.index"
+        return (
+            f"({key.code(own)} == {key.code(top)}.iloc[0]).any()" if key else f"{top}.index[0] in {own}.index"
+        )
 
     return Term(compute, write)
 

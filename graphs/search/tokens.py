@@ -17,7 +17,9 @@ _PIECE = re.compile(
     rf"|{UNSPACED.pattern}|[<>!]=|[%<>≤≥]|(?:(?!{UNSPACED.pattern})[^\W\d_])+(?:\+\+?|#)?",
     re.IGNORECASE,
 )
-_CUE_OF = {tuple(phrase.split()): cue for cue, listed in lexicon.CUES.items() for phrase in listed.split(", ")}
+_CUE_OF = {
+    tuple(phrase.split()): cue for cue, listed in lexicon.CUES.items() for phrase in listed.split(", ")
+}
 _LONGEST_CUE = max(map(len, _CUE_OF))
 _SENSE_OF = {
     root_of(word): root_of(line.split(", ")[0])

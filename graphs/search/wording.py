@@ -178,7 +178,9 @@ class Wording:
             words = 1 << telling[start] | 1 << telling[start + 1]
             if stem(first + second) == stem(header):
                 yield 1.0, words
-            elif len(header) > 1 and "".join(text[0] for text in texts[start : start + len(header)]) == header:
+            elif (
+                len(header) > 1 and "".join(text[0] for text in texts[start : start + len(header)]) == header
+            ):
                 yield INITIALS, sum(1 << at for at in telling[start : start + len(header)])
             elif 3 < len(header) < 8 and (_clips(header, first, second) or _clips(header, second, first)):
                 yield CLIPPED, words

@@ -98,9 +98,13 @@ def test_a_report_is_read_by_its_header_levels_and_totals(ranked, report, questi
 
 async def test_a_query_gives_the_same_value_in_the_sandbox(ranked, boats, report, sandbox):
     """One of each form, right or wrong. Ties may fall either way."""
-    asked = [(text, boats, "answer") for text, _ in QUESTIONS] + [(text, boats, "verify") for text, _ in CLAIMS]
+    asked = [(text, boats, "answer") for text, _ in QUESTIONS] + [
+        (text, boats, "verify") for text, _ in CLAIMS
+    ]
     asked += [(text, report, "answer") for text, _ in REPORT_QUESTIONS]
-    asked += [(text, boats, "answer") for text in ("Which year had the top best time?", "Total crew per harbour")]
+    asked += [
+        (text, boats, "answer") for text in ("Which year had the top best time?", "Total crew per harbour")
+    ]
     forms = {}
     for text, known, task in asked:
         worked = ranked(text, known, task).worked
@@ -123,10 +127,14 @@ def test_the_order_of_the_columns_doesnt_change_these_answers(ranked, tmp_path):
 
 def test_the_probabilities_add_up(ranked, boats):
     found = ranked("Which boat has the largest catch?", boats)
-    assert sum(reading.likelihood for reading in found.readings()) + sum(found.shares()[-2:]) == pytest.approx(1)
+    assert sum(reading.likelihood for reading in found.readings()) + sum(
+        found.shares()[-2:]
+    ) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("question", ["?", "1e999 " + "9" * 400 + " top", "第一の船は?", "not not or and than 0 -0 %"])
+@pytest.mark.parametrize(
+    "question", ["?", "1e999 " + "9" * 400 + " top", "第一の船は?", "not not or and than 0 -0 %"]
+)
 def test_odd_questions_and_odd_columns_dont_break_it(ranked, tmp_path, question):
     table = pa.table(
         {

@@ -1,0 +1,130 @@
+"""How the search and a small model's attempt make one answer."""
+
+import pytest
+
+from graphs.answering import answer_question
+from graphs.question import EarlierTurn, Question
+from graphs.switches import Switches
+from tests.support.graph_runs import graph_context, known_table, nodes_of
+
+pytestmark = pytest.mark.anyio
+
+SHOPS = """shop,town,staff,revenue,opened
+Acorn,Leeds,4,1200,2019
+Birch,York,9,3100,2021
+Cedar,Leeds,6,2500,2020
+Dogwood,Hull,2,700,2018
+Elm,York,5,1900,2022
+"""
+STATEMENT = """Item,2023,2024
+Fuel expense,410,455
+Landing fees,120,131
+Salaries,880,902
+"""
+IN_LEEDS = "df[df['town'] == 'Leeds']['revenue'].sum()"
+
+
+@pytest.fixture
+def ask(small_server, sandbox, tmp_path):
+    async def ask(text, code, content=SHOPS, search=None, **fields):
+        small_server.script(lambda body: code)
+        tables = [known_table(tmp_path, content)]
+        async with graph_context(small_server, sandbox, tables, switches=Switches(search=search)) as context:
+            return await answer_question(Question(text, **fields), context), context
+
+    return ask
+
+
+def failed(conclusion):
+    return {check.name for check in conclusion.checks if not check.passed}
+
+
+async def test_one_call_that_agrees_with_the_search_verifies(ask, small_server):
+    conclusion, _ = await ask("What is the total revenue in Leeds?", IN_LEEDS)
+    assert (conclusion.status, conclusion.chosen.value, len(small_server.requests)) == ("verified", 3700, 1)
+    assert "likely" in {check.name for check in conclusion.checks}
+
+
+async def test_the_search_outweighs_a_wrong_program_and_is_not_verified_alone(ask):
+    conclusion, _ = await ask("What is the total revenue in Leeds?", "df['revenue'].sum()")
+    assert (conclusion.status, conclusion.chosen.value, conclusion.chosen.method) == (
+        "unverified",
+        3700,
+        "search",
+    )
+    assert failed(conclusion) == {"agreement"}
+
+
+async def test_a_program_answers_what_no_query_can(ask):
+    code = "(df['revenue'] / df['staff']).max()"
+    conclusion, _ = await ask("What is the highest revenue divided by staff?", code)
+    values = [conclusion.chosen.value, *(other.value for other in conclusion.alternatives)]
+    assert conclusion.status != "verified"
+    assert pytest.approx(2500 / 6) in values
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("What is the total profit in Leeds?", IN_LEEDS),
+        ("What is the total online revenue in Leeds?", IN_LEEDS),
+        ("What is the total revenue in Leeds in 2031?", IN_LEEDS),
+        ("What will the total revenue in Leeds be?", IN_LEEDS),
+        ("What is the total revenue in Bristol?", "df['revenue'].sum()"),
+        ("What is the median revenue in York?", "df[df['town'] == 'York']['revenue'].sum()"),
+        ("What is the total revenue outside Leeds?", IN_LEEDS),
+        ("What is the revenue of Dogwod?", "df[df['shop'] == 'Dogwood']['revenue'].iloc[0]"),
+        ("Why does Birch have the highest revenue?", "df.nlargest(1, 'revenue')['revenue'].iloc[0]"),
+    ],
+)
+async def test_a_question_that_the_programs_bend_is_not_verified(ask, question, code):
+    conclusion, _ = await ask(question, code)
+    assert conclusion.status != "verified"
+
+
+async def test_a_name_that_the_table_lacks_is_unanswerable(ask):
+    conclusion, _ = await ask(
+        "What is the revenue of Willow?", "df[df['shop'] == 'Willow']['revenue'].iloc[0]"
+    )
+    assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
+
+
+async def test_a_statement_of_years_goes_to_smart(ask):
+    conclusion, context = await ask("What were the landing fees in 2024?", "?", STATEMENT)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", 131)
+    assert "flatten" in nodes_of(context)
+
+
+async def test_a_named_strategy_keeps_its_own_value_and_the_search_only_doubts_it(ask):
+    code = "df[df['town'] == 'Leeds']['revenue'].max()"
+    conclusion, context = await ask("What is the total revenue in Leeds?", code, strategy="agent")
+    assert conclusion.chosen.value == 2500
+    assert "likely" in failed(conclusion)
+    assert "search" not in nodes_of(context)
+
+
+@pytest.mark.parametrize(
+    "fields", [{"search": False}, {"earlier": (EarlierTurn("And York?", "5000", None),)}]
+)
+async def test_it_is_left_out_by_its_switch_and_for_a_follow_up(ask, fields):
+    conclusion, context = await ask("What is the total revenue in Leeds?", IN_LEEDS, **fields)
+    assert conclusion.chosen.value == 3700
+    assert "search" not in nodes_of(context)
+
+
+async def test_a_capable_model_is_not_held_to_it(server, sandbox, tmp_path):
+    server.script(lambda body: f"```python\n{IN_LEEDS}\n```")
+    async with graph_context(server, sandbox, [known_table(tmp_path, SHOPS)]) as context:
+        conclusion = await answer_question(
+            Question("What is the total revenue in Leeds?", effort="fast"), context
+        )
+    assert (conclusion.chosen.value, conclusion.chosen.prior) == (3700, None)
+    assert "search" not in nodes_of(context)
+
+
+async def test_it_reads_a_table_that_is_not_the_first(small_server, sandbox, tmp_path):
+    small_server.script(lambda body: IN_LEEDS)
+    tables = [known_table(tmp_path, STATEMENT, name="costs"), known_table(tmp_path, SHOPS, name="shops")]
+    async with graph_context(small_server, sandbox, tables) as context:
+        conclusion = await answer_question(Question("What is the total revenue in Leeds?"), context)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", 3700)
