@@ -200,13 +200,17 @@ def generate(
     tables: Annotated[int, Option(min=1, max=100_000)] = 250,
     per_table: Annotated[int, Option(min=1, max=100)] = 12,
     seed: int = 0,
+    statements: Annotated[
+        bool, Option("--statements", help="Financial statements in HTML, in place of CSV records.")
+    ] = False,
 ) -> None:
     """Make up tables, and questions about them with gold answers, from templates. Needs no model."""
+    from evals.generated.statements import write_statements
     from evals.generated.writing import write_questions
 
     if out.exists() and any(out.iterdir()):
         raise EvalError(f"{out} is not empty.")
-    print(write_questions(out, tables, per_table, seed))
+    print((write_statements if statements else write_questions)(out, tables, per_table, seed))
 
 
 def _run_and_report(options: "Options", out: Path | None, setup: "Setup", judge: bool) -> None:

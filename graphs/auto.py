@@ -99,8 +99,8 @@ def _is_settled(state: AutoState, context: Context) -> bool:
     if best.lacking:
         return len(state["found"]) > 1
     if best.prior is not None:
-        # On a small model, further attempts cost much and seldom mend a sound value.
-        return len(state["found"]) > 1 and (is_sound(best) or state["waiting"][0] == "critic")
+        # On a small model, further attempts cost much and seldom mend a value.
+        return len(state["found"]) > 1
     agreed = any(check.name == "agreement" and check.passed for check in conclude(candidates, best).checks)
     return is_sound(best) and agreed
 

@@ -15,9 +15,8 @@ DECISIVE_MAJORITY = 3
 MAX_ALTERNATIVES = 4
 # How much likelier a value is for having been found by another method than the search.
 ODDS_IF_CLEAN, ODDS_IF_DOUBTED, ODDS_IF_FAULTY = 15.0, 5.0, 1.5
-OUTWEIGHS_LACKING = 0.3
 # These judge a value, whichever program gave it, so what one attempt found holds for all.
-_ABOUT_THE_VALUE = ("validator", "no_tie", "single_match")
+_ABOUT_THE_VALUE = ("validator", "no_tie", "single_match", "whole_question")
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,9 @@ def best_of(candidates: list[Candidate]) -> Candidate | None:
         return lacking
     leaders = max(groups, key=_support)
     best = _best_member(leaders)
-    is_weak = best.prior is not None and _weight(leaders) < OUTWEIGHS_LACKING
-    return lacking if lacking and (is_weak or not is_sound(best)) else best
+    if lacking and lacking.prior is not None:
+        return lacking if lacking.prior > _weight(leaders) else best
+    return lacking if lacking and not is_sound(best) else best
 
 
 def conclude(

@@ -87,7 +87,7 @@ def rivals(outcome: Outcome) -> Iterator[str]:
     for links in outcome.links:
         used, columns = outcome.columns_by_table[links.table], outcome.table(links.table).contents.columns
         filtered = {comparison.column for comparison in outcome.facts.comparisons}
-        for chosen in links.columns:
+        for chosen in () if outcome.searched else links.columns:
             if chosen.column not in used or chosen.named or chosen.column in filtered or not chosen.sure:
                 continue
             for other in links.columns:

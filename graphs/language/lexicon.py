@@ -13,7 +13,7 @@ CUES = {
     "why": "why, por que, warum, pourquoi",
     "list": "list, show, give, tell, identify, find, provide, dime, muestra, lista, enumera",
     "count": "number of, count, amount of, times, numero de, cantidad de",
-    "sum": "total, sum, combined, altogether, overall, together, in all, suma, totales",
+    "sum": "add up, adds up, total, sum, combined, altogether, overall, together, in all, suma, totales",
     "mean": "average, mean, avg, promedio, media, medio",
     "median": "median, mediana",
     "spread": "standard deviation, std, desviacion estandar",
@@ -25,7 +25,7 @@ CUES = {
     "change": "change, changed, increase, increased, growth, grow, grew, rise, rose, cambio, aumento",
     "fall": "decrease, decreased, decline, declined, drop, dropped, fall, fell",
     "share": "percent, percentage, per cent, proportion, portion, fraction, share, porcentaje",
-    "ratio": "ratio, times as, times more, times higher, times larger",
+    "ratio": "ratio, divided by, times as, times more, times higher, times larger",
     "max": "highest, largest, biggest, greatest, most, maximum, max, longest, tallest, heaviest, peak, "
     "mayor, mayores, maximo, maxima, mas alto, mas alta, mas altos, mas altas",
     "min": "lowest, smallest, least, fewest, minimum, min, shortest, lightest, cheapest, rarest, menor, "
@@ -62,7 +62,7 @@ CUES = {
     "all": "all, every, everyone, always, todos, todas",
     "each": "each, per, breakdown, cada",
     "both": "both, ambos, ambas",
-    "any": "any, anyone, ever, there, exist, exists, hay, algun, alguna, alguno, existe",
+    "any": "any other, any, anyone, ever, there, exist, exists, hay, algun, alguna, alguno, existe",
     "or": "or, either, vs, versus, o",
     "and": "and, y",
     "blank": "missing, empty, blank, null, unknown",
@@ -73,6 +73,7 @@ CUES = {
 # Any other word that ends so is taken for an `extreme`, and for a `compared` where "than" follows.
 SUPERLATIVE_ENDING = "est"
 COMPARATIVE_ENDING = "er"
+PAST_ENDING = "ed"
 OPENS_A_QUESTION = "¿"
 DENYING_PREFIXES = ("un", "non")
 OPENS_YES_OR_NO = frozenset("hay es son esta estan tiene tienen existe fue".split())
@@ -89,8 +90,10 @@ ABOUT_ANY_TABLE = frozenset(
     included contain contained appear occur occurred term based according among amongst across within during
     single ever whole entire amount level score type kind identify report provide tie order sort sorted
     equal exist least same one people person individual made used
-    get got both also whether true false exactly""".split()
+    get got both also whether true false exactly
+    name year group likely reported dollar company firm fiscal""".split()
 )
+BEFORE_A_CONDITION = frozenset("in from for by at on via with en para por con".split())
 ARTICLES = frozenset("a an the s el la los las un una".split())
 # In "the name of the ship", the ship is what is asked for.
 BEFORE_FOCUS = frozenset({"name of", "name the", "name a", "type of", "kind of"})

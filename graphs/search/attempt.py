@@ -1,42 +1,29 @@
 """The search as an attempt at a question, and as a judge of the values that other attempts find."""
 
 import asyncio
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 from graphs.candidate import Candidate, Check, Program
 from graphs.coding.attempt import try_program
 from graphs.context import Context
-from graphs.language import lexicon
 from graphs.question import Question
+from graphs.routing import is_a_report
+from graphs.search.doubts import doubts_about, ignored_cues
 from graphs.search.ranking import Ranking, Reading, rank
 from graphs.search.scoring import fitted_weights
-from graphs.search.wording import places
 from graphs.study import Study
 from graphs.values import same_value, value_text
-from tabular.words import stem
 
 ROUTE = "query"
 CHECK = "likely"
 # The least probability at which a value may be verified. See docs/search.md for how it was chosen.
-LIKELY = 0.7
+LIKELY = 0.6
 # The chance that a value which no query gives is the answer, when the answer is beyond the queries.
 GUESS = 0.1
 SURELY_LACKING = 0.8
-MAX_UNKNOWN_WORDS = 2
-
-# A cue that no header, cell or condition accounts for needs one of these operations.
-_PROVIDERS: dict[tuple[str, ...], set[str]] = {
-    ("streak", "future", "why", "at least", "at most", "except"): set(),
-    ("not",): {"none"},
-    ("mean",): {"mean"},
-    ("median",): {"median"},
-    ("spread",): {"std"},
-    ("minus", "difference"): {"minus", "gap", "range", "margin", "change"},
-    ("ratio",): {"ratio"},
-    ("max", "min", "extreme"): {"rank", "range", "most"},
-    ("more", "less"): {"rank", "gap", "compares", "margin", "change", "ratio"},
-}
+# The share of its probability that a query keeps when it ignores a cue. The rest goes to `beyond`.
+KEPT_IF_CUE_IGNORED = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,10 +34,25 @@ class Survey:
     readings: list[Reading]
     beyond: float
     lacking: float
+    names_something_absent: bool
+
+    @classmethod
+    def of(cls, ranking: Ranking, study: Study) -> Self:
+        readings = [
+            replace(reading, likelihood=reading.likelihood * KEPT_IF_CUE_IGNORED)
+            if ignored_cues(reading.query, ranking.wording)
+            else reading
+            for reading in ranking.readings()
+        ]
+        readings.sort(key=lambda reading: -reading.likelihood)
+        lacking = ranking.shares()[-1]
+        beyond = max(1 - lacking - sum(reading.likelihood for reading in readings), 0.0)
+        return cls(ranking, readings, beyond, lacking, bool(study.absent_names or study.absent_years))
 
     def likelihood(self, candidate: Candidate) -> float:
         if candidate.lacking:
-            return self.lacking
+            # A small model's filter may match nothing by its own fault, but an absent name is a fact.
+            return 1.0 if self.names_something_absent else self.lacking
         return sum(
             reading.likelihood for reading in self.readings if same_value(reading.value, candidate.value)
         )
@@ -63,16 +65,22 @@ class Survey:
         return candidate.with_checks(Check(CHECK, likelihood >= LIKELY, detail, repairable=False))
 
     def weighed(self, candidate: Candidate) -> Candidate:
-        return replace(self.checked(candidate), prior=self.likelihood(candidate) + GUESS * self.beyond)
+        guessed = 0.0 if candidate.lacking else GUESS * self.beyond
+        return replace(self.checked(candidate), prior=self.likelihood(candidate) + guessed)
 
 
 async def survey_of(context: Context, question: Question, study: Study) -> Survey | None:
     """None where the search doesn't apply."""
     known = context.table(study.tables[0].table)
 
+    is_first = known is context.tables[0]
+    # A report seldom says whose it is. SMART tells such a name from that of a missing row.
+    is_smarts = question.task == "answer" and is_a_report(known) and not context.schema_only
+    described = replace(known, caption=" ".join([known.caption or "", *study.absent_names * is_smarts]))
+
     def search() -> Survey | None:
-        ranking = rank(question.text, known, study, fitted_weights(), with_totals=known is context.tables[0])
-        return Survey(ranking, ranking.readings(), *ranking.shares()[-2:]) if ranking else None
+        ranking = rank(question.text, described, study, fitted_weights(), with_totals=is_first)
+        return Survey.of(ranking, study) if ranking else None
 
     # It reads one question against one table.
     return None if question.earlier or study.spans_tables else await asyncio.to_thread(search)
@@ -80,8 +88,9 @@ async def survey_of(context: Context, question: Question, study: Study) -> Surve
 
 async def best_query(context: Context, question: Question, study: Study, survey: Survey) -> Candidate | None:
     """Runs the likeliest query in the sandbox like any program, and enters it in the journal."""
-    if survey.lacking >= SURELY_LACKING and (unknown := survey.ranking.unknown_words):
-        reason = f"Nothing in the table is about {' '.join(unknown[:4])!r}."
+    if survey.lacking >= SURELY_LACKING and survey.ranking.unknown:
+        unknown = survey.ranking.wording.text_of(survey.ranking.unknown)
+        reason = f"The table says nothing of these words of the question: {unknown}."
         context.journal.step("search", reason)
         return context.journal.keep(Candidate("search", ROUTE, lacking=reason))
     if not survey.readings:
@@ -96,20 +105,6 @@ async def best_query(context: Context, question: Question, study: Study, survey:
     context.journal.step("search", f"{code}\n{attempt.summary[:200]}, at {best.likelihood:.2f}.{others}")
     if attempt.candidate is None:
         return None
-    doubts = list(_doubts(best, survey.ranking))
+    doubts = list(doubts_about(best.query, survey.ranking))
     own = Check("whole_question", not doubts, " ".join(doubts[:2]) or None, repairable=False)
     return context.journal.keep(attempt.candidate.with_checks(own))
-
-
-def _doubts(reading: Reading, ranking: Ranking) -> Iterator[str]:
-    """What no probability makes up for."""
-    yield from reading.query.guesses
-    wording = ranking.wording
-    done = {word for operation in reading.query.operations for word in operation.split()}
-    for cues, providers in _PROVIDERS.items():
-        for at in places(reading.query.left_over & wording.cued(*cues) & ~wording.in_caption):
-            if not done & providers:
-                yield f"The query doesn't take up {wording.tokens[at].text!r}."
-    unknown = [word for word in ranking.unknown_words if stem(word) not in lexicon.ABOUT_ANY_TABLE]
-    if len(unknown) > MAX_UNKNOWN_WORDS:
-        yield f"The table says nothing of these words of the question: {', '.join(unknown)}."

@@ -85,17 +85,15 @@ class Field:
         """Equal cells share a code. An empty cell has -1."""
         return np.asarray(self._encoded.indices.fill_null(-1).to_numpy(), np.intp)
 
-    def value(self, code: int) -> Any:
+    def value(self, code: int | np.intp) -> Any:
         value = self._encoded.dictionary[int(code)].as_py()
         return value.isoformat() if isinstance(value, datetime.date) else value
 
     @cached_property
     def texts(self) -> list[str]:
         """By code. Empty where there are too many to search."""
-        distinct = (
-            self._encoded.dictionary if self.is_text and self.profile.distinct <= MAX_INDEXED_TEXTS else []
-        )
-        return [str(text) for text in distinct.to_pylist()] if len(distinct) else []
+        is_searchable = self.is_text and self.profile.distinct <= MAX_INDEXED_TEXTS
+        return list(self._encoded.dictionary.to_pylist()) if is_searchable else []
 
     def code_of(self, text: str) -> int:
         return int(self._encoded.dictionary.index(text).as_py())

@@ -335,7 +335,8 @@ class QuestionForms(Forms):
 
     @cached_property
     def _column_groups(self) -> list[tuple[dict[str, Measure], Use]]:
-        scene, found = self.scene, {}
+        scene = self.scene
+        found: dict[frozenset[Measure], tuple[dict[str, Measure], Use]] = {}
         for anchor in self.measures[:3]:
             path = anchor.field.column.path
             for depth in range(len(path)):

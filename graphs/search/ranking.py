@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from graphs.known_table import KnownTable
 from graphs.language.cues import YEARS
+from graphs.language.lexicon import ABOUT_ANY_TABLE
 from graphs.search.claims import ClaimForms
 from graphs.search.fields import source_of
 from graphs.search.questions import QuestionForms
@@ -18,6 +19,7 @@ from graphs.search.tokens import keys_of
 from graphs.search.wording import Wording, places
 from graphs.study import Study
 from tabular.table import Frame
+from tabular.words import stem
 
 MAX_ROWS = 1_000_000
 MAX_WORDS = 70
@@ -50,8 +52,9 @@ class Ranking:
     """For the chance that the table holds the answer, and none of these queries gives it."""
     lacking: Signs
     """For the chance that the table doesn't hold it."""
-    unknown_words: list[str]
-    """Those that are no cue, and stand in no header, cell or caption."""
+    unknown: int
+    """The words that are no cue, and stand in no header, cell or caption."""
+    in_headers: int
 
     def shares(self) -> list[float]:
         """The probability of each worked query, then of `beyond` and of `lacking`."""
@@ -84,12 +87,14 @@ def rank(
         max(min(most, WORKED_ROWS // rows), MIN_WORKED), queries, key=lambda query: query.score
     )
     worked = [found for query in best if (found := _work_out(query, scenes[0]))]
-    unknown = [
-        wording.tokens[at].text
+    unknown = sum(
+        1 << at
         for at in places(wording.plain & ~wording.in_caption & ~wording.numbers)
         if all(scene.kinds[at].startswith("unknown") for scene in scenes)
-    ]
-    return Ranking(wording, worked, _no_query(scenes, "beyond"), _no_query(scenes, "lacking"), unknown)
+        if stem(wording.tokens[at].text) not in ABOUT_ANY_TABLE
+    )
+    beyond, lacking = (_no_query(scenes, name) for name in ("beyond", "lacking"))
+    return Ranking(wording, worked, beyond, lacking, unknown, scenes[0].in_headers)
 
 
 def _queries(scene: Scene) -> Iterator[Query]:
@@ -151,6 +156,9 @@ def _no_query(scenes: list[Scene], name: str) -> Signs:
     for at in places(wording.telling):
         scene = next((scene for scene in scenes if not scene.kinds[at].startswith("unknown")), scenes[0])
         signs = scene.word_signs(at)
+        # A cue that a cell or a header holds may be no cue at all.
+        if wording.tokens[at].cue and scene.kinds[at].startswith(("cell", "header")):
+            signs = [scene.kinds[at]]
         names += [*signs, f"{signs[0]}|{wording.is_claim}"]
         if scene.kinds[at].startswith("unknown") and not wording.tokens[at].cue:
             names += [f"{signs[0]} after {wording.before(1 << at)}", f"{signs[0]}|{wording.ask}"]

@@ -77,6 +77,9 @@ class Wording:
     def cued(self, *cues: str) -> int:
         return sum(self._by_cue.get(cue, 0) for cue in cues)
 
+    def text_of(self, words: int) -> str:
+        return ", ".join(dict.fromkeys(self.tokens[at].text for at in places(words)))
+
     def phrase_at(self, at: int) -> int:
         """All the words of the cue that stands here."""
         return self.cued(self.tokens[at].cue or "") & span(at - 2, at + 3)
@@ -144,6 +147,11 @@ class Wording:
         return "year" if token.number in YEARS else "small" if token.number in range(21) else "figure"
 
     def fit(self, field: Field) -> HeaderFit:
+        run_together = "".join(token.text for level in field.levels for token in level)
+        if whole := self._where([token.text == run_together for token in self.tokens]):
+            keys = {token.key for level in field.levels for token in level}
+            whole |= self._where([token.key in keys for token in self.tokens])
+            return HeaderFit(whole, 1.0, 1.0, (), 0)
         words, strengths, missing, unnamed = 0, [], [], 0
         for level in field.levels:
             found = [self._match(token) for token in level]

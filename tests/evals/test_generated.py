@@ -10,6 +10,7 @@ from evals.generated.domains import load_domains
 from evals.generated.english_grammar import Predicate
 from evals.generated.kinds import KINDS
 from evals.generated.phrasing import load_templates
+from evals.generated.statements import write_statements
 from evals.generated.writing import as_gold, write_questions
 from evals.questions import load_items
 from tabular.read import read_tables
@@ -116,3 +117,14 @@ def test_the_forms_of_a_predicate(text, negated, singular, asked, reduced):
 def test_sizes_beyond_the_limits_are_refused(tmp_path):
     with pytest.raises(EvalError, match="1 to 200 questions"):
         write_questions(tmp_path, 1, 201, 0)
+
+
+def test_a_statements_lookups_are_cells_of_the_year_that_is_asked(tmp_path):
+    items = load_items(write_statements(tmp_path, 6, 10, seed=1))
+    assert {"lookup", "unanswerable"} < {item.type for item in items}
+    for item in (item for item in items if item.type == "lookup"):
+        table = read_tables(tmp_path / item.table)[0]
+        [column] = [
+            name for name in table.data.column_names if name[-4:].isdecimal() and name[-4:] in item.question
+        ]
+        assert item.answer in table.data[column].to_pylist() + table.totals[column].to_pylist()

@@ -175,5 +175,5 @@ async def test_every_worked_example_gives_one_value_in_both_languages(sandbox, t
 async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp_path, question, code, doubt):
     small_server.script(lambda body: code)
     async with graph_context(small_server, sandbox, [known_table(tmp_path, STAFF)]) as context:
-        conclusion = await answer_question(Question(question, effort="fast"), context)
+        conclusion = await answer_question(Question(question, strategy="agent", effort="fast"), context)
     assert doubt in next(check.detail or "" for check in conclusion.checks if check.name == "all_words")

@@ -1,0 +1,58 @@
+"""What a query leaves out of its question that no probability makes up for."""
+
+from collections.abc import Iterator
+
+from graphs.language import lexicon
+from graphs.search.ranking import Ranking
+from graphs.search.scene import Query
+from graphs.search.wording import Wording, places
+
+MAX_UNKNOWN_WORDS = 3
+
+# A cue that no header, cell or condition accounts for needs one of these operations.
+_PROVIDERS: dict[tuple[str, ...], set[str]] = {
+    ("streak", "future", "why", "at least", "at most", "except"): set(),
+    ("not",): {"none"},
+    ("mean",): {"mean"},
+    ("median",): {"median"},
+    ("spread",): {"std"},
+    ("minus", "difference"): {"minus", "gap", "range", "margin", "change"},
+    ("ratio",): {"ratio"},
+    ("max", "min", "extreme"): {"rank", "range", "most"},
+    ("more", "less"): {"rank", "gap", "compares", "margin", "change", "ratio"},
+}
+# After these, an unknown word is more likely a verb than a quality of the next word.
+_BEFORE_A_VERB = ("who", "when", "where", "not", "and", "any")
+
+
+def ignored_cues(query: Query, wording: Wording) -> list[str]:
+    done = {word for operation in query.operations for word in operation.split()}
+    return [
+        wording.tokens[at].text
+        for cues, providers in _PROVIDERS.items()
+        if not done & providers
+        for at in places(query.left_over & wording.cued(*cues) & ~wording.in_caption)
+    ]
+
+
+def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
+    wording, unknown = ranking.wording, ranking.unknown & query.left_over
+    yield from query.guesses
+    yield from (f"The query doesn't take up {word!r}." for word in ignored_cues(query, wording))
+    if unknown.bit_count() > MAX_UNKNOWN_WORDS:
+        yield f"The table says nothing of these words of the question: {wording.text_of(unknown)}."
+    for at in places(unknown):
+        if _may_be_a_condition(wording, at, query.left_over & ranking.in_headers):
+            yield f"{wording.tokens[at].text!r} may be a condition, and the table says nothing of it."
+
+
+def _may_be_a_condition(wording: Wording, at: int, unused_headers: int) -> bool:
+    """As in "sales in bristol", "from supplier astrel" and "the online orders"."""
+    if at == 0:
+        return False
+    earlier = wording.tokens[at - 1]
+    if earlier.text in lexicon.BEFORE_A_CONDITION or unused_headers >> at - 1 & 1:
+        return True
+    opens_a_noun = earlier.text in (*lexicon.ARTICLES, "of") or earlier.cue not in (None, *_BEFORE_A_VERB)
+    describes = (wording.plain & ~wording.numbers) >> at + 1 & 1
+    return bool(opens_a_noun and describes and not wording.tokens[at + 1].text.endswith(lexicon.PAST_ENDING))
