@@ -10,13 +10,26 @@ from tabular.read import read_tables
 SETS = Path(__file__).parents[2] / "evals" / "sets"
 TABLES = sorted((SETS / "tables").iterdir())
 SPANISH_TABLE = "tables/hoteles.csv"
+HELD_OUT_TABLES = {
+    "tables/concerts.csv",
+    "tables/harvest.csv",
+    "tables/library_branches.csv",
+    "tables/reservoirs.html",
+}
 
 
-def test_lacking_questions_are_unanswerable_and_spread_evenly():
-    path = SETS / "lacking.jsonl"
+@pytest.mark.parametrize("name", ["lacking.jsonl", "lacking-tuning.jsonl"])
+def test_lacking_questions_are_unanswerable_and_spread_evenly(name):
+    path = SETS / name
     assert [item.unanswerable for item in load_items(path)] == [True] * 50
     kinds = Counter(json.loads(line)["lacks"] for line in path.read_bytes().splitlines())
     assert kinds == dict.fromkeys(["entity", "period", "attribute", "condition", "why_who_forecast"], 10)
+
+
+def test_held_out_questions_are_mostly_on_tables_of_their_own():
+    tables = [item.table for item in load_items(SETS / "lacking.jsonl")]
+    assert set(tables) == {f"tables/{path.name}" for path in TABLES}
+    assert sum(table in HELD_OUT_TABLES for table in tables) == 35
 
 
 def test_spanish_questions_have_golds_on_tables_in_both_languages():
@@ -25,15 +38,16 @@ def test_spanish_questions_have_golds_on_tables_in_both_languages():
     assert sum(item.table == SPANISH_TABLE for item in items) == 14
 
 
-def test_everyday_questions_have_golds_and_cover_the_english_tables():
+def test_everyday_questions_have_golds_and_cover_the_english_tuning_tables():
     items = load_items(SETS / "everyday.jsonl")
     assert [item.answer is not None for item in items] == [True] * 40
     assert sum(item.type == "simple" for item in items) == 20
-    assert {item.table for item in items} == {f"tables/{path.name}" for path in TABLES} - {SPANISH_TABLE}
+    tuning_tables = {f"tables/{path.name}" for path in TABLES} - HELD_OUT_TABLES
+    assert {item.table for item in items} == tuning_tables - {SPANISH_TABLE}
 
 
-def test_there_are_six_csv_and_two_html_tables():
-    assert Counter(path.suffix for path in TABLES) == {".csv": 6, ".html": 2}
+def test_there_are_nine_csv_and_three_html_tables():
+    assert Counter(path.suffix for path in TABLES) == {".csv": 9, ".html": 3}
 
 
 @pytest.mark.parametrize("path", TABLES, ids=lambda path: path.name)
