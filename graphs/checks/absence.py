@@ -36,6 +36,7 @@ def what_is_lacking(outcome: Outcome) -> str | None:
         return _NO_ROW if any(used.rows == [] for used in result.used) else _EMPTY
     # A sum over the rows past some threshold is rightly 0 when there are none.
     asks_for_a_thing = any(test.operator in ("==", "contains") for test in outcome.facts.comparisons)
+    asks_for_a_thing |= bool(study.cues.month) and not study.cues.comparisons
     is_made_of_nothing = result.type == "number" and (
         result.value == 0 or "subtract" in outcome.facts.operations
     )

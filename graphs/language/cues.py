@@ -182,7 +182,8 @@ def read_cues(question: str) -> Cues:
         return frozenset(stem(word) for word in fold(" ".join(phrases)).split() if word not in FILLER)
 
     last_clause = re.split(r",\s+", text.split("?")[0])[-1]
-    yes_or_no = bool(_YES_OR_NO.search(text) or (_YES_OR_NO.search(last_clause) and not _ASKS.search(text)))
+    ends_so = _YES_OR_NO.search(last_clause) and not last_clause.startswith(("all ", "no ", "every "))
+    yes_or_no = bool(_YES_OR_NO.search(text) or (ends_so and not _ASKS.search(text)))
     counting = bool(_COUNTING.search(text))
     count = None if yes_or_no or counting or _QUANTITY.search(text) else _ITEM_COUNT.search(text)
     amount = next(group for group in count.groups() if group) if count else None
@@ -321,8 +322,8 @@ _QUOTED = re.compile(r"""(?<!\w)["'“‘«`]([^"“”«»`]{1,160}?)["'”’�
 
 def _names(question: str) -> tuple[str, ...]:
     names = _QUOTED.findall(question)
-    for sentence in re.split(r"[.?!:]\s+", _QUOTED.sub(",", question)):
-        words = re.findall(r"[^\W_]+(?:[-&.][^\W_]+)*|[^\w\s]", sentence)[1:]
+    for sentence in re.split(r"[.?!:]\s+|[¿¡]", _QUOTED.sub(",", question)):
+        words = re.findall(r"[^\W_]+(?:[-&.][^\W_]+)*|[^\w\s]", sentence.lstrip("( "))[1:]
         run: list[str] = []
         for word in [*words, ""]:
             if word[:1].isupper() and (word.lower() not in FILLER or (word.isupper() and word != "I")):

@@ -24,6 +24,8 @@ average, mean, avg
 expense, expenses, cost, costs, spend, spent, spending, expenditure, expenditures
 revenue, revenues, sales, turnover
 income, earnings, earn, earned, profit
+supplier, suppliers, vendor, vendors
+customer, customers, client, clients, buyer, buyers
 employee, employees, staff, headcount, workforce
 pay, paid
 salary, salaries, wage, wages

@@ -10,10 +10,11 @@ CUES = {
     "where": "where, donde, wo",
     "which": "which, welche, welcher, welches",
     "what": "what, whats, que, cual, cuales, quel, quelle",
-    "why": "why, por que, warum, pourquoi",
+    "why": "why, caused, reason for, por que, warum, pourquoi",
     "list": "list, show, give, tell, identify, find, provide, dime, muestra, lista, enumera",
     "count": "number of, count, amount of, times, numero de, cantidad de",
-    "sum": "add up, adds up, total, sum, combined, altogether, overall, together, in all, suma, totales",
+    "sum": "total, sum, combined, altogether, overall, together, in all, suma, totales, suman, add up, "
+    "adds up",
     "mean": "average, mean, avg, promedio, media, medio",
     "median": "median, mediana",
     "spread": "standard deviation, std, desviacion estandar",
@@ -27,17 +28,19 @@ CUES = {
     "share": "percent, percentage, per cent, proportion, portion, fraction, share, porcentaje",
     "ratio": "ratio, divided by, times as, times more, times higher, times larger",
     "max": "highest, largest, biggest, greatest, most, maximum, max, longest, tallest, heaviest, peak, "
-    "mayor, mayores, maximo, maxima, mas alto, mas alta, mas altos, mas altas",
+    "mayor, mayores, maximo, maxima, mas caro, mas cara, mas caros, mas caras, mas grande, "
+    "mas grandes, mas alto, mas alta, mas altos, mas altas",
     "min": "lowest, smallest, least, fewest, minimum, min, shortest, lightest, cheapest, rarest, menor, "
-    "menores, minimo, minima, mas bajo, mas baja, mas bajos, mas bajas, mas barato, mas barata",
+    "menores, minimo, minima, mas baratos, mas baratas, mas pequeno, mas pequena, mas bajo, "
+    "mas baja, mas bajos, mas bajas, mas barato, mas barata",
     "top": "top, best, leading, main, mejor, mejores",
     "bottom": "bottom, worst, peor, peores",
     "extreme": "oldest, youngest, fastest, slowest, quickest, closest, nearest",
     "first": "first, earliest, initial, opening, primer, primero, primera, mas antiguo, mas antigua",
     "last": "last, latest, final, newest, most recent, most recently, ultimo, ultima, mas reciente",
     "more": ">, more, greater, higher, larger, bigger, longer, taller, heavier, exceed, exceeds, "
-    "exceeded, exceeding, over, mas, mas de, mayor que, mayor a, mayor de, superior, superiores, "
-    "supera, superan",
+    "exceeded, exceeding, over, mas, mayor que, mayor a, mayor de, superior, superiores, supera, "
+    "superan, mas de",
     "less": "<, less, fewer, lower, smaller, shorter, lighter, cheaper, under, menos, menos de, "
     "menor que, menor a, menor de, inferior, inferiores",
     "compared": "older, younger, faster, slower, quicker, better, worse",
@@ -57,12 +60,13 @@ CUES = {
     "same": "same, equal, tied, as many, as much, mismo, misma",
     "not": "not, no, none, never, without, non, neither, nor, cannot, sin, ningun, ninguna, nunca",
     "except": "except, excluding, exclude, other than, besides, apart from, aside from, outside, other, "
-    "another, else, !=, excepto, salvo, excluyendo, diferente de, distinto de, fuera de",
+    "another, else, !=, excepto, salvo, excluyendo, diferente de, distinto de, fuera de, "
+    "leaving out, leave out, ignoring, not counting",
     "only": "only, sole, just, solo, unico",
     "all": "all, every, everyone, always, todos, todas",
     "each": "each, per, breakdown, cada",
     "both": "both, ambos, ambas",
-    "any": "any other, any, anyone, ever, there, exist, exists, hay, algun, alguna, alguno, existe",
+    "any": "any, anyone, ever, there, exist, exists, hay, algun, alguna, alguno, existe, any other",
     "or": "or, either, vs, versus, o",
     "and": "and, y",
     "blank": "missing, empty, blank, null, unknown",
@@ -92,6 +96,11 @@ ABOUT_ANY_TABLE = frozenset(
     equal exist least same one people person individual made used
     get got both also whether true false exactly
     name year group likely reported dollar company firm fiscal""".split()
+)
+# Wherever they stand, these narrow a question to some of the people or some of the time.
+NARROWING = frozenset(
+    """woman women man men female male girl boy child children adult senior youth quarter half month week
+    weekend weekday summer winter spring autumn""".split()
 )
 BEFORE_A_CONDITION = frozenset("in from for by at on via with en para por con".split())
 ARTICLES = frozenset("a an the s el la los las un una".split())

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from graphs.language import english, lexicon
+from graphs.language import english
 from graphs.language.cues import YEARS
 from graphs.search.fields import Field, Measure
 from graphs.search.mentions import Mention
@@ -58,7 +58,6 @@ class Condition:
 def stated_conditions(scene: Scene) -> list[Condition]:
     found = [condition for mention in scene.mentions for condition in _from_mention(scene, mention)]
     for field in scene.fields:
-        found += _from_dates(scene, field) if field.column.type == "date" else ()
         for at in list(places(scene.wording.numbers))[:MAX_NUMBERS]:
             found += _from_number(scene, field, at)
         found += _from_header(scene, field)
@@ -230,54 +229,6 @@ def _from_number(scene: Scene, field: Field, at: int) -> Iterator[Condition]:
             own = opens | span(at, more.bit_length())
             yield condition(
                 scene, field, test, "bound", own, "range", f"range {about}", f"bound in range {in_range}"
-            )
-
-
-def _dates_said(scene: Scene) -> Iterator[tuple[dict[str, int], int]]:
-    """The parts of each date in the question, and its words."""
-    tokens = scene.wording.tokens
-    numbers = [
-        int(token.number) if token.number is not None and token.text.isdecimal() else 0 for token in tokens
-    ]
-    for at, token in enumerate(tokens):
-        if (
-            numbers[at] in YEARS
-            and [len(other.text) for other in tokens[at + 1 : at + 3]] == [2, 2]
-            and all(numbers[at : at + 3])
-        ):
-            yield dict(zip(("year", "month", "day"), numbers[at : at + 3], strict=True)), 7 << at
-        elif token.text in lexicon.MONTH_NUMBERS:
-            parts, words = {"month": lexicon.MONTH_NUMBERS[token.text]}, 1 << at
-            near = [at + 1, at - 1, *[at - 2] * (at > 1 and tokens[at - 1].idle)]
-            for day in [place for place in near if 0 <= place < len(tokens) and 0 < numbers[place] < 32][:1]:
-                parts["day"], words = numbers[day], words | 1 << day
-            for year in [
-                p for p in range(at + 1, min(words.bit_length() + 2, len(tokens))) if numbers[p] in YEARS
-            ][:1]:
-                parts["year"], words = numbers[year], words | 1 << year
-            yield parts, words
-
-
-def _from_dates(scene: Scene, field: Field) -> Iterator[Condition]:
-    frame, measures = scene.source.frame, {measure.kind: measure for measure in field.measures}
-    for parts, words in _dates_said(scene):
-        test = all_of([compared(measures[part], "==", number, frame) for part, number in parts.items()])
-        yield condition(scene, field, test, "equal", words, "date", f"date of {len(parts)}")
-        weights = {
-            part: scale for part, scale in (("year", 10_000), ("month", 100), ("day", 1)) if part in parts
-        }
-        if "year" not in parts and len(set(measures["year"].bounds)) > 1:
-            continue
-        days = sum(measures[part].numbers * scale for part, scale in weights.items())
-        code = " + ".join(
-            f"{measures[part].code(frame)} * {scale}".removesuffix(" * 1") for part, scale in weights.items()
-        )
-        day = sum(parts[part] * scale for part, scale in weights.items())
-        for sign, cue in bounds_at(scene, words):
-            test = Test(COMPARISONS[sign](days, day), f"{code} {sign} {day}")
-            said = scene.wording.tokens[start_of(cue)]
-            yield condition(
-                scene, field, test, "bound", words | cue, "date bound", f"{sign} {said.label}|date"
             )
 
 

@@ -6,6 +6,7 @@ from graphs.language import lexicon
 from graphs.search.ranking import Ranking
 from graphs.search.scene import Query
 from graphs.search.wording import Wording, places
+from tabular.words import stem
 
 MAX_UNKNOWN_WORDS = 3
 
@@ -39,6 +40,9 @@ def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
     wording, unknown = ranking.wording, ranking.unknown & query.left_over
     yield from query.guesses
     yield from (f"The query doesn't take up {word!r}." for word in ignored_cues(query, wording))
+    for at in places(query.left_over & wording.numbers & ~wording.in_caption & ~ranking.in_headers):
+        if wording.tokens[at].text.isalpha() and wording.tokens[at].number != 1:
+            yield f"The query doesn't take up {wording.tokens[at].text!r}."
     if unknown.bit_count() > MAX_UNKNOWN_WORDS:
         yield f"The table says nothing of these words of the question: {wording.text_of(unknown)}."
     for at in places(unknown):
@@ -48,6 +52,9 @@ def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
 
 def _may_be_a_condition(wording: Wording, at: int, unused_headers: int) -> bool:
     """As in "sales in bristol", "from supplier astrel" and "the online orders"."""
+    text = wording.tokens[at].text
+    if stem(text) in lexicon.NARROWING or text in lexicon.MONTHS:
+        return True
     if at == 0:
         return False
     earlier = wording.tokens[at - 1]

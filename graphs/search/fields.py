@@ -32,6 +32,7 @@ MIN_READABLE_SHARE = 0.6
 
 _NUMBER = r"(-?[0-9]+\.?[0-9]*)"
 _YEAR = r"\b(1[5-9][0-9][0-9]|20[0-9][0-9])\b"
+_ISO_MONTH = r"[0-9]{4}-(?:0[1-9]|1[0-2])"
 _CLOCK = r"(?:([0-9]+):)?([0-9]+):([0-9]+\.?[0-9]*)"
 
 
@@ -100,7 +101,10 @@ class Field:
 
     @cached_property
     def keys(self) -> list[tuple[str, ...]]:
-        return [keys_of(text[:MAX_INDEXED_CHARACTERS]) for text in self.texts]
+        keys = [keys_of(text[:MAX_INDEXED_CHARACTERS]) for text in self.texts]
+        if all(re.fullmatch(_ISO_MONTH, text) for text in self.texts):
+            return [(lexicon.MONTHS[int(own[1]) - 1], *own) for own in keys]
+        return keys
 
     @cached_property
     def codes_by_key(self) -> dict[str, list[int]]:

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from graphs.search.conditions import SIGNS_OF_CUE, Condition, stated_conditions
+from graphs.search.dates import date_conditions
 from graphs.search.scene import Scene, Use
 from graphs.search.scoring import band
 from graphs.search.terms import COMPARISONS, Rows, Test, rows_where
@@ -81,7 +82,7 @@ class Selector:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.everything = Selection(scene, ())
-        self._stated = self._best(stated_conditions(scene), MAX_STATED)
+        self._stated = self._best([*stated_conditions(scene), *date_conditions(scene)], MAX_STATED)
         self._equal = [condition for condition in self._stated if condition.kind == "equal"]
 
     def _best(self, conditions: Sequence[Condition], count: int) -> list[Condition]:
@@ -102,8 +103,9 @@ class Selector:
     def conditions(self) -> list[Condition]:
         anchors = [condition for condition in self._equal if condition.size][:MAX_ANCHORS]
         derived = [related for anchor in anchors for related in self._related(anchor)]
-        derived += [negated for condition in self._stated[:BEAM] for negated in self._negated(condition)]
-        return self._best([*self._stated, *derived, *self._eithers()], MAX_CONDITIONS)
+        eithers = list(self._eithers())
+        derived += [negated for base in (*self._stated[:BEAM], *eithers) for negated in self._negated(base)]
+        return self._best([*self._stated, *derived, *eithers], MAX_CONDITIONS)
 
     @cached_property
     def selections(self) -> list[Selection]:
@@ -137,7 +139,7 @@ class Selector:
     def _negated(self, base: Condition) -> Iterator[Condition]:
         wording, start = self.scene.wording, start_of(base.own)
         denials = wording.cued("not", "except") & ~base.own & span(0, start)
-        if base.kind in ("equal", "bound") and denials:
+        if base.kind in ("equal", "either", "bound") and denials:
             at = denials.bit_length() - 1
             signs = (
                 f"not '{wording.tokens[at].text}",

@@ -145,3 +145,12 @@ async def test_prompts_stay_in_budget_and_keep_the_column_asked_for(
         ModelInfo("", server.context_tokens, False, False)
     )
     assert re.search(r'turbidity("| \(number)', prompt_of(body))
+
+
+@pytest.mark.parametrize("question", ["¿Cuál es el precio en Sevilla?", "Hola, ¿Cuántos hay en Sevilla?"])
+def test_the_first_word_after_an_opening_mark_is_no_name(question):
+    assert read_cues(question).names == ("Sevilla",)
+
+
+def test_a_closing_remark_makes_no_yes_or_no_question():
+    assert "boolean" not in read_cues("total revenue in the south, all statuses").types

@@ -29,6 +29,14 @@ def ask(server, sandbox, tmp_path):
     return ask
 
 
+async def test_a_month_with_no_rows_has_no_total(ask):
+    code = "df[df['day'].dt.month == 9]['sales'].sum()"
+    conclusion = await ask(
+        "What were the total sales in September?", code, content="day,sales\n2024-01-05,3\n2024-02-07,4\n"
+    )
+    assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
+
+
 def failed(conclusion):
     return {check.name for check in conclusion.checks if not check.passed}
 

@@ -40,6 +40,8 @@ QUESTIONS = [
     ("How many boats are not in Looe?", 3),
     ("How many boats have a crew of at least 7?", 3),
     ("How many boats were launched in 2021?", 2),
+    ("How many boats were launched between 1 March and 1 August 2021?", 1),
+    ("What is the total crew, excluding Looe and Fowey?", 12),
     ("How many different harbours are there?", 3),
     ("What is the total catch in St. Ives?", 380.5),
     ("What is the average crew of insured boats?", 4.75),
@@ -123,6 +125,12 @@ def test_the_order_of_the_columns_doesnt_change_these_answers(ranked, tmp_path):
     shuffled = known_table(tmp_path, frame[frame.columns[::-1]].to_csv(index=False))
     for question, value in QUESTIONS:
         assert same_value(ranked(question, shuffled).readings()[0].value, value), question
+
+
+@pytest.mark.parametrize("month", ["February 2025", "2025-02"])
+def test_a_month_is_found_however_it_is_written(ranked, tmp_path, month):
+    known = known_table(tmp_path, "Month,Orders\n2024-02,7\n2025-01,30\n2025-02,45\n")
+    assert ranked(f"How many orders were there in {month}?", known).readings()[0].value == 45
 
 
 def test_the_probabilities_add_up(ranked, boats):
