@@ -99,8 +99,12 @@ def _is_settled(state: AutoState, context: Context) -> bool:
     if best.lacking:
         return len(state["found"]) > 1
     if best.prior is not None:
-        # On a small model, further attempts cost much and seldom mend a value.
-        return len(state["found"]) > 1
+        # On a small model a third attempt seldom mends a value, but it may confirm a likely one.
+        failed = [check.name for check in conclude(candidates, best).checks if not check.passed]
+        may_confirm = (
+            failed == ["agreement"] and len(state["found"]) == 2 and state["question"].effort != "fast"
+        )
+        return len(state["found"]) > 1 and not may_confirm
     agreed = any(check.name == "agreement" and check.passed for check in conclude(candidates, best).checks)
     return is_sound(best) and agreed
 

@@ -48,7 +48,7 @@ def _beside_the_search(question: Question, suits_smart: bool) -> list[Attempt]:
     order: list[Attempt] = ["search", "smart", "agent"] if suits_smart else ["search", "agent"]
     further: dict[Effort, list[Attempt]] = {
         "fast": [],
-        "balanced": ["critic"],
+        "balanced": ["critic"] if suits_smart else ["agent_sql", "critic"],
         "thorough": ["agent_sql", "critic"],
     }
     return order + further[question.effort]

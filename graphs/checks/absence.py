@@ -75,7 +75,8 @@ def replaced_name(outcome: Outcome) -> str | None:
         and not outcome.asks_for(test.literal)
     )
     unused = (name for name in outcome.study.absent_names if not outcome.uses(fold(name)))
-    return next(unused, None) if 1 in invented.values() and not outcome.question.earlier else None
+    may_invent = not (outcome.question.earlier or outcome.searched)
+    return next(unused, None) if may_invent and 1 in invented.values() else None
 
 
 def _unused_year(outcome: Outcome) -> int | None:

@@ -8,12 +8,12 @@ from graphs.candidate import Candidate, Check, Program
 from graphs.coding.attempt import try_program
 from graphs.context import Context
 from graphs.question import Question
-from graphs.routing import is_a_report
-from graphs.search.doubts import doubts_about, ignored_cues
+from graphs.search.doubts import MAX_UNKNOWN_WORDS, doubts_about, ignored_cues
 from graphs.search.ranking import Ranking, Reading, rank
 from graphs.search.scoring import fitted_weights
 from graphs.study import Study
 from graphs.values import same_value, value_text
+from tabular.words import contains_phrase, fold
 
 ROUTE = "query"
 CHECK = "likely"
@@ -37,7 +37,7 @@ class Survey:
     names_something_absent: bool
 
     @classmethod
-    def of(cls, ranking: Ranking, study: Study) -> Self:
+    def of(cls, ranking: Ranking, names_something_absent: bool) -> Self:
         readings = [
             replace(reading, likelihood=reading.likelihood * KEPT_IF_CUE_IGNORED)
             if ignored_cues(reading.query, ranking.wording)
@@ -47,7 +47,14 @@ class Survey:
         readings.sort(key=lambda reading: -reading.likelihood)
         lacking = ranking.shares()[-1]
         beyond = max(1 - lacking - sum(reading.likelihood for reading in readings), 0.0)
-        return cls(ranking, readings, beyond, lacking, bool(study.absent_names or study.absent_years))
+        return cls(ranking, readings, beyond, lacking, names_something_absent)
+
+    @property
+    def picks_one_cell(self) -> bool:
+        return any(
+            best.query.operations == ("cell",) and best.query.term.compute()[1] == "one row"
+            for best in self.readings[:1]
+        )
 
     def likelihood(self, candidate: Candidate) -> float:
         if candidate.lacking:
@@ -70,20 +77,33 @@ class Survey:
 
 
 async def survey_of(context: Context, question: Question, study: Study) -> Survey | None:
-    """None where the search doesn't apply."""
+    """None where the search doesn't apply: it reads one question against one table."""
+    if question.earlier or study.spans_tables:
+        return None
+    return await asyncio.to_thread(_survey, context, question, study)
+
+
+def _survey(context: Context, question: Question, study: Study) -> Survey | None:
     known = context.table(study.tables[0].table)
 
-    is_first = known is context.tables[0]
-    # A report seldom says whose it is. SMART tells such a name from that of a missing row.
-    is_smarts = question.task == "answer" and is_a_report(known) and not context.schema_only
-    described = replace(known, caption=" ".join([known.caption or "", *study.absent_names * is_smarts]))
+    is_first, around = known is context.tables[0], fold(question.context or "")
+    introduced = [name for name in study.cues.names if contains_phrase(around, fold(name))]
 
-    def search() -> Survey | None:
+    def search(owners: tuple[str, ...]) -> Survey | None:
+        described = replace(known, caption=" ".join([known.caption or "", *introduced, *owners]))
         ranking = rank(question.text, described, study, fitted_weights(), with_totals=is_first)
-        return Survey.of(ranking, study) if ranking else None
+        if ranking is None:
+            return None
+        is_absent = bool(study.absent_years or (study.absent_names and not owners))
+        survey = Survey.of(ranking, is_absent)
+        # Unknown words say nothing of the table where the context explains them, or the language is foreign.
+        if around or ranking.wording.ask == "bare" or ranking.unknown.bit_count() > MAX_UNKNOWN_WORDS:
+            return replace(survey, beyond=survey.beyond + survey.lacking, lacking=0.0)
+        return survey
 
-    # It reads one question against one table.
-    return None if question.earlier or study.spans_tables else await asyncio.to_thread(search)
+    # A table seldom says whose it is. Where the other words pick one cell, an absent name may be its owner's.
+    owned = search(study.absent_names) if study.absent_names else None
+    return owned if owned and owned.picks_one_cell else search(())
 
 
 async def best_query(context: Context, question: Question, study: Study, survey: Survey) -> Candidate | None:

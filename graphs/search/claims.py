@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graphs.search import terms
 from graphs.search.conditions import bounds_at
-from graphs.search.questions import ENDS, Forms
+from graphs.search.forms import ENDS, Forms
 from graphs.search.scene import Query, Use
 from graphs.search.selections import Selection
 from graphs.search.terms import Groups, Rows, Term

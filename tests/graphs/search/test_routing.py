@@ -92,6 +92,35 @@ async def test_a_name_that_the_table_lacks_is_unanswerable(ask):
     assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
 
 
+async def test_an_absent_name_may_be_the_tables_owner_where_the_other_words_pick_a_cell(ask):
+    content = "Measure,First half,Second half\nFuel expense,410,455\nLanding fees,120,131\n"
+    code = "df[df['measure'] == 'Landing fees']['second_half'].iloc[0]"
+    conclusion, _ = await ask("What were Zephyr's landing fees in the second half?", code, content)
+    assert (conclusion.status, conclusion.chosen.value) == ("unverified", 131)
+    assert "exact_names" in failed(conclusion)
+
+
+async def test_a_name_in_the_context_is_no_doubt(ask):
+    question, about = "What were Zephyr's landing fees in 2024?", "From the annual report of Zephyr."
+    conclusion, _ = await ask(question, "?", STATEMENT, context=about)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", 131)
+
+
+async def test_a_language_that_the_search_doesnt_know_is_left_to_the_model(ask):
+    conclusion, _ = await ask("Mikä on kauppojen yhteenlaskettu liikevaihto?", "df['revenue'].sum()")
+    assert (conclusion.status, conclusion.chosen.value) == ("unverified", 9400)
+
+
+async def test_a_likely_value_that_pandas_misses_is_put_to_sql(small_server, sandbox, tmp_path):
+    sql = "SELECT SUM(revenue) FROM df WHERE town = 'Leeds'"
+    small_server.script(
+        lambda body: sql if "SQL" in body["messages"][0]["content"] else "df['revenue'].sum()"
+    )
+    async with graph_context(small_server, sandbox, [known_table(tmp_path, SHOPS)]) as context:
+        conclusion = await answer_question(Question("What is the total revenue in Leeds?"), context)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", 3700)
+
+
 async def test_a_statement_of_years_goes_to_smart(ask):
     conclusion, context = await ask("What were the landing fees in 2024?", "?", STATEMENT)
     assert (conclusion.status, conclusion.chosen.value) == ("verified", 131)
