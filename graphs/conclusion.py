@@ -16,7 +16,8 @@ MAX_ALTERNATIVES = 4
 # How much likelier a value is for having been found by another method than the search.
 ODDS_IF_CLEAN, ODDS_IF_DOUBTED, ODDS_IF_FAULTY = 15.0, 5.0, 1.5
 # These judge a value, whichever program gave it, so what one attempt found holds for all.
-_ABOUT_THE_VALUE = ("validator", "no_tie", "single_match", "whole_question")
+_ABOUT_THE_VALUE = ("validator", "no_tie", "single_match")
+_OF_THE_SEARCH = ("likely", "whole_question")
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def _weight(group: list[Candidate]) -> float:
     odds: dict[str, float] = {}
     for candidate in group:
         if candidate.method != "search":
-            failed = [check for check in candidate.failed_checks if check.name != "likely"]
+            failed = [check for check in candidate.failed_checks if check.name not in _OF_THE_SEARCH]
             own = ODDS_IF_FAULTY if not is_sound(candidate) else ODDS_IF_DOUBTED if failed else ODDS_IF_CLEAN
             method = "trace" if candidate.route == "trace" else "code"
             odds[method] = max(odds.get(method, 0), own)

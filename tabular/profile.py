@@ -15,6 +15,8 @@ from pydantic import BaseModel
 from tabular.table import Table
 from tabular.values.threads import for_each_column
 
+OUT_OF_RANGE = "(out of range)"
+
 _FREQUENT_VALUES = 12
 _LONGEST_VALUE = 200
 _EXACT_ROWS = 100_000
@@ -140,7 +142,7 @@ def _as_text(scalar: pa.Scalar) -> str:
         value = scalar.as_py()
     except (OverflowError, ValueError):
         # Arrow holds dates that Python does not.
-        return "(out of range)"
+        return OUT_OF_RANGE
     if isinstance(value, datetime.datetime) and value.tzinfo is None and value.time() == datetime.time():
         value = value.date()
     if isinstance(value, datetime.date):

@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Self
 
+import pyarrow as pa
+
 from graphs.candidate import Candidate, Check, Program
 from graphs.coding.attempt import try_program
 from graphs.context import Context
@@ -69,7 +71,11 @@ class Survey:
             return candidate
         likelihood = self.likelihood(candidate)
         detail = f"The query search gives this value a probability of {min(likelihood, 0.99):.2f}."
-        return candidate.with_checks(Check(CHECK, likelihood >= LIKELY, detail, repairable=False))
+        checks = [Check(CHECK, likelihood >= LIKELY, detail, repairable=False)]
+        for reading in [r for r in self.readings if same_value(r.value, candidate.value)][:1]:
+            doubts = " ".join(list(doubts_about(reading.query, self.ranking))[:2])
+            checks.append(Check("whole_question", not doubts, doubts or None, repairable=False))
+        return candidate.with_checks(*checks)
 
     def weighed(self, candidate: Candidate) -> Candidate:
         guessed = 0.0 if candidate.lacking else GUESS * self.beyond
@@ -80,7 +86,11 @@ async def survey_of(context: Context, question: Question, study: Study) -> Surve
     """None where the search doesn't apply: it reads one question against one table."""
     if question.earlier or study.spans_tables:
         return None
-    return await asyncio.to_thread(_survey, context, question, study)
+    try:
+        return await asyncio.to_thread(_survey, context, question, study)
+    except (pa.ArrowException, OverflowError) as error:  # Such as a time zone that doesn't exist.
+        context.journal.step("search", f"Left out, as a column can't be read: {type(error).__name__}.")
+        return None
 
 
 def _survey(context: Context, question: Question, study: Study) -> Survey | None:
@@ -123,8 +133,4 @@ async def best_query(context: Context, question: Question, study: Study, survey:
         f" Next, at {r.likelihood:.2f}: {value_text(r.value)[:80]}." for r in survey.readings[1:2]
     )
     context.journal.step("search", f"{code}\n{attempt.summary[:200]}, at {best.likelihood:.2f}.{others}")
-    if attempt.candidate is None:
-        return None
-    doubts = list(doubts_about(best.query, survey.ranking))
-    own = Check("whole_question", not doubts, " ".join(doubts[:2]) or None, repairable=False)
-    return context.journal.keep(attempt.candidate.with_checks(own))
+    return attempt.candidate and context.journal.keep(attempt.candidate)

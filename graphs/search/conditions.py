@@ -94,7 +94,8 @@ def _from_mention(scene: Scene, mention: Mention) -> Iterator[Condition]:
     wording, field, words, frame = scene.wording, mention.field, mention.words, scene.source.frame
     said = " ".join(wording.tokens[at].text for at in places(words))
     test = equal_to(field, mention.codes, frame) if len(mention.codes) <= MAX_LISTED_VALUES else None
-    if len(mention.codes) > 2 and (holding := _containing(field, mention.codes, said, frame)):
+    is_cut = mention.kind == "part" and field.has_long_texts
+    if (len(mention.codes) > 2 or is_cut) and (holding := _containing(field, mention.codes, said, frame)):
         test = holding
     if test is None:
         return
@@ -128,7 +129,13 @@ def _from_mention(scene: Scene, mention: Mention) -> Iterator[Condition]:
         signs += [f"{sort} stray number"] * any(key[0].isdigit() for key in stray)
         signs += [f"{sort} stray total"] * ("total" in stray)
     found = condition(scene, field, test, "equal", words, *signs)
-    if mention.guess == "slip":
+    spellings = {
+        " ".join(str(field.value(code)).casefold().split()) for code in mention.codes[:MAX_LISTED_VALUES]
+    }
+    if sort == "whole" and len(spellings) > 1:
+        found = replace(found, guess=f"{said!r} was taken to mean all of: {'; '.join(sorted(spellings))}.")
+    # "Niger" begins like "Nigeria", as "German" does like "Germany".
+    if mention.guess in ("slip", "form"):
         found = replace(
             found, guess=f"No cell is {said!r}, which was taken to mean {field.value(mention.codes[0])!r}."
         )
@@ -140,13 +147,12 @@ def _containing(field: Field, codes: tuple[int, ...], said: str, rows: str) -> T
     """The same rows by a pattern, which reads better than a long list, where it finds exactly those."""
     pattern = rf"\b{re.escape(said).replace(chr(92) + ' ', ' ')}\b"
     found = re.compile(pattern, re.IGNORECASE | re.ASCII)
-    if (
-        not said.isascii()
-        or tuple(code for code, text in enumerate(field.texts) if found.search(text)) != codes
-    ):
+    holding = tuple(code for code, text in enumerate(field.texts) if found.search(text))
+    # Only the start of a long text is indexed, so there the pattern may rightly find more.
+    if not (said.isascii() and (holding == codes or (field.has_long_texts and set(codes) < set(holding)))):
         return None
     return Test(
-        np.isin(field.codes, codes), f"{field.code(rows)}.str.contains({pattern!r}, case=False, na=False)"
+        np.isin(field.codes, holding), f"{field.code(rows)}.str.contains({pattern!r}, case=False, na=False)"
     )
 
 

@@ -18,6 +18,7 @@ from graphs.language import lexicon
 from graphs.language.cues import YEARS
 from graphs.search.tokens import Token, keys_of, tokens_of
 from sandbox.frames import widen
+from tabular.profile import OUT_OF_RANGE
 from tabular.table import Frame
 from tabular.words import fold, spaced
 
@@ -26,6 +27,7 @@ Mask = npt.NDArray[np.bool_]
 Positions = npt.NDArray[np.intp]
 
 MAX_INDEXED_TEXTS = 2000
+MAX_INDEXED_IN_ALL = 30_000
 MAX_INDEXED_CHARACTERS = 300
 MAX_HEADER_WORDS = 30
 MIN_READABLE_SHARE = 0.6
@@ -33,7 +35,7 @@ MIN_READABLE_SHARE = 0.6
 _NUMBER = r"(-?[0-9]+\.?[0-9]*)"
 _YEAR = r"\b(1[5-9][0-9][0-9]|20[0-9][0-9])\b"
 _ISO_MONTH = r"[0-9]{4}-(?:0[1-9]|1[0-2])"
-_CLOCK = r"(?:([0-9]+):)?([0-9]+):([0-9]+\.?[0-9]*)"
+_CLOCK = r"(?:([0-9]{1,5}):)?([0-9]{1,5}):([0-9]+\.?[0-9]*)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,8 @@ class Measure:
 
 
 class Field:
+    is_indexed = False
+
     def __init__(self, contents: TableContents, frame: Frame, name: str) -> None:
         self.name, self.column, self.profile = name, contents.columns[name], contents.column_profiles[name]
         self._contents, self._cells = contents, contents.table.frame(frame)[name]
@@ -93,8 +97,11 @@ class Field:
     @cached_property
     def texts(self) -> list[str]:
         """By code. Empty where there are too many to search."""
-        is_searchable = self.is_text and self.profile.distinct <= MAX_INDEXED_TEXTS
-        return list(self._encoded.dictionary.to_pylist()) if is_searchable else []
+        return list(self._encoded.dictionary.to_pylist()) if self.is_indexed else []
+
+    @cached_property
+    def has_long_texts(self) -> bool:
+        return any(len(text) > MAX_INDEXED_CHARACTERS for text in self.texts)
 
     def code_of(self, text: str) -> int:
         return int(self._encoded.dictionary.index(text).as_py())
@@ -230,6 +237,12 @@ class Source:
             if _is_plain(contents, cells.field(name))
         ]
 
+        # Columns of categories are the ones that questions name, so they get the room first.
+        room = MAX_INDEXED_IN_ALL
+        for field in sorted((f for f in self.fields if f.is_text), key=lambda field: field.profile.distinct):
+            room -= field.profile.distinct
+            field.is_indexed = room >= 0 and field.profile.distinct <= MAX_INDEXED_TEXTS
+
     @cached_property
     def vocabulary(self) -> list[str]:
         return sorted({key for field in self.fields for key in field.codes_by_key})
@@ -261,7 +274,8 @@ def _is_plain(contents: TableContents, stored: pa.Field) -> bool:
         "date": (pa.types.is_date, pa.types.is_timestamp),
         "boolean": (pa.types.is_boolean,),
     }.get(contents.columns[stored.name].type, (pa.types.is_string, pa.types.is_large_string))
-    return any(test(kind) for test in tests)
+    profile = contents.column_profiles[stored.name]
+    return any(test(kind) for test in tests) and OUT_OF_RANGE not in (profile.minimum, profile.maximum)
 
 
 def _first(pattern: str, text: str) -> float:

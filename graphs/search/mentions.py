@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from rapidfuzz import process
 from rapidfuzz.distance import JaroWinkler
@@ -14,6 +15,8 @@ from graphs.search.wording import Wording, places, span
 from tabular.value_links import ValueLink
 
 MAX_SCATTERED = 3
+MAX_REPEATS = 3
+LONG_RUN = 5
 LOOK_ALIKE = 0.88
 
 
@@ -86,7 +89,9 @@ class Mentions:
         """The longest stretches of the question that stand in the cell word for word."""
         keys, runs = self._keys, set()
         for at in places(words):
-            for own in (own for own, key in enumerate(cell) if key == keys[at]):
+            if any(run >> at & 1 and run.bit_count() > LONG_RUN for run in runs):
+                continue
+            for own in islice((own for own, key in enumerate(cell) if key == keys[at]), MAX_REPEATS):
                 left = right = 0
                 while min(at, own) > left and keys[at - left - 1] == cell[own - left - 1]:
                     left += 1

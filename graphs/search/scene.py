@@ -12,6 +12,7 @@ from graphs.search.wording import COMPARING, RANKING, Wording, places, start_of
 from tabular.value_links import ValueLink
 
 MAX_FIELDS = 14
+MAX_MENTIONS = 100
 
 
 class Use(NamedTuple):
@@ -43,12 +44,15 @@ class Scene:
         self.fits |= {part: wording.fit(part) for part in self.date_parts}
         self.in_headers = _union(fit.words for fit in self.fits.values() if fit.strength > 0.85)
         finder = Mentions(wording, source, self.in_headers)
-        self.mentions: list[Mention] = [
+        mentions = [
             mention
             for field in source.fields
             if field.is_text
             for mention in (*finder.in_field(field), *finder.from_links(field, links))
         ]
+        if len(mentions) > MAX_MENTIONS:
+            mentions.sort(key=lambda found: (found.kind != "whole", -found.words.bit_count(), -found.share))
+        self.mentions: list[Mention] = mentions[:MAX_MENTIONS]
         self._columns: dict[tuple[Field, str], Use] = {}
         self._left: dict[tuple[str, int], Signs] = {}
         self._wholes: dict[tuple[tuple[str, ...], int], tuple[tuple[Signs, ...], float]] = {}

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
+from operator import and_
 
 import numpy as np
 
@@ -33,7 +34,9 @@ class Selection:
 
     @cached_property
     def size(self) -> int:
-        return len(self.rows.positions)
+        """Most selections are only tried, so their positions are not kept for this."""
+        masks = [condition.test.mask for condition in self.conditions]
+        return int(np.count_nonzero(reduce(and_, masks))) if masks else self.scene.source.row_count
 
     @cached_property
     def own(self) -> int:

@@ -14,7 +14,8 @@ MAX_DIGITS = 15
 _PIECE = re.compile(
     r"(?P<minus>(?<![^\s(])[-−])?(?P<digits>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]*\.?[0-9]+)"
     rf"(?P<ordinal>(?:{lexicon.ORDINAL_ENDINGS})\b)?"
-    rf"|{UNSPACED.pattern}|[<>!]=|[%<>≤≥]|(?:(?!{UNSPACED.pattern})[^\W\d_])+(?:\+\+?|#)?",
+    rf"|{UNSPACED.pattern}|[<>!]=|[%<>≤≥]|\b(?:[a-z]|ab)[-−](?!\w)"
+    rf"|(?:(?!{UNSPACED.pattern})[^\W\d_])+(?:\+\+?|#)?",
     re.IGNORECASE,
 )
 _CUE_OF = {

@@ -138,7 +138,7 @@ class Wording:
         """The number here, scaled by a word that follows, and the words that say it."""
         number = self.tokens[at].number or 0.0
         scale = next((lexicon.SCALES.get(token.text) for token in self.tokens[at + 1 : at + 2]), None)
-        return (number * scale, 3 << at) if scale else (number, 1 << at)
+        return (float(f"{number * scale:.15g}"), 3 << at) if scale else (number, 1 << at)
 
     def number_kind(self, at: int) -> str:
         token = self.tokens[at]

@@ -179,3 +179,23 @@ def test_ways_to_write_one_thing_share_their_keys():
 def test_the_longest_cue_wins():
     cues = [token.cue for token in with_cues(tokens_of("no more than the most recent"))]
     assert cues == ["at most"] * 3 + [None] + ["last"] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "question", "value"),
+    [
+        ("pupil,grade\nAl,A+\nBo,B-\nCy,B\nDi,B\n", "How many pupils have grade B?", 2),
+        (
+            "town,people\nA1,4100000\nB2,5000000\nC3,90\n",
+            "How many towns have more than 4.1 million people?",
+            1,
+        ),
+        (
+            f"id,review\n1,a refund\n2,no refund\n3,{'so ' * 110}refund\n4,fine\n",
+            "How many reviews mention refund?",
+            3,
+        ),
+    ],
+)
+def test_rows_are_counted_exactly(ranked, tmp_path, content, question, value):
+    assert ranked(question, known_table(tmp_path, content)).readings()[0].value == value

@@ -1,9 +1,15 @@
 """How the search and a small model's attempt make one answer."""
 
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from graphs.answering import answer_question
 from graphs.question import EarlierTurn, Question
+from graphs.search.attempt import survey_of
+from graphs.study import study_now
 from graphs.switches import Switches
 from tests.support.graph_runs import graph_context, known_table, nodes_of
 
@@ -98,6 +104,26 @@ async def test_an_absent_name_may_be_the_tables_owner_where_the_other_words_pick
     conclusion, _ = await ask("What were Zephyr's landing fees in the second half?", code, content)
     assert (conclusion.status, conclusion.chosen.value) == ("unverified", 131)
     assert "exact_names" in failed(conclusion)
+
+
+@pytest.mark.parametrize(("asked", "held"), [("niger", "Nigeria"), ("nigeria", "Niger")])
+async def test_a_name_that_begins_like_a_cell_is_not_verified(ask, asked, held):
+    content = f"country,people\n{held},200\nChad,17\nMali,21\n"
+    code = f"df[df['country'] == '{held}']['people'].iloc[0]"
+    conclusion, _ = await ask(f"what is the people of {asked}?", code, content)
+    assert conclusion.status != "verified"
+
+
+@pytest.mark.parametrize(
+    "days", [pa.array([0, 4_000_000], pa.date32()), pa.array([0, 2**31 - 1], pa.date32())]
+)
+async def test_dates_that_python_cant_hold_dont_stop_the_search(small_server, sandbox, tmp_path, days):
+    pq.write_table(pa.table({"name": ["Al", "Bo"], "score": [3, 4], "day": days}), buffer := io.BytesIO())
+    tables = [known_table(tmp_path, buffer.getvalue(), filename="odd.parquet")]
+    async with graph_context(small_server, sandbox, tables) as context:
+        question = Question("What is the score of Bo?")
+        survey = await survey_of(context, question, study_now(question, tables))
+    assert survey.readings[0].value == 4
 
 
 async def test_a_name_in_the_context_is_no_doubt(ask):
