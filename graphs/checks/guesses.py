@@ -101,7 +101,7 @@ def _ignored_cues(outcome: Outcome) -> Iterator[str]:
             cues.negated and (not denies or (is_boolean and not cues.denies and "!=" not in signs)),
             "a negation",
         ),
-        (cues.about_sequence, "the order of the rows"),
+        (cues.about_sequence and "shift" not in facts.operations, "the order of the rows"),
     ):
         if ignored:
             yield f"The question speaks of {what}, which the program doesn't show."

@@ -21,7 +21,7 @@ class Facts:
     defaulted_labels: set[str] = field(default_factory=set)
     """Labels that are looked up with a default, which hides their absence."""
     operations: set[str] = field(default_factory=set)
-    """Of: mean, median, sum, distinct, count, any, group, largest, smallest, sort, subtract, scale."""
+    """Of: mean, median, sum, distinct, count, any, group, largest, smallest, sort, shift, subtract, scale."""
     from_table: bool = True
     """False when the value is written into the program, or comes from a table that is."""
     other_match: str | None = None

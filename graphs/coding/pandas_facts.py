@@ -28,6 +28,7 @@ _OPERATION_OF = {
         "smallest": "min idxmin nsmallest argmin",
         "sort": "sort_values sorted rank sort_index argsort value_counts mode",
         "subtract": "diff sub subtract pct_change",
+        "shift": "shift",
         "scale": "mul div multiply divide",
     }.items()
     for name in names.split()

@@ -103,6 +103,8 @@ class _Builder:
         if "difference" in self.search.asked and self.conditions.pair:
             first, second = self._each_of_pair()
             return [self._between(first, "-", second), self._between(second, "-", first)]
+        if neighbours := self._neighbours():
+            return neighbours
         results = {"number", "item", "list", "table"}
         if cues.item_count and cues.item_count > 1:
             results = {"list"}
@@ -129,6 +131,17 @@ class _Builder:
                     else f"({mask}).mean() * 100"
                 )
         return programs
+
+    def _neighbours(self) -> list[str]:
+        """A cell of the row next to a named one. SQL knows no order of rows."""
+        cues, view = self.cues, self.view
+        if self.sql or not (cues.step and view.required) or cues.counting or self.search.asked:
+            return []
+        named = {test.column.name for tests in self.conditions.required for test in tests}
+        outs = [self._name(column) for column in view.columns if column.name in (view.focus or named)]
+        return [
+            f"df[{self._either(outs)}].shift({-cues.step})[{self._mask(self.conditions.required)}].iloc[0]"
+        ]
 
     def _filters(self, required: Groups) -> list[Groups]:
         """The ways to filter that take up most of the columns named: as required, or with one test more."""

@@ -84,6 +84,7 @@ _COMPARISONS = {
     r"|(?:less|fewer|lower) (?:\w+ ){1,4}than"
     r"|menos de",
 }
+_STEPS = {-1: "previous|before|above|prior to", 1: "next|after|below"}
 # Words that point at a column without naming it.
 _RELATED = {
     r"young\w*|old|older|oldest|aged": "age year birth date",
@@ -117,6 +118,8 @@ class Cues:
     asks_which: bool = False
     """It asks for a thing by "who" or "which", rather than for a figure."""
     about_sequence: bool = False
+    step: int | None = None
+    """1 where it asks for the row after one that it names, and -1 for the row before."""
     may_rank_by_count: bool = False
     denies: bool = False
     """It says that there is no such row."""
@@ -224,6 +227,7 @@ def read_cues(question: str) -> Cues:
         about_sequence=says(
             r"next|previous|consecutive\w*|in a row|what other|(after|before|above|below)(?! \W?\d)"
         ),
+        step=next((step for step, cue in _STEPS.items() if says(rf"(?:{cue})(?! \W?\d)")), None),
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
         ),

@@ -10,6 +10,7 @@ from graphs.candidate import Candidate, Check, Program
 from graphs.coding.attempt import try_program
 from graphs.context import Context
 from graphs.question import Question
+from graphs.routing import is_a_report
 from graphs.search.doubts import MAX_UNKNOWN_WORDS, doubts_about, ignored_cues
 from graphs.search.ranking import Ranking, Reading, rank
 from graphs.search.scoring import fitted_weights
@@ -57,6 +58,9 @@ class Survey:
             best.query.operations == ("cell",) and best.query.term.compute()[1] == "one row"
             for best in self.readings[:1]
         )
+
+    def unsure_of_lacking(self) -> Self:
+        return replace(self, beyond=self.beyond + self.lacking, lacking=0.0)
 
     def likelihood(self, candidate: Candidate) -> float:
         if candidate.lacking:
@@ -108,12 +112,16 @@ def _survey(context: Context, question: Question, study: Study) -> Survey | None
         survey = Survey.of(ranking, is_absent)
         # Unknown words say nothing of the table where the context explains them, or the language is foreign.
         if around or ranking.wording.ask == "bare" or ranking.unknown.bit_count() > MAX_UNKNOWN_WORDS:
-            return replace(survey, beyond=survey.beyond + survey.lacking, lacking=0.0)
+            return survey.unsure_of_lacking()
         return survey
 
     # A table seldom says whose it is. Where the other words pick one cell, an absent name may be its owner's.
     owned = search(study.absent_names) if study.absent_names else None
-    return owned if owned and owned.picks_one_cell else search(())
+    if owned and owned.picks_one_cell:
+        return owned
+    survey = search(())
+    # In a report, SMART tells an owner's name from a missing row's better than the search does.
+    return survey.unsure_of_lacking() if survey and owned and is_a_report(known) else survey
 
 
 async def best_query(context: Context, question: Question, study: Study, survey: Survey) -> Candidate | None:

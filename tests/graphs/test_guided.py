@@ -63,6 +63,11 @@ async def guide(tables, text, language):
 @pytest.mark.parametrize(
     ("question", "allowed", "refused"),
     [
+        (
+            "Who is listed before Bo Li?",
+            "df['full_name'].shift(1)[df['full_name'] == 'Bo Li'].iloc[0]",
+            "df['full_name'].shift(-1)[df['full_name'] == 'Bo Li'].iloc[0]",
+        ),
         ("How many people are in sales?", "len(df[df['team'] == 'Sales'])", "len(df)"),
         (
             "What are the 2 lowest ages?",

@@ -126,6 +126,12 @@ async def test_dates_that_python_cant_hold_dont_stop_the_search(small_server, sa
     assert survey.readings[0].value == 4
 
 
+async def test_the_next_row_is_confirmed_by_a_shift(ask):
+    code = "df['shop'].shift(-1)[df['shop'] == 'Birch'].iloc[0]"
+    conclusion, _ = await ask("Which shop is listed after Birch?", code)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", "Cedar")
+
+
 async def test_a_name_in_the_context_is_no_doubt(ask):
     question, about = "What were Zephyr's landing fees in 2024?", "From the annual report of Zephyr."
     conclusion, _ = await ask(question, "?", STATEMENT, context=about)
