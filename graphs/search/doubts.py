@@ -60,6 +60,21 @@ def _may_be_a_condition(wording: Wording, at: int, unused_headers: int) -> bool:
     earlier = wording.tokens[at - 1]
     if earlier.text in lexicon.BEFORE_A_CONDITION or unused_headers >> at - 1 & 1:
         return True
+    if _is_a_noun_that_narrows(wording, at):
+        return True
     opens_a_noun = earlier.text in (*lexicon.ARTICLES, "of") or earlier.cue not in (None, *_BEFORE_A_VERB)
     describes = (wording.plain & ~wording.numbers) >> at + 1 & 1
     return bool(opens_a_noun and describes and not wording.tokens[at + 1].text.endswith(lexicon.PAST_ENDING))
+
+
+def _is_a_noun_that_narrows(wording: Wording, at: int) -> bool:
+    """As in "loans that were audiobooks", "sold to students" and "what was the winter snowfall"."""
+    text, before = wording.tokens[at].text, wording.before(1 << at)
+    if text.endswith(lexicon.VERB_ENDINGS) or text in lexicon.PLAIN_FORMS:
+        return False
+    ends_the_focus = wording.focus.bit_length() - 1 == at and wording.focus.bit_count() > 1
+    return (
+        (before == lexicon.COPULA and not wording.focus >> at & 1)
+        or (before in lexicon.BEFORE_A_PLURAL and stem(text) != text)
+        or (ends_the_focus and wording.ask in ("what", "how many", "how much"))
+    )
