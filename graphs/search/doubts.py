@@ -43,11 +43,23 @@ def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
     for at in places(query.left_over & wording.numbers & ~wording.in_caption & ~ranking.in_headers):
         if wording.tokens[at].text.isalpha() and wording.tokens[at].number != 1:
             yield f"The query doesn't take up {wording.tokens[at].text!r}."
+    if _misses_the_focus(query, ranking):
+        yield f"The question asks for {wording.text_of(wording.focus)!r}, and the value may be something else."
     if unknown.bit_count() > MAX_UNKNOWN_WORDS:
         yield f"The table says nothing of these words of the question: {wording.text_of(unknown)}."
     for at in places(unknown):
         if _may_be_a_condition(wording, at, query.left_over & ranking.in_headers):
             yield f"{wording.tokens[at].text!r} may be a condition, and the table says nothing of it."
+
+
+def _misses_the_focus(query: Query, ranking: Ranking) -> bool:
+    """A figure is looked up for a word that the table lacks, or a district is given for "which region"."""
+    wording, focus = ranking.wording, ranking.wording.focus
+    if not focus or focus & ~query.left_over:
+        return False
+    if wording.ask == "what" and query.operations == ("cell",) and not focus & ~ranking.unknown:
+        return not isinstance(query.term.compute()[0], str)
+    return wording.ask == "which" and bool(focus & -focus & ranking.in_labels)
 
 
 def _may_be_a_condition(wording: Wording, at: int, unused_headers: int) -> bool:

@@ -5,13 +5,15 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from graphs.known_table import KnownTable
 from graphs.language.cues import YEARS
 from graphs.language.lexicon import ABOUT_ANY_TABLE
 from graphs.search.claims import ClaimForms
-from graphs.search.fields import source_of
+from graphs.search.fields import Field, source_of
 from graphs.search.questions import QuestionForms
 from graphs.search.scene import Query, Scene
 from graphs.search.scoring import Signs, Weights, band
@@ -55,6 +57,8 @@ class Ranking:
     unknown: int
     """The words that are no cue, and stand in no header, cell or caption."""
     in_headers: int
+    in_labels: int
+    """The words that several headings of rows share, as "region" in "North region"."""
 
     def shares(self) -> list[float]:
         """The probability of each worked query, then of `beyond` and of `lacking`."""
@@ -93,8 +97,15 @@ def rank(
         if all(scene.kinds[at].startswith("unknown") for scene in scenes)
         if stem(wording.tokens[at].text) not in ABOUT_ANY_TABLE
     )
+    shared = (m for m in scenes[0].mentions if len(m.codes) > 1)
+    in_labels = reduce(or_, (mention.words for mention in shared if _heads_rows(mention.field, known)), 0)
     beyond, lacking = (_no_query(scenes, name) for name in ("beyond", "lacking"))
-    return Ranking(wording, worked, beyond, lacking, unknown, scenes[0].in_headers)
+    return Ranking(wording, worked, beyond, lacking, unknown, scenes[0].in_headers, in_labels)
+
+
+def _heads_rows(field: Field, known: KnownTable) -> bool:
+    labels = [name for name, column in known.contents.columns.items() if column.role == "label"]
+    return field.name in labels[:-1]
 
 
 def _queries(scene: Scene) -> Iterator[Query]:

@@ -135,6 +135,32 @@ async def test_the_next_row_is_confirmed_by_a_shift(ask):
     assert (conclusion.status, conclusion.chosen.value) == ("verified", "Cedar")
 
 
+@pytest.mark.parametrize(
+    "question", ["Which region had the most visitors in 2024?", "¿Cuál fue la recaudación de Ash en 2024?"]
+)
+async def test_a_value_of_another_kind_than_is_asked_for_is_not_verified(
+    small_server, sandbox, tmp_path, question
+):
+    rows = [
+        ("North region", "Ash", 9),
+        ("North region", "Box", 1),
+        ("South region", "Elm", 7),
+        ("South region", "Fir", 6),
+    ]
+    cells = "".join(
+        f"<tr>{f'<td rowspan=2>{region}</td>' * (at % 2 == 0)}<td>{park}</td><td>{n + 1}</td><td>{n}</td></tr>"
+        for at, (region, park, n) in enumerate(rows)
+    )
+    head = "<tr><td rowspan=2></td><td rowspan=2>Park</td><td colspan=2>Visitors</td></tr>"
+    page = f"<table>{head}<tr><td>2023</td><td>2024</td></tr>{cells}</table>"
+    small_server.script(lambda body: "?")
+    async with graph_context(
+        small_server, sandbox, [known_table(tmp_path, page, filename="a.html")]
+    ) as context:
+        conclusion = await answer_question(Question(question), context)
+    assert conclusion.status != "verified" or conclusion.chosen.value == "South region"
+
+
 async def test_a_name_in_the_context_is_no_doubt(ask):
     question, about = "What were Zephyr's landing fees in 2024?", "From the annual report of Zephyr."
     conclusion, _ = await ask(question, "?", STATEMENT, context=about)
