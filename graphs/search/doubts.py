@@ -44,7 +44,7 @@ def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
         if wording.tokens[at].text.isalpha() and wording.tokens[at].number != 1:
             yield f"The query doesn't take up {wording.tokens[at].text!r}."
     if _misses_the_focus(query, ranking):
-        yield f"The question asks for {wording.text_of(wording.focus)!r}, and the value may be something else."
+        yield f"The question asks for {wording.text_of(wording.focus)!r}, and this may be something else."
     if unknown.bit_count() > MAX_UNKNOWN_WORDS:
         yield f"The table says nothing of these words of the question: {wording.text_of(unknown)}."
     for at in places(unknown):

@@ -148,7 +148,8 @@ async def test_a_value_of_another_kind_than_is_asked_for_is_not_verified(
         ("South region", "Fir", 6),
     ]
     cells = "".join(
-        f"<tr>{f'<td rowspan=2>{region}</td>' * (at % 2 == 0)}<td>{park}</td><td>{n + 1}</td><td>{n}</td></tr>"
+        f"<tr>{f'<td rowspan=2>{region}</td>' * (at % 2 == 0)}<td>{park}</td>"
+        f"<td>{n + 1}</td><td>{n}</td></tr>"
         for at, (region, park, n) in enumerate(rows)
     )
     head = "<tr><td rowspan=2></td><td rowspan=2>Park</td><td colspan=2>Visitors</td></tr>"
