@@ -87,7 +87,8 @@ class Mentions:
 
     def _runs(self, cell: Sequence[str], words: int) -> set[int]:
         """The longest stretches of the question that stand in the cell word for word."""
-        keys, runs = self._keys, set()
+        keys = self._keys
+        runs: set[int] = set()
         for at in places(words):
             if any(run >> at & 1 and run.bit_count() > LONG_RUN for run in runs):
                 continue
