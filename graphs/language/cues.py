@@ -7,7 +7,7 @@ from itertools import dropwhile, takewhile
 from typing import Literal
 
 from graphs.language import english
-from graphs.language.lexicon import ABOUT_ANY_TABLE, MONTHS
+from graphs.language.lexicon import ABOUT_ANY_TABLE, MONTHS, SCALES
 from sandbox.records import ValueType
 from tabular.words import fold, stem
 
@@ -26,7 +26,6 @@ YES_OR_NO_CELLS = frozenset({"yes", "no", "y", "n", "true", "false"})
 
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL_NUMBERS)}
-_SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
 _NUMBER = re.compile(
     r"(?<![\w.])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s?(thousand|million|billion|k)\b)?"
 )
@@ -237,7 +236,7 @@ def read_cues(question: str) -> Cues:
         about_gaps=says(r"missing|empty|null|blank|unknown|nan"),
         numbers=tuple(
             dict.fromkeys(
-                float(digits.replace(",", "")) * _SCALES.get(scale, 1)
+                float(digits.replace(",", "")) * SCALES.get(scale, 1)
                 for digits, scale in _NUMBER.findall(rest)
             )
         ),

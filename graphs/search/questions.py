@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, reduce
 from itertools import combinations
-from operator import and_, or_
+from operator import and_
 
 from graphs.search import terms
 from graphs.search.fields import Field, Measure
@@ -11,7 +11,7 @@ from graphs.search.forms import ENDS, MAX_PLACES, Forms
 from graphs.search.scene import Query, Use
 from graphs.search.selections import Selection
 from graphs.search.terms import Groups, Term
-from graphs.search.wording import COMPARING, RANKING, start_of
+from graphs.search.wording import COMPARING, RANKING, start_of, union
 
 MAX_RANKED_SELECTIONS = 5
 
@@ -256,7 +256,7 @@ class QuestionForms(Forms):
                 }
                 for name, group in (("all", siblings), ("offered", offered)):
                     if 1 < len(group) <= MAX_PLACES:
-                        named = reduce(or_, (scene.fits[measure.field].words for measure in group.values()))
+                        named = union(scene.fits[measure.field].words for measure in group.values())
                         years = all(label[:4].isdecimal() for label in group)
                         own = scene.use(
                             named if name == "offered" else shared,

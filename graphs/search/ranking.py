@@ -5,8 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from typing import Any, NamedTuple
 
 from graphs.known_table import KnownTable
@@ -18,7 +16,7 @@ from graphs.search.questions import QuestionForms
 from graphs.search.scene import Query, Scene
 from graphs.search.scoring import Signs, Weights, band
 from graphs.search.tokens import keys_of
-from graphs.search.wording import Wording, places
+from graphs.search.wording import Wording, places, union
 from graphs.study import Study
 from tabular.table import Frame
 from tabular.words import stem
@@ -63,8 +61,10 @@ class Ranking:
     def shares(self) -> list[float]:
         """The probability of each worked query, then of `beyond` and of `lacking`."""
         scores = [*(worked.score for worked in self.worked), self.beyond.score, self.lacking.score]
-        odds = [math.exp(score - max(scores)) for score in scores]
-        return [odd / sum(odds) for odd in odds]
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return [odd / total for odd in odds]
 
     def readings(self) -> list[Reading]:
         """One for each value, the likeliest first."""
@@ -98,7 +98,7 @@ def rank(
         if stem(wording.tokens[at].text) not in ABOUT_ANY_TABLE
     )
     shared = (m for m in scenes[0].mentions if len(m.codes) > 1)
-    in_labels = reduce(or_, (mention.words for mention in shared if _heads_rows(mention.field, known)), 0)
+    in_labels = union(mention.words for mention in shared if _heads_rows(mention.field, known))
     beyond, lacking = (_no_query(scenes, name) for name in ("beyond", "lacking"))
     return Ranking(wording, worked, beyond, lacking, unknown, scenes[0].in_headers, in_labels)
 
@@ -181,10 +181,6 @@ def _identity(value: Any) -> Hashable:
         return repr(value["rows"])
     if isinstance(value, list):
         return frozenset(Counter(map(_identity, value)).items())
-    return (
-        float(f"{value:.12g}")
-        if isinstance(value, float)
-        else (value, "truth")
-        if isinstance(value, bool)
-        else value
-    )
+    if isinstance(value, bool):
+        return value, "truth"  # True would otherwise equal 1.
+    return float(f"{value:.12g}") if isinstance(value, float) else value

@@ -8,7 +8,7 @@ from graphs.search.fields import Field, Measure, Source
 from graphs.search.mentions import Mention, Mentions
 from graphs.search.scoring import Signs, Weights, band
 from graphs.search.terms import Term
-from graphs.search.wording import COMPARING, RANKING, Wording, places, start_of
+from graphs.search.wording import COMPARING, RANKING, Wording, places, start_of, union
 from tabular.value_links import ValueLink
 
 MAX_FIELDS = 14
@@ -38,11 +38,10 @@ class Scene:
     ) -> None:
         self.wording, self.source, self._weights = wording, source, weights
         self.fits = {field: wording.fit(field) for field in source.fields}
-        self.date_parts = [
-            part for field in source.fields for part in field.parts if wording.fit(part).share == 1
-        ]
-        self.fits |= {part: wording.fit(part) for part in self.date_parts}
-        self.in_headers = _union(fit.words for fit in self.fits.values() if fit.strength > 0.85)
+        part_fits = {part: wording.fit(part) for field in source.fields for part in field.parts}
+        self.date_parts = [part for part, fit in part_fits.items() if fit.share == 1]
+        self.fits |= {part: part_fits[part] for part in self.date_parts}
+        self.in_headers = union(fit.words for fit in self.fits.values() if fit.strength > 0.85)
         finder = Mentions(wording, source, self.in_headers)
         mentions = [
             mention
@@ -163,7 +162,7 @@ class Scene:
 
     @cached_property
     def in_cells(self) -> int:
-        return _union(
+        return union(
             mention.words for mention in self.mentions if mention.kind == "whole" and not mention.guess
         )
 
@@ -171,9 +170,9 @@ class Scene:
     def kinds(self) -> list[str]:
         """What each word is to the table, which tells how much leaving it out matters."""
         wording = self.wording
-        in_parts = _union(mention.words for mention in self.mentions)
-        in_named = _union(fit.words for fit in self.fits.values() if fit.share > 0.85)
-        in_loosely = _union(fit.words for fit in self.fits.values())
+        in_parts = union(mention.words for mention in self.mentions)
+        in_named = union(fit.words for fit in self.fits.values() if fit.share > 0.85)
+        in_loosely = union(fit.words for fit in self.fits.values())
         kinds = []
         for at, token in enumerate(wording.tokens):
             homes = (
@@ -229,7 +228,7 @@ class Scene:
         self, term: Term, operations: tuple[str, ...], *uses: Use, guesses: tuple[str, ...] = ()
     ) -> Query:
         signs = tuple(signs for use in uses for signs in use.signs)
-        left = self.wording.telling & ~_union(use.words for use in uses)
+        left = self.wording.telling & ~union(use.words for use in uses)
         if (operations, left) not in self._wholes:
             shared = [
                 self._left_over(operation, at) for operation in ("", *operations) for at in places(left)
@@ -241,10 +240,3 @@ class Scene:
 
     def use(self, words: int, *names: str) -> Use:
         return Use((self.signs(*names),), words)
-
-
-def _union(sets: Iterable[int]) -> int:
-    words = 0
-    for more in sets:
-        words |= more
-    return words

@@ -1,6 +1,6 @@
 """A question's words, and which of them point at which columns. A set of words is an integer's bits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile, pairwise, takewhile
@@ -23,6 +23,13 @@ def places(words: int) -> Iterator[int]:
     while words:
         yield (words & -words).bit_length() - 1
         words &= words - 1
+
+
+def union(sets: Iterable[int]) -> int:
+    words = 0
+    for more in sets:
+        words |= more
+    return words
 
 
 def span(start: int, stop: int) -> int:
