@@ -18,6 +18,7 @@ class RoleModels:
         self._settings = settings
         endpoints = {role: settings.endpoint(role) for role in ROLES}
         self.embedded = None if all(endpoints.values()) else _embedded(settings)
+        self.own_validator = endpoints["validator"] != endpoints["coder"]
         remote = {e: Models({"coder": e}, settings.llm_reply_cache) for e in set(endpoints.values()) if e}
         self._clients: dict[Role, ManagedModelClient] = {}
         for role, endpoint in endpoints.items():

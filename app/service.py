@@ -130,7 +130,7 @@ class Service:
                 tables,
                 Journal(on_step),
                 self.settings.switches,
-                own_validator=self.settings.endpoint("validator") != self.settings.endpoint("coder"),
+                own_validator=self.models.own_validator,
                 schema_only=self.settings.schema_only,
             )
             conclusion = await answer_question(question, context)

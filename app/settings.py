@@ -53,6 +53,8 @@ class Settings(BaseSettings):
     validator_base_url: str | None = None
     validator_model: str | None = None
     validator_api_key: SecretStr | None = None
+    validator_adapter: Path | None = None
+    validator_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     models_dir: Path | None = None
     embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
     embedded_threads: PositiveInt | None = None
