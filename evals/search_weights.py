@@ -22,15 +22,13 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from evals.local_tables import known_table
 from evals.questions import Item, load_items
 from evals.scoring.text import full_date, items_of, shown_number
-from graphs.known_table import KnownTable, TableContents
 from graphs.question import Question
 from graphs.search.ranking import Ranking, rank
 from graphs.search.scoring import WEIGHTS_FILE, Signs, fitted_weights
 from graphs.study import study_now
-from tabular.profile import profile_table
-from tabular.read import read_tables
 from tabular.words import fold
 
 # A sign counts only if it shows on this many tables, so that no weight is about one table or question.
@@ -165,16 +163,6 @@ def _figures(examples: list[Example], weights: Floats) -> str:
         f"{np.mean(right):.1%} of {len(right)} right, {reachable:.0%} in reach; "
         f"at 0.6, 0.8 and 0.9: {trust}; lacking: {sum(called)} of {len(called)}"
     )
-
-
-def known_table(file: Path, store: Path, item: Item) -> KnownTable:
-    folder = store / file.parent.name / Path(item.table).stem
-    if not (folder / "profile.json").exists():
-        table = read_tables(file.parent / item.table)[0]
-        table.save(folder)
-        (folder / "profile.json").write_text(profile_table(table).model_dump_json())
-    contents = TableContents(folder)
-    return KnownTable("", "table", contents, item.caption or contents.table.description.caption)
 
 
 def _examples(group: tuple[Path, Path, list[Item]]) -> list[Example]:

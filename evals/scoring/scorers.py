@@ -65,6 +65,10 @@ def score(name: str, item: Item, answer: GivenAnswer | None, judgement: Judgemen
     return verdict
 
 
+def is_right(name: str, item: Item, value: Any) -> bool:
+    return not item.unanswerable and _conventions_needed(SCORERS[name], value, item) is not None
+
+
 def _conventions_needed(scorer: Scorer, value: Any, item: Item) -> list[str] | None:
     """The fewest that make the value right, or None if it is wrong under them all."""
     for count in range(len(scorer.conventions) + 1):

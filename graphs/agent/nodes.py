@@ -17,7 +17,7 @@ from graphs.schema import clip
 from graphs.state import study_in
 from graphs.study import Study
 from graphs.switches import chosen
-from graphs.validator import validate as validate_with_model
+from graphs.validation.verdict import validate as validate_with_model
 from graphs.values import value_text
 from llms.records import Request
 

@@ -1,4 +1,4 @@
-"""Has the validator role's model judge a program and its value."""
+"""Has a model that was not tuned for it judge a program and its value."""
 
 import re
 
@@ -9,7 +9,6 @@ from graphs.question import Question
 from graphs.schema import clip
 from graphs.study import Study
 from graphs.values import value_text
-from llms.errors import ModelUnavailable
 from llms.records import Request, Role
 
 MAX_VERDICT_TOKENS = 200
@@ -33,17 +32,7 @@ _REJECTION = re.compile(
 _APPROVAL = re.compile(r"\bCORRECT\b|^\W*(?i:correct)\s*(?:[.:!*]|$)")
 
 
-async def validate(
-    context: Context, question: Question, study: Study, candidate: Candidate, code: str
-) -> Check:
-    """`code` is the program as a model may see it. When the validator is down, the reasoner judges."""
-    try:
-        return await _judge(context, "validator", question, study, candidate, code)
-    except ModelUnavailable:
-        return await _judge(context, "reasoner", question, study, candidate, code)
-
-
-async def _judge(
+async def judge(
     context: Context, role: Role, question: Question, study: Study, candidate: Candidate, code: str
 ) -> Check:
     model = await context.models.info(role)
@@ -59,9 +48,9 @@ async def _judge(
     [reply] = await ask_about_tables(
         context, role, question, study, instructions=_INSTRUCTIONS, addition=addition, options=options
     )
-    judge = f"Judged by {model.name}, prompted"
+    judged = f"Judged by {model.name}, prompted"
     if rejection := _REJECTION.search(reply.text):
-        return Check("validator", False, f"{judge}: {clip(rejection[1].strip(), 150) or 'wrong.'}")
+        return Check("validator", False, f"{judged}: {clip(rejection[1].strip(), 150) or 'wrong.'}")
     if _APPROVAL.search(reply.text):
-        return Check("validator", True, f"{judge}.")
-    return Check("validator", False, f"{judge}, which gave no verdict.", repairable=False)
+        return Check("validator", True, f"{judged}.")
+    return Check("validator", False, f"{judged}, which gave no verdict.", repairable=False)

@@ -1,0 +1,57 @@
+"""An example for the validator, and the files that hold them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from evals.questions import MAX_FILE_BYTES, first_fault
+from finetune.errors import FinetuneError
+from graphs.validation.case import Case
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+Fault = Literal["column", "type", "logic", "count"]
+
+
+class Example(BaseModel):
+    case: Case
+    fault: Fault | None
+    """None for a program that gave the gold answer."""
+    reason: str | None
+    origin: Literal["correct", "changed", "search", "model"]
+    """A program known to be right, a change to one, a wrong query of the search's, or a model's own."""
+    fails_checks: bool
+    """The checks in code send it back by themselves."""
+    source: str
+    table: str
+    """The SHA-256 of the table's file, so that a copy under another name lands in the same split."""
+
+    @property
+    def wrong(self) -> bool:
+        return self.fault is not None
+
+
+def write_examples(folder: Path, split: Split, examples: Iterable[Example]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f"{split}.draft"
+    draft.write_text("".join(example.model_dump_json() + "\n" for example in examples), "utf-8")
+    draft.replace(folder / f"{split}.jsonl")
+
+
+def read_examples(folder: Path, split: Split) -> list[Example]:
+    path = folder / f"{split}.jsonl"
+    if not path.is_file():
+        raise FinetuneError(f"There is no {path}. Make it with `tablewright-finetune data --out {folder}`.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise FinetuneError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    examples = []
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        try:
+            examples += [Example.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise FinetuneError(f"{path}, line {number}: {first_fault(error)}") from None
+    if len({example.wrong for example in examples}) < 2:
+        raise FinetuneError(f"{path} needs both right and wrong examples. Make it from more tables.")
+    return examples

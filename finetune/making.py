@@ -1,0 +1,142 @@
+"""Makes one question's examples: runs each program in the sandbox, and lets the gold answer label it."""
+
+import asyncio
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Literal
+
+from evals.scoring.scorers import is_right
+from finetune.changes import changes_of, inlined
+from finetune.examples import Example, Fault
+from finetune.sources import Task
+from graphs.candidate import Program
+from graphs.checks.absence import what_is_lacking
+from graphs.checks.outcome import Outcome
+from graphs.checks.suite import check_outcome
+from graphs.coding.pandas_facts import pandas_facts
+from graphs.coding.sql_facts import sql_facts
+from graphs.known_table import KnownTable
+from graphs.question import Question
+from graphs.search.ranking import Reading, rank
+from graphs.search.scoring import fitted_weights
+from graphs.study import study_now
+from graphs.validation.case import case_of, describe_result
+from sandbox.runner import Sandbox
+
+MAX_CHANGES_TRIED = 8
+MAX_CODE_CHARACTERS = 320
+"""Of a query. Longer ones are rare, and cost as much to train on as several short ones."""
+# An unlikely query that gives the gold answer mostly does so by luck, above all for a yes or a no.
+LIKELY_ENOUGH, LIKELY_ENOUGH_FOR_A_CLAIM = 0.3, 0.8
+
+
+@dataclass(frozen=True)
+class _Run:
+    outcome: Outcome
+    right: bool
+
+    @property
+    def value(self) -> Any:
+        return self.outcome.result.value
+
+
+class ExampleMaker:
+    def __init__(self, task: Task, known: KnownTable, sandbox: Sandbox, seed: int) -> None:
+        self._task, self._known, self._sandbox = task, known, sandbox
+        item = task.item
+        self._question = Question(item.question, item.task, context=item.full_context())
+        self._study = study_now(self._question, [known])
+        self._rng = Random(f"{seed}:{item.id}")
+
+    async def examples(self, changes: int, *, with_wrong_queries: bool) -> list[Example]:
+        """A model's program as it is; or else a correct one, with up to `changes` wrong ones."""
+        if program := self._task.models_program:
+            run = await self._run(program)
+            return [self._example(run, "model", None if run.right else self._explain(run))] if run else []
+
+        readings = [] if self._task.correct_code else await asyncio.to_thread(self._readings)
+        code = self._task.correct_code or self._correct_query(readings)
+        correct = await self._run(Program("pandas", code)) if code else None
+        if not (code and correct and correct.right):
+            return []
+        found = [self._example(correct, "correct", None)]
+        for reading in [r for r in readings if with_wrong_queries and not self._is_right(r.value)][:1]:
+            run = await self._run(Program("pandas", inlined(reading.query.term.code)))
+            if run and not run.right:
+                found.append(self._example(run, "search", self._explain(run, correct)))
+        for change in changes_of(code, self._known, self._rng)[:MAX_CHANGES_TRIED]:
+            if len(found) > changes:
+                break
+            run = await self._run(Program("pandas", change.code))
+            if run and not run.right:
+                found.append(self._example(run, "changed", (change.fault, change.reason)))
+        return found
+
+    def _readings(self) -> list[Reading]:
+        ranking = rank(self._question.text, self._known, self._study, fitted_weights(), with_totals=False)
+        readings = ranking.readings() if ranking else []
+        return [reading for reading in readings if len(reading.query.term.code) <= MAX_CODE_CHARACTERS]
+
+    def _correct_query(self, readings: list[Reading]) -> str | None:
+        for reading in readings:
+            least = LIKELY_ENOUGH_FOR_A_CLAIM if isinstance(reading.value, bool) else LIKELY_ENOUGH
+            if reading.likelihood >= least and self._is_right(reading.value):
+                return inlined(reading.query.term.code)
+        return None
+
+    def _is_right(self, value: Any) -> bool:
+        return is_right(self._task.scorer, self._task.item, value)
+
+    async def _run(self, program: Program) -> _Run | None:
+        """None for a program that would never reach the validator, as it gives no value."""
+        result = await self._sandbox.run(program.language, program.code, [self._known.files])
+        if result.failure or result.value is None:
+            return None
+        outcome = Outcome(
+            self._question,
+            self._study,
+            [self._known],
+            (pandas_facts if program.language == "pandas" else sql_facts)(program.code),
+            result,
+            written=program.code,
+            other_match=None,
+            small_model=False,
+            compiled=False,
+            searched=False,
+            schema_only=False,
+        )
+        return None if what_is_lacking(outcome) else _Run(outcome, self._is_right(result.value))
+
+    def _explain(self, run: _Run, correct: _Run | None = None) -> tuple[Fault, str]:
+        """What can be told of a mistake that nobody made on purpose."""
+        gold = correct.value if correct else self._task.item.answer
+        if isinstance(gold, bool) != isinstance(run.value, bool):
+            return "type", "the result is of the wrong kind."
+        wanted, given = (len(value) if isinstance(value, list) else 1 for value in (gold, run.value))
+        if wanted != given:
+            return "count", "some items are missing." if given < wanted else "there are too many items."
+        needed = {link.column for link in self._study.tables[0].columns if link.named}
+        if correct:
+            needed = set().union(*correct.outcome.columns_by_table.values())
+        if unread := needed.difference(*run.outcome.columns_by_table.values()):
+            return "column", f"use {min(unread)!r}."
+        return "logic", "the steps don't follow the question."
+
+    def _example(
+        self,
+        run: _Run,
+        origin: Literal["correct", "changed", "search", "model"],
+        why: tuple[Fault, str] | None,
+    ) -> Example:
+        outcome = run.outcome
+        assert outcome.result.type is not None
+        result = describe_result(run.value, outcome.result.type)
+        return Example(
+            case=case_of(self._question, self._study, self._known, outcome.written, result),
+            fault=why[0] if why else None,
+            reason=why[1] if why else None,
+            origin=origin,
+            fails_checks=any(not check.passed and check.repairable for check in check_outcome(outcome)),
+            source=self._task.file.parent.name,
+            table=self._task.table,
+        )
