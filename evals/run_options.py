@@ -54,13 +54,16 @@ def _switches(assignments: Sequence[str]) -> dict[str, Any]:
         for assignment in assignments:
             path, equals, text = assignment.partition("=")
             method, _, name = path.partition(".")
-            if not (equals and name):
+            if not (equals and (name or method == "search")):
                 raise EvalError(f"--switch {assignment} should look like agent.planning=false.")
             try:
                 value = json.loads(text)
             except ValueError:
                 value = text
-            switches.setdefault(method, {})[name] = value
+            if name and isinstance(switches.setdefault(method, {}), dict):
+                switches[method][name] = value
+            else:
+                switches[method] = {name: value} if name else value
         return Switches.model_validate(switches).model_dump(mode="json", exclude_unset=True)
     except ValidationError as error:
         raise EvalError(f"A switch is wrong: {first_fault(error)}") from None

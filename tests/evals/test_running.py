@@ -93,6 +93,7 @@ def test_switches_go_over_the_environments_and_are_checked(write_questions, monk
     options = options_for(questions, switches=["agent.planning=false"])
     assert options.switches == {"agent": {"plans": 2, "planning": False}}
     assert "secret" not in options.model_dump_json()
+    assert options_for(questions, switches=["search=false"]).switches["search"] is False
     for switch, message in (("agent.planing=false", "agent.planing"), ("planning", "should look like")):
         with pytest.raises(EvalError, match=message):
             options_for(questions, switches=[switch])
