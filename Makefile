@@ -16,7 +16,7 @@ run: $(VENV)/.serving
 test: $(VENV)/.developing
 	$(BIN)/pytest $(TESTS)
 
-check: $(VENV)/.developing
+check: $(VENV)/.tuning
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,7 +24,7 @@ check: $(VENV)/.developing
 
 # Pins what pyproject.toml needs, for every platform. UPGRADE=--upgrade moves to the newest versions.
 constraints: $(VENV)/.developing
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra finetune --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(UPGRADE)
 
 $(BIN)/pip:
@@ -38,3 +38,8 @@ $(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ $(VENV)/.serving
+
+# Apart, because torch is large. Without it, the tests of training are skipped.
+$(VENV)/.tuning: $(VENV)/.developing
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[finetune]'
+	@touch $@

@@ -2,8 +2,11 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
-from app.settings import ROLES, Settings
+from app.settings import PREFIX, ROLES, Settings, StartError
+from app.tuned_validator import TunedValidator
+from app.validator_card import GGUF_FILE, ValidatorCard
 from llms.budget import Budget
 from llms.embedded.model import EmbeddedModel
 from llms.errors import ModelUnavailable
@@ -11,20 +14,28 @@ from llms.models import ManagedModelClient, Models
 from llms.records import ModelInfo, Reply, Request, Role
 
 EMBEDDED_CONTEXT_TOKENS = 8192
+VALIDATOR_CONTEXT_TOKENS = 4096
 
 
 class RoleModels:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         endpoints = {role: settings.endpoint(role) for role in ROLES}
+        tuned = _tuned_validator(settings)
+        self.own_validator = tuned is not None or endpoints["validator"] != endpoints["coder"]
+        self._embedded_validator = tuned if isinstance(tuned, EmbeddedModel) else None
+        if tuned:
+            del endpoints["validator"]
         self.embedded = None if all(endpoints.values()) else _embedded(settings)
-        self.own_validator = endpoints["validator"] != endpoints["coder"]
         remote = {e: Models({"coder": e}, settings.llm_reply_cache) for e in set(endpoints.values()) if e}
         self._clients: dict[Role, ManagedModelClient] = {}
         for role, endpoint in endpoints.items():
             client = remote[endpoint] if endpoint else self.embedded
             assert client is not None
             self._clients[role] = client
+        if tuned:
+            folder, threshold = settings.validator_adapter, settings.validator_threshold
+            self._clients["validator"] = TunedValidator(tuned, folder, threshold)
 
     async def start(self) -> None:
         for client in set(self._clients.values()):
@@ -41,9 +52,13 @@ class RoleModels:
         return await self._clients[role].complete(role, request, budget)
 
     async def wait_for_loading(self, seconds: float | None) -> None:
-        if self.embedded:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.embedded.wait_until_loaded(), seconds)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                if self.embedded:
+                    await self.embedded.wait_until_loaded()
+                if self._embedded_validator:
+                    with suppress(ModelUnavailable):  # The reasoner stands in for it.
+                        await self._embedded_validator.wait_until_loaded()
 
     async def fault(self, *roles: Role) -> str | None:
         """Why the model of one of these roles doesn't answer, or None if they all do."""
@@ -52,12 +67,45 @@ class RoleModels:
                 return client.state
         return None
 
+    def is_tuned(self, role: Role) -> bool:
+        return isinstance(self._clients[role], TunedValidator)
+
     async def name(self, role: Role) -> str | None:
         """The server's word for the model if it is quick to give it, or else the setting."""
         with suppress(ModelUnavailable, TimeoutError):
             return (await asyncio.wait_for(self.info(role), 0.5)).name
         endpoint = self._settings.endpoint(role)
         return endpoint.model if endpoint else self._settings.llm_model
+
+
+def _tuned_validator(settings: Settings) -> ManagedModelClient | None:
+    folder = settings.validator_adapter
+    if settings.validator_base_url or settings.validator_model:
+        endpoint = settings.endpoint("validator")
+        if not (endpoint and (folder or settings.validator_threshold)):
+            return None
+        # Its verdict must be its first token.
+        return Models({"validator": replace(endpoint, thinking=False)}, settings.llm_reply_cache)
+    if folder is None:
+        if settings.validator_threshold:
+            raise StartError(
+                f"{PREFIX}VALIDATOR_THRESHOLD is for a tuned validator: "
+                f"set {PREFIX}VALIDATOR_ADAPTER, {PREFIX}VALIDATOR_MODEL or {PREFIX}VALIDATOR_BASE_URL too."
+            )
+        return None
+    try:
+        return EmbeddedModel(
+            ValidatorCard.read(folder).embedded_base,
+            settings.models_dir,
+            VALIDATOR_CONTEXT_TOKENS,
+            cache_mib=0,
+            threads=settings.embedded_threads,
+            reply_cache=settings.llm_reply_cache,
+            timeout_seconds=settings.llm_timeout_seconds,
+            adapter=folder / GGUF_FILE,
+        )
+    except (ModelUnavailable, OSError) as error:
+        raise StartError(f"{PREFIX}VALIDATOR_ADAPTER: {error}") from None
 
 
 def _embedded(settings: Settings) -> EmbeddedModel:

@@ -16,12 +16,11 @@ from llms.errors import ModelUnavailable
 async def local_models(reply_cache: Path | None) -> AsyncIterator[RoleModels]:
     try:
         settings = load_settings()
+        cache = reply_cache or settings.llm_reply_cache
+        models = RoleModels(settings.model_copy(update={"llm_reply_cache": cache}))
     except StartError as error:
         raise EvalError(str(error)) from None
     langsmith.configure(enabled=False)
-    models = RoleModels(
-        settings.model_copy(update={"llm_reply_cache": reply_cache or settings.llm_reply_cache})
-    )
     try:
         await models.start()
         await models.wait_for_loading(None)

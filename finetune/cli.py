@@ -23,6 +23,7 @@ cli = typer.Typer(
 )
 
 Seed = Annotated[int, Option(min=0, max=2**32 - 1)]
+Base = Annotated[str, Option(help="A model on the hub, or a folder.")]
 Data = Annotated[Path, Option(file_okay=False, help="The folder of examples.")]
 Trained = Annotated[Path, Option(file_okay=False, help="The folder of the training run.")]
 
@@ -57,10 +58,18 @@ def data(
 
 
 @cli.command()
+def check_base(base: Base = DEFAULT_BASE) -> None:
+    """Find out whether the base model can be had, without fetching its weights."""
+    from finetune.network import base_config
+
+    print(f"{base} can be had. Its architecture is {base_config(base)['model_type']}.")
+
+
+@cli.command()
 def train(
     data: Data = DATA,
     out: Trained = TRAINED,
-    base: Annotated[str, Option(help="A model on the hub, or a folder.")] = DEFAULT_BASE,
+    base: Base = DEFAULT_BASE,
     epochs: Annotated[float, Option(min=0.001, max=100)] = 1,
     learning_rate: Annotated[float, Option(min=1e-7, max=0.1)] = 3e-4,
     rank: Annotated[int, Option(min=1, max=256)] = 8,
@@ -109,11 +118,15 @@ def evaluate(
 def export(
     trained: Trained = TRAINED,
     out: Annotated[Path, Option(file_okay=False, help="For TABLEWRIGHT_VALIDATOR_ADAPTER.")] = EXPORTED,
+    embedded_base: Annotated[
+        str | None,
+        Option(help="The base as a GGUF repository or file, where the embedded server can't convert it."),
+    ] = None,
 ) -> None:
     """Write the adapter for vLLM and, as GGUF, for the embedded server, with its threshold and card."""
     from finetune.exporting import export_adapter
 
-    export_adapter(trained, out)
+    export_adapter(trained, out, embedded_base)
     print(f"Exported. To use it, set TABLEWRIGHT_VALIDATOR_ADAPTER={out.resolve()}")
 
 

@@ -78,6 +78,13 @@ class Network:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
 
+def base_config(base: str) -> dict[str, Any]:
+    try:
+        return dict(transformers.AutoConfig.from_pretrained(base).to_dict())
+    except (OSError, ValueError) as error:
+        raise FinetuneError(explain_load_failure(base, error)) from None
+
+
 def explain_load_failure(base: str, error: BaseException) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, HfHubHTTPError):

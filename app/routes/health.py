@@ -17,6 +17,7 @@ class Readiness(BaseModel):
     detail: str | None = Field(description="What is going on, or what failed.")
     model: str | None
     validator: str | None = Field(description="The model that judges answers at present.")
+    validator_tuned: bool = Field(description="False where that model is only prompted to judge.")
     isolation: list[str]
 
 
@@ -31,12 +32,13 @@ async def get_readiness(service: TheService, response: Response) -> Readiness:
     """503 until the model answers."""
     models = service.models
     fault = await models.fault("coder", "reasoner")
-    validator_fault = None if fault else await models.fault("validator")
+    validator_fault = await models.fault("validator") if models.own_validator else None
     response.status_code = 503 if fault else 200
     return Readiness(
         ready=fault is None,
         detail=fault or validator_fault,
         model=await models.name("coder"),
         validator=await models.name("reasoner" if validator_fault else "validator"),
+        validator_tuned=models.is_tuned("validator") and not validator_fault,
         isolation=service.sandbox.isolation,
     )

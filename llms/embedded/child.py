@@ -31,7 +31,9 @@ def main() -> None:
     try:
         server = start_server(ServerSettings(path=path, name=name, **orders["settings"]))
     except RuntimeError:
-        _send(failed=f"llama.cpp could not load {path} (if the file is damaged, delete it)")
+        adapter = orders["settings"]["adapter"]
+        hint = f"with the adapter {adapter}" if adapter else "(if the file is damaged, delete it)"
+        _send(failed=f"llama.cpp could not load {path} {hint}")
         return
     _send(address=server.listening_address, name=name, path=path)
     watcher.join()

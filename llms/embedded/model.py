@@ -8,6 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,7 @@ class EmbeddedModel:
         small: bool | None = None,
         thinking: bool | None = None,
         timeout_seconds: float | None = None,
+        adapter: Path | None = None,
     ) -> None:
         if context_tokens < 1 or cache_mib < 0 or (threads is not None and threads < 1):
             raise ValueError(
@@ -65,6 +67,9 @@ class EmbeddedModel:
         self._models_dir = (models_dir or default_models_dir()).expanduser()
         self._api_key = secrets.token_urlsafe(32)
         self._settings = {"context_tokens": context_tokens, "cache_mib": cache_mib, "threads": threads}
+        self._adapter = adapter
+        # In the name, so that what was cached for the base or another adapter isn't taken for this one's.
+        self._name_ending = f"+lora-{sha256(adapter.read_bytes()).hexdigest()[:8]}" if adapter else ""
         self._report = report
         self._reply_cache = reply_cache
         self._small = small
@@ -147,7 +152,11 @@ class EmbeddedModel:
             "models_dir": str(self._models_dir),
             "hub_seconds": HUB_SECONDS,
             "chosen": self._chosen,
-            "settings": {**self._settings, "api_key": self._api_key},
+            "settings": {
+                **self._settings,
+                "api_key": self._api_key,
+                "adapter": self._adapter and str(self._adapter),
+            },
         }
         try:
             child.stdin.write(json.dumps(orders).encode() + b"\n")
@@ -194,7 +203,7 @@ class EmbeddedModel:
     async def _connect(self, address: str, name: str, path: str) -> None:
         endpoint = Endpoint(
             f"{address}/v1",
-            name,
+            name + self._name_ending,
             self._api_key,
             "llamacpp",
             small=self._small,
@@ -203,8 +212,8 @@ class EmbeddedModel:
             max_parallel=1,
         )
         self._client = await asyncio.to_thread(_build_client, endpoint, self._reply_cache)
-        self.name, self._chosen = name, (name, path)
-        self._say(f"{name} is ready.")
+        self.name, self._chosen = endpoint.model, (name, path)
+        self._say(f"{self.name} is ready.")
         self._settled.set()
 
 

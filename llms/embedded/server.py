@@ -16,6 +16,8 @@ class ServerSettings:
     cache_mib: int = 2048
     threads: int | None = None
     port: int = 0
+    adapter: str | None = None
+    """A LoRA adapter in GGUF."""
 
 
 def server_parameters(settings: ServerSettings) -> Any:
@@ -24,6 +26,8 @@ def server_parameters(settings: ServerSettings) -> Any:
     parameters = xllamacpp.CommonParams()
     parameters.model.path = settings.path
     parameters.model_alias = {settings.name}
+    if settings.adapter:
+        parameters.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(settings.adapter, 1.0)]
     parameters.hostnames = ["127.0.0.1"]
     parameters.port = settings.port
     parameters.api_keys = [settings.api_key]

@@ -1,0 +1,36 @@
+"""The file beside an exported adapter that says how to use it."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from graphs.validation.case import PROMPT_VERSION
+from llms.errors import ModelUnavailable
+
+CARD_FILE = "validator.json"
+GGUF_FILE = "adapter.gguf"
+MAX_CARD_BYTES = 65_536
+
+
+class ValidatorCard(BaseModel):
+    format: Literal[1] = 1
+    prompt_version: int
+    base: str
+    embedded_base: str
+    """The same model, as the embedded server is to fetch it."""
+    threshold: float = Field(gt=0, lt=1)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / CARD_FILE
+        try:
+            with path.open("rb") as file:
+                card = cls.model_validate_json(file.read(MAX_CARD_BYTES))
+        except OSError as error:
+            raise ModelUnavailable(f"the tuned validator's {path} can't be read: {error.strerror}") from None
+        except ValidationError:
+            raise ModelUnavailable(f"{path} is damaged, or was written by a later release") from None
+        if card.prompt_version != PROMPT_VERSION:
+            raise ModelUnavailable(f"the validator in {folder} was trained on another release's prompt")
+        return card

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from evals.results import Options, RunFolder
+from finetune.data import make_data
+from finetune.errors import FinetuneError
+from finetune.examples import SPLITS, Example, read_examples
+from tests.support.eval_records import given, item, result
+
+QUESTION = "What is the total pay in team Red?"
+RIGHT = "df[df['team'] == 'Red']['pay'].sum()"
+
+
+def make(out, sources=(), held_out=(), generated=0, changes=2):
+    make_data(sources, held_out, out, generated=generated, most=None, changes=changes, seed=0)
+    return {
+        split: [
+            Example.model_validate_json(line) for line in (out / f"{split}.jsonl").read_text().splitlines()
+        ]
+        for split in SPLITS
+    }
+
+
+def everything(splits):
+    return [example for examples in splits.values() for example in examples]
+
+
+def questions_in(folder, **fields):
+    folder.mkdir()
+    # The bonus equals the pay, so a program that swaps the two is still right.
+    (folder / "staff.csv").write_text("name,team,pay,bonus\nAda,Red,90,90\nBo,Blue,75,75\nCy,Red,80,80\n")
+    line = {"id": "1", "table": "staff.csv", "question": QUESTION, "answer": 170, **fields}
+    (folder / "questions.jsonl").write_text(json.dumps(line) + "\n")
+    return folder
+
+
+def test_generated_examples_are_seeded_and_split_by_table(tmp_path):
+    splits = make(tmp_path / "a", generated=32)
+    tables = [{example.table for example in examples} for examples in splits.values()]
+    assert sum(map(len, tables)) == len(set().union(*tables)) == 8
+    assert {example.wrong for example in splits["train"]} == {True, False}
+    assert everything(make(tmp_path / "b", generated=4)) == everything(make(tmp_path / "c", generated=4))
+
+
+@pytest.mark.parametrize("fields", [{}, {"program": RIGHT}])
+def test_a_change_that_keeps_the_gold_answer_is_dropped(tmp_path, fields):
+    examples = everything(make(tmp_path / "out", [questions_in(tmp_path / "q", **fields)], changes=8))
+    assert [example.case.code for example in examples if not example.wrong] == [RIGHT]
+    wrong = [example for example in examples if example.wrong]
+    assert len(wrong) > 2
+    assert all(example.case.result != "170" and example.reason for example in wrong)
+
+
+def test_a_given_program_that_misses_the_gold_answer_makes_no_example(tmp_path):
+    source = questions_in(tmp_path / "q", program="df['pay'].max()")
+    assert everything(make(tmp_path / "out", [source])) == []
+
+
+def test_a_copy_of_a_held_out_table_is_not_trained_on(tmp_path):
+    splits = make(tmp_path / "out", [questions_in(tmp_path / "a")], [questions_in(tmp_path / "b")])
+    assert everything(splits)
+    assert splits["train"] == []
+
+
+def test_a_run_gives_the_models_own_programs_labelled_by_the_gold_answer(tmp_path):
+    questions = questions_in(tmp_path / "q") / "questions.jsonl"
+    run = RunFolder(tmp_path / "run")
+    with run.locked():
+        run.begin(Options(questions=questions, questions_sha256="", scorer="default"))
+    for strategy, code in (("agent", RIGHT), ("agent", "df['pay'].sum()"), ("search", "len(df)")):
+        program = {"language": "pandas", "code": code}
+        answer = given(0).model_copy(update={"program": program, "strategy": strategy})
+        run.add(result(item(170, table="staff.csv", question=QUESTION), answer))
+    examples = everything(make(tmp_path / "out", [run.path]))
+    assert [(e.origin, e.case.result, e.reason, e.fails_checks) for e in examples] == [
+        ("model", "170", None, False),
+        ("model", "245", "use 'team'.", True),
+    ]
+
+
+def test_errors_name_the_cause(tmp_path):
+    with pytest.raises(FinetuneError, match="holds neither"):
+        make(tmp_path / "out", [tmp_path])
+    with pytest.raises(FinetuneError, match="tablewright-finetune data"):
+        read_examples(tmp_path, "train")
+    (tmp_path / "train.jsonl").write_text("\n{}\n")
+    with pytest.raises(FinetuneError, match="line 2"):
+        read_examples(tmp_path, "train")
+    source = questions_in(tmp_path / "q")
+    (source / "staff.csv").write_bytes(b"")
+    with pytest.raises(FinetuneError, match=r"staff\.csv"):
+        make(tmp_path / "out", [source])

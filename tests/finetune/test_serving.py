@@ -1,0 +1,134 @@
+"""A tuned validator on a server, through the running service."""
+
+import json
+
+import pytest
+
+from app.role_models import RoleModels
+from app.settings import Settings, StartError
+from app.validator_card import CARD_FILE, ValidatorCard
+from graphs.validation.case import PROMPT_VERSION, Case
+from tests.support.graph_runs import prompt_of
+from tests.support.pupils import by_stage, stage_of
+from tests.support.running_service import running_service
+from tests.support.scripted_server import Choice, ScriptedServer, Status
+
+RIGHT, DOUBLED = "df['pay'].max()", "df['pay'].max() + df['pay'].max()"
+
+
+def write_card(folder, **fields):
+    card = {"prompt_version": PROMPT_VERSION, "base": "a/b", "embedded_base": "a/b", "threshold": 0.8}
+    (folder / CARD_FILE).write_text(ValidatorCard(**card | fields).model_dump_json())
+
+
+def doubting(doubt_about):
+    def reply(body):
+        doubt = doubt_about(prompt_of(body))
+        if body["max_tokens"] > 1:
+            return "No: don't add it twice."
+        return Choice("No" if doubt > 0.5 else "Yes", probabilities={"No": doubt / 2, "Yes": (1 - doubt) / 2})
+
+    return reply
+
+
+class Stack:
+    def __init__(self, service, main, validator, folder):
+        self.service, self.main, self.validator, self.folder = service, main, validator, folder
+        self._asked = 0
+
+    def ask(self, programs, verdicts):
+        self._asked += 1
+        self.main.script(by_stage(pandas=programs))
+        self.validator.script(verdicts)
+        self.main.requests.clear()
+        self.validator.requests.clear()
+        answer = self.service.post(
+            "/v1/ask",
+            files={"file": ("t.csv", f"name,pay\nAda,7\nBo {self._asked},5\n")},
+            data={"question": "What is the highest pay?", "strategy": "agent"},
+        ).json()
+        return answer, next(check for check in answer["checks"] if check["name"] == "validator")
+
+    def judge(self):
+        ready = self.service.get("/readyz").json()
+        return ready["validator"], ready["validator_tuned"]
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stack")
+    with ScriptedServer(kind="vllm") as main, ScriptedServer(kind="vllm", model="validator") as validator:
+        urls = {"llm_base_url": main.base_url, "validator_base_url": validator.base_url}
+        with running_service(folder, validator_adapter=folder, **urls) as service:
+            yield Stack(service, main, validator, folder)
+
+
+@pytest.fixture
+def stack(running):
+    write_card(running.folder)
+    return running
+
+
+def test_a_doubt_under_the_threshold_passes_for_one_token(stack):
+    _, check = stack.ask(RIGHT, doubting(lambda prompt: 0.7))
+    assert check == {
+        "name": "validator",
+        "passed": True,
+        "detail": "Judged by validator, tuned (doubt 0.70, threshold 0.80).",
+    }
+    [request] = stack.validator.requests
+    trained_on = Case(("name", "pay"), "What is the highest pay?", RIGHT, "7").messages()
+    assert [message["content"] for message in request["messages"]] == [m.content for m in trained_on]
+    assert (request["max_tokens"], stack.judge()) == (1, ("validator", True))
+
+
+def test_the_reason_for_a_rejection_goes_back_to_planning(stack):
+    answer, check = stack.ask([DOUBLED, RIGHT], doubting(lambda prompt: 0.9 if DOUBLED in prompt else 0.1))
+    plans = [prompt_of(body) for body in stack.main.requests if stage_of(body) == "plan"]
+    assert "don't add it twice." in plans[1]
+    assert (answer["value"], check["passed"]) == (7, True)
+
+
+def test_a_rejection_keeps_the_best_answer_so_far(stack):
+    answer, check = stack.ask([RIGHT, "1 / 0"], doubting(lambda prompt: 0.95))
+    assert (answer["value"], answer["status"], check["passed"]) == (7, "unverified", False)
+
+
+@pytest.mark.parametrize("reply", [Status(400, "broken"), "Perhaps"])
+def test_the_main_model_stands_in_when_there_is_no_verdict(stack, reply):
+    _, check = stack.ask(RIGHT, lambda body: reply)
+    assert check["detail"] == "Judged by scripted, prompted."
+
+
+def test_the_main_model_stands_in_until_the_adapter_is_there(stack):
+    (stack.folder / CARD_FILE).unlink()
+    _, check = stack.ask(RIGHT, doubting(lambda prompt: 0.1))
+    assert (check["detail"], stack.judge()) == ("Judged by scripted, prompted.", ("scripted", False))
+
+
+def test_a_folder_that_cannot_be_served_stops_the_start(tmp_path):
+    def refusal(**settings):
+        with pytest.raises(StartError) as raised:
+            RoleModels(Settings(**settings))
+        return str(raised.value)
+
+    assert "is for a tuned validator" in refusal(validator_threshold=0.5)
+    assert "can't be read" in refusal(validator_adapter=tmp_path)
+    write_card(tmp_path)
+    assert "adapter.gguf" in refusal(validator_adapter=tmp_path)
+    write_card(tmp_path, prompt_version=PROMPT_VERSION + 1)
+    assert "another release's prompt" in refusal(validator_adapter=tmp_path)
+    (tmp_path / CARD_FILE).write_text(json.dumps({"format": 2}))
+    assert "later release" in refusal(validator_adapter=tmp_path)
+
+
+def test_the_prompt_is_the_one_that_exported_adapters_were_trained_on():
+    case = Case(("Name", "Pay<gx:number>"), "Who in Oslo earns most?", "df['Pay<gx:number>'].max()", "7")
+    assert (PROMPT_VERSION, [message.content for message in case.messages()]) == (
+        1,
+        [
+            "Does the code answer the question? Say Yes, or No and why.",
+            "Columns: Name, Pay\nQuestion: Who in Oslo earns most?\n"
+            "df['Pay'].max()\nGives 7\nUnused: oslo earns",
+        ],
+    )
