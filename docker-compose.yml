@@ -1,0 +1,103 @@
+# The whole stack on one GPU of 48 GB or more. docs/compose.md explains it, and says what has been run.
+name: tablewright
+
+x-gpu: &gpu
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - driver: nvidia
+            device_ids: ["${GPU:-0}"]
+            capabilities: [gpu]
+
+x-hub: &hub
+  HF_HOME: /cache/huggingface
+  HF_TOKEN:
+  HF_HUB_DISABLE_TELEMETRY: "1"
+  VLLM_NO_USAGE_STATS: "1"
+  DO_NOT_TRACK: "1"
+
+x-vllm: &vllm
+  <<: *gpu
+  image: vllm/vllm-openai:v0.35.0
+  environment: *hub
+  shm_size: 8gb
+  healthcheck:
+    test: [CMD, python3, -c, "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8000/health', timeout=5)"]
+    interval: 10s
+    # The first start downloads the weights.
+    start_period: 2h
+
+services:
+  api:
+    extends: { file: docker-compose.api.yml, service: api }
+    environment:
+      TABLEWRIGHT_LLM_BASE_URL: http://model:8000/v1
+      TABLEWRIGHT_LLM_MODEL: &main-model ${MAIN_MODEL:-Qwen/Qwen3.8-27B-FP8}
+      TABLEWRIGHT_LLM_KIND: vllm
+      TABLEWRIGHT_VALIDATOR_BASE_URL: http://validator:8000/v1
+      TABLEWRIGHT_VALIDATOR_MODEL: validator
+      TABLEWRIGHT_VALIDATOR_ADAPTER: /adapters/validator
+    volumes:
+      - adapters:/adapters:ro
+
+  train:
+    <<: *gpu
+    build: { context: ., target: finetune }
+    image: tablewright-finetune:local
+    pull_policy: build
+    init: true
+    environment:
+      <<: *hub
+      HF_XET_CACHE: /tmp/xet
+      VALIDATOR_BASE: &validator-base ${VALIDATOR_BASE:-meta-llama/Llama-3.2-3B-Instruct}
+      QUESTIONS: ${VALIDATOR_QUESTIONS:-4000}
+    volumes:
+      - adapters:/adapters
+      - cache:/cache
+
+  model:
+    <<: *vllm
+    entrypoint: [vllm, serve]
+    command:
+      - *main-model
+      - --gpu-memory-utilization=${MAIN_GPU_SHARE:-0.74}
+      - --max-model-len=${MAIN_CONTEXT_TOKENS:-32768}
+      - --max-num-seqs=32
+      - --reasoning-parser=${MAIN_REASONING_PARSER-qwen3}
+      - --language-model-only
+      - --enable-prefix-caching
+      - --enable-prompt-tokens-details
+    restart: unless-stopped
+    depends_on:
+      train: { condition: service_completed_successfully }
+    volumes:
+      - cache:/cache
+
+  validator:
+    <<: *vllm
+    entrypoint:
+      - sh
+      - -c
+      - 'if [ -f /adapters/validator/validator.json ]; then exec vllm serve "$$@"; else echo "There is no adapter to serve."; fi'
+      - validator
+    command:
+      - *validator-base
+      - --gpu-memory-utilization=${VALIDATOR_GPU_SHARE:-0.2}
+      - --max-model-len=4096
+      - --max-num-seqs=32
+      - --enable-lora
+      - --max-lora-rank=16
+      - --lora-modules=validator=/adapters/validator
+    restart: on-failure
+    # Each server measures the card's free memory as it starts, so they must not start together.
+    depends_on:
+      model: { condition: service_healthy }
+    volumes:
+      - adapters:/adapters:ro
+      - cache:/cache
+
+volumes:
+  adapters:
+  cache:
+  data:

@@ -1,0 +1,103 @@
+"""What can be checked of the containers without a Docker engine."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from app.settings import PREFIX, Settings
+
+ROOT = Path(__file__).parents[2]
+FILES = ("docker-compose.yml", "docker-compose.api.yml")
+
+
+def compose_command():
+    if shutil.which("docker-compose"):
+        return ["docker-compose"]
+    if (
+        shutil.which("docker")
+        and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
+    ):
+        return ["docker", "compose"]
+    assert not os.environ.get("CI_SERVERS_REQUIRED"), "Docker Compose is missing"
+    pytest.skip("Docker Compose is not installed")
+
+
+def services_of(file):
+    shown = subprocess.run(
+        [*compose_command(), "--env-file", os.devnull, "--file", ROOT / file, "config", "--format", "json"],
+        capture_output=True,
+        text=True,
+        env={name: os.environ[name] for name in ("PATH", "HOME")},
+    )
+    assert (shown.returncode, shown.stderr) == (0, "")
+    return json.loads(shown.stdout)["services"]
+
+
+def flag(service, name):
+    return next(word.partition("=")[2] for word in service["command"] if word.startswith(f"--{name}="))
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_only_the_api_is_published_and_on_loopback(file):
+    services = services_of(file)
+    published = [(name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", ())]
+    assert published == [("api", "127.0.0.1")]
+    assert all(":" in each["image"] and not each["image"].endswith(":latest") for each in services.values())
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_the_service_accepts_its_settings(file, monkeypatch):
+    settings = {n: v for n, v in services_of(file)["api"]["environment"].items() if n.startswith(PREFIX)}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    assert Settings().model_fields_set >= {name.removeprefix(PREFIX).lower() for name in settings}
+
+
+def test_the_gpu_is_taken_in_turn_and_its_shares_fit():
+    services = services_of(FILES[0])
+    model, validator = services["model"], services["validator"]
+    assert model["depends_on"]["train"]["condition"] == "service_completed_successfully"
+    assert validator["depends_on"]["model"]["condition"] == "service_healthy"
+    assert not {"train", "model", "validator"} & set(services["api"].get("depends_on", ()))
+    assert sum(float(flag(each, "gpu-memory-utilization")) for each in (model, validator)) < 0.96
+
+
+def test_the_api_asks_for_the_models_that_are_served():
+    services = services_of(FILES[0])
+    asked = services["api"]["environment"]
+    assert asked[f"{PREFIX}LLM_MODEL"] == services["model"]["command"][0]
+    adapter = f"{asked[f'{PREFIX}VALIDATOR_MODEL']}={asked[f'{PREFIX}VALIDATOR_ADAPTER']}"
+    assert flag(services["validator"], "lora-modules") == adapter
+    assert services["train"]["environment"]["VALIDATOR_BASE"] == services["validator"]["command"][0]
+
+
+def train_job(folder, status):
+    """Runs the job with a command that only notes what it was asked, and ends with `status`."""
+    command = folder / "tablewright-finetune"
+    command.write_text(f'#!/bin/sh\necho "step $1"\nexit {status}\n')
+    command.chmod(0o755)
+    variables = {
+        "PATH": f"{folder}:{os.defpath}",
+        "ADAPTERS": str(folder),
+        "VALIDATOR_BASE": "a/b",
+        "QUESTIONS": "9",
+    }
+    ran = subprocess.run(
+        ["sh", ROOT / "deploy/train-validator.sh"], env=variables, capture_output=True, text=True
+    )
+    assert ran.returncode == 0
+    return [line[5:] for line in ran.stdout.splitlines() if line.startswith("step ")], ran.stderr
+
+
+def test_the_job_trains_once_and_never_holds_the_stack_back(tmp_path):
+    assert train_job(tmp_path, 0) == (["check-base", "data", "train", "evaluate", "export"], "")
+    steps, warning = train_job(tmp_path, 1)
+    assert steps == ["check-base"]
+    assert "main model will be prompted" in warning
+    (tmp_path / "validator").mkdir()
+    (tmp_path / "validator/validator.json").touch()
+    assert train_job(tmp_path, 0) == ([], "")
