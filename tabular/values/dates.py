@@ -1,6 +1,7 @@
 """Reads a column of text as dates, with one order of day and month for all of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -56,6 +57,49 @@ _MICROSECONDS_A_MINUTE = 60_000_000
 Integers = npt.NDArray[np.int64]
 
 
+class Style(NamedTuple):
+    """What holds for all the dates of a column."""
+
+    day_first: bool
+    is_open: bool
+    """No cell rules the other order out."""
+    type: pa.DataType
+
+
+@dataclass(frozen=True, slots=True)
+class Signs:
+    """What cells show of their column's style. Those of a column's pieces add up."""
+
+    need_day_first: int = 0
+    need_month_first: int = 0
+    dotted: bool = True
+    dashed: bool = True
+    has_times: bool = False
+    offsets: frozenset[int] = frozenset()
+    """From UTC, in minutes."""
+
+    def __add__(self, other: "Signs") -> "Signs":
+        return Signs(
+            self.need_day_first + other.need_day_first,
+            self.need_month_first + other.need_month_first,
+            self.dotted and other.dotted,
+            self.dashed and other.dashed,
+            self.has_times or other.has_times,
+            self.offsets | other.offsets,
+        )
+
+    def style(self, prefer_day_first: bool | None) -> Style:
+        is_proven = bool(self.need_day_first or self.need_month_first)
+        if is_proven:
+            day_first = self.need_day_first >= self.need_month_first
+        else:
+            day_first = (self.dotted or self.dashed) if prefer_day_first is None else prefer_day_first
+        zone = _shared_zone(self.offsets) if self.offsets else None
+        kind = pa.timestamp("us", zone) if self.has_times else pa.date32()
+        # Nobody writes the month first between dots.
+        return Style(day_first, not (is_proven or (self.dotted and day_first)), kind)
+
+
 @dataclass(slots=True)
 class Dates:
     values: pa.Array
@@ -65,24 +109,31 @@ class Dates:
     open_example: str | None = None
     """A cell that the other order would read differently, where no cell rules that order out."""
     open_century_example: str | None = None
+    signs: Signs = Signs()
+    style: Style | None = None
+    """None where there are no cells."""
 
 
-def read_iso_dates(texts: pa.Array) -> Dates | None:
+def read_iso_dates(texts: pa.Array, prefer_day_first: bool | None, style: Style | None) -> Dates | None:
     """The quick way, for dates as programs write them. None if any cell needs more thought."""
     shortest, longest = pc.min_max(pc.binary_length(texts)).as_py().values()
     if shortest < len("2025-01-31") or pc.any(pc.starts_with(texts, "0000")).as_py():
         return None
-    target = pa.date32() if longest == len("2025-01-31") else pa.timestamp("us")
+    signs = Signs(has_times=longest > len("2025-01-31"))
+    style = style or signs.style(prefer_day_first)
+    target = style.type
+    if _zone_of(target):
+        return None
     try:
         # A failing cast is slow, so the first few cells go ahead.
         texts[:100].cast(target)
-        return Dates(texts.cast(target))
+        return Dates(texts.cast(target), signs=signs, style=style)
     except pa.ArrowInvalid:
         return None
 
 
-def read_dates(texts: pa.Array, prefer_day_first: bool | None) -> Dates:
-    """`prefer_day_first` decides only where the cells fit both orders equally well."""
+def read_dates(texts: pa.Array, prefer_day_first: bool | None, style: Style | None) -> Dates:
+    """`prefer_day_first` decides only where the cells fit both orders equally. `style` overrules them."""
     encoded = texts.dictionary_encode()
     distinct = encoded.dictionary
     parts, times = _split(pc.replace_substring_regex(pc.utf8_lower(distinct), "[\u00a0\u202f ]+", " "))
@@ -92,30 +143,37 @@ def read_dates(texts: pa.Array, prefer_day_first: bool | None) -> Dates:
     open_century = short & (year >= _FIRST_DOUBTFUL_YEAR) & (year <= _LAST_DOUBTFUL_YEAR)
     year = np.where(short, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
 
-    need_day_first = int(((first > 12) & (second <= 12)).sum())
-    need_month_first = int(((second > 12) & (first <= 12)).sum())
-    # Nobody writes the month first between dots.
-    dotted = bool(matches(distinct, r"^[0-9]+\.")[unordered].all())
-    if need_day_first or need_month_first:
-        day_first = need_day_first >= need_month_first
-    elif prefer_day_first is None:
-        day_first = dotted or bool(matches(distinct, "^[0-9]+-")[unordered].all())
-    else:
-        day_first = prefer_day_first
-    is_open = not (need_day_first or need_month_first or (dotted and day_first))
+    signs = Signs(
+        need_day_first=int(((first > 12) & (second <= 12)).sum()),
+        need_month_first=int(((second > 12) & (first <= 12)).sum()),
+        dotted=bool(matches(distinct, r"^[0-9]+\.")[unordered].all()),
+        dashed=bool(matches(distinct, "^[0-9]+-")[unordered].all()),
+        has_times=times.null_count < len(times),
+    )
+    day_first, is_open, _ = style or signs.style(prefer_day_first)
 
     day = np.where(unordered, first if day_first else second, parts["day"])
     month = np.where(unordered, second if day_first else first, parts["month"])
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    values = _with_times(days, valid, times) if times.null_count < len(times) else pa.array(days, mask=~valid)
+    if signs.has_times or (style and style.type != pa.date32()):
+        values, offsets = _with_times(days, valid, times, style and _zone_of(style.type))
+        signs = replace(signs, offsets=offsets)
+    else:
+        values = pa.array(days, mask=~valid)
     return Dates(
         values.take(encoded.indices),
         day_first=day_first if (unordered & (first != second)).any() else None,
         open_example=_first(distinct, unordered & valid & (first != second)) if is_open else None,
         open_century_example=_first(distinct, open_century & valid),
+        signs=signs,
+        style=style or signs.style(prefer_day_first),
     )
+
+
+def _zone_of(kind: pa.DataType) -> str | None:
+    return kind.tz if pa.types.is_timestamp(kind) else None
 
 
 def _first(texts: pa.Array, chosen: Mask) -> str | None:
@@ -156,7 +214,10 @@ def _split(texts: pa.Array) -> tuple[dict[str, Integers], pa.Array]:
     return parts, times
 
 
-def _with_times(days: npt.NDArray[np.datetime64], valid: Mask, times: pa.Array) -> pa.Array:
+def _with_times(
+    days: npt.NDArray[np.datetime64], valid: Mask, times: pa.Array, zone: str | None
+) -> tuple[pa.Array, frozenset[int]]:
+    """The moments, in `zone` if that is given, and the offsets that their cells have."""
     found = pc.extract_regex(times, _TIME)
     fields = _fields(found)
     hour, minute, second = (_integers(fields[name]) for name in ("hour", "minute", "second"))
@@ -172,18 +233,19 @@ def _with_times(days: npt.NDArray[np.datetime64], valid: Mask, times: pa.Array) 
     part = _integers(pc.utf8_rpad(fields["part"], 9, "0")) // 1000
     microseconds = (hour * 60 + minute) * _MICROSECONDS_A_MINUTE + second * 1_000_000 + part
 
-    zone = None
+    seen: frozenset[int] = frozenset()
     zoned = as_mask(pc.not_equal(fields["zone"], ""))
-    if (zoned & valid).any():
+    if zone or (zoned & valid).any():
         zones = fields["zone"].fill_null("").dictionary_encode()
         offsets = np.array([_offset_minutes(text) for text in zones.dictionary.to_pylist()])
         offsets = offsets[zones.indices.to_numpy()]
         microseconds = microseconds - offsets * _MICROSECONDS_A_MINUTE
         # A time without a zone can't be placed among times that have one.
         valid &= zoned & (np.abs(offsets) < 24 * 60)
-        zone = _shared_zone(np.unique(offsets[valid]))
+        seen = frozenset(np.unique(offsets[valid]).tolist())
+        zone = zone or (_shared_zone(seen) if seen else None)
     moments = days.astype("datetime64[us]").astype(np.int64) + microseconds
-    return pa.array(moments, pa.timestamp("us", zone), mask=~valid)
+    return pa.array(moments, pa.timestamp("us", zone), mask=~valid), seen
 
 
 def _offset_minutes(zone: str) -> int:
@@ -193,8 +255,9 @@ def _offset_minutes(zone: str) -> int:
     return -minutes if zone[0] == "-" else minutes
 
 
-def _shared_zone(offsets: Integers) -> str:
-    if len(offsets) != 1 or offsets[0] == 0:
+def _shared_zone(offsets: frozenset[int]) -> str:
+    offset = min(offsets)
+    if len(offsets) > 1 or offset == 0:
         return "UTC"
-    hours, minutes = divmod(abs(int(offsets[0])), 60)
-    return f"{'-' if offsets[0] < 0 else '+'}{hours:02}:{minutes:02}"
+    hours, minutes = divmod(abs(offset), 60)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"

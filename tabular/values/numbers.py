@@ -6,7 +6,8 @@ Python, and what it says is applied to the bytes of all the cells at once.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,6 +70,10 @@ class Numbers:
     has_codes: bool = False
     is_verbatim: bool = False
     """Every cell is an integer, written as Python would write it."""
+    is_prose: bool = False
+    """The cells have too many shapes to be read."""
+    support: Counter[str] = field(default_factory=Counter)
+    """How many cells are numbers under each mark. The quick way doesn't count them."""
 
 
 @lru_cache(maxsize=8192)
@@ -86,6 +91,22 @@ def read_numbers(texts: pa.Array, preferred_mark: str) -> Numbers:
     """`preferred_mark` decides only where the cells fit both marks equally well."""
     plain = _read_plain(texts, preferred_mark) if len(texts) > _FIRST_CELLS else None
     return plain or _read_by_shape(texts, preferred_mark)
+
+
+def read_with_mark(texts: pa.Array, mark: str) -> Numbers:
+    """For a piece of a column whose mark is settled. Cells that need the other mark have no value."""
+    plain = _read_plain(texts, mark) if len(texts) > _FIRST_CELLS and mark == "." else None
+    return plain or _read_by_shape(texts, mark, is_settled=True)
+
+
+def best_mark(pieces: Iterable[pa.Array], preferred_mark: str) -> str:
+    """The mark that `read_numbers` would choose for the pieces joined."""
+    support = sum((_read_by_shape(texts, preferred_mark).support for texts in pieces), Counter[str]())
+    return _best_supported(support, preferred_mark)
+
+
+def _best_supported(support: Counter[str], preferred_mark: str) -> str:
+    return max((preferred_mark, ".", ","), key=support.__getitem__)
 
 
 def _read_plain(texts: pa.Array, preferred_mark: str) -> Numbers | None:
@@ -113,15 +134,16 @@ def _read_plain(texts: pa.Array, preferred_mark: str) -> Numbers | None:
     return Numbers(values, [None, Affixes()], is_number, first.mark, is_verbatim=not has_points)
 
 
-def _read_by_shape(texts: pa.Array, preferred_mark: str) -> Numbers:
+def _read_by_shape(texts: pa.Array, preferred_mark: str, *, is_settled: bool = False) -> Numbers:
     texts = texts.fill_null("") if texts.null_count else texts
     data, encoded = _shapes(texts)
     nothing = Numbers(pa.nulls(len(texts), pa.int64()), [None], np.zeros(len(texts), np.int32))
     if len(encoded.dictionary) > _MOST_SHAPES:
+        nothing.is_prose = True
         return nothing
     shapes: list[str] = encoded.dictionary.to_pylist()
     if any(re.search("[０-９٠-٩۰-۹०-९]", shape) for shape in shapes):
-        return read_numbers(_with_ascii_digits(texts), preferred_mark)
+        return _read_by_shape(_with_ascii_digits(texts), preferred_mark, is_settled=is_settled)
     if any(_CODE.fullmatch(shape) for shape in shapes):
         nothing.has_codes = True
         return nothing
@@ -130,12 +152,13 @@ def _read_by_shape(texts: pa.Array, preferred_mark: str) -> Numbers:
     support = Counter[str]()
     for written, count in zip(parsed, np.bincount(shape_of_cell).tolist(), strict=True):
         support.update(dict.fromkeys(written.marks if written else (), count))
-    mark = max((preferred_mark, ".", ","), key=support.__getitem__)
-    is_open = all(len(written.marks) == 2 for written in parsed if written)
+    mark = preferred_mark if is_settled else _best_supported(support, preferred_mark)
+    is_open = not is_settled and all(len(written.marks) == 2 for written in parsed if written)
     found = [written if written and mark in written.marks else None for written in parsed]
     is_marked = np.array([bool(written and re.search("[.,]", written.digits)) for written in found])
 
     numbers = Numbers(nothing.values, [written and written.affixes for written in found], shape_of_cell)
+    numbers.support = support
     numbers.values, numbers.has_codes = _values(texts, data, encoded, found, mark)
     numbers.is_verbatim = all(re.fullmatch("(?:-?1+|0)?", shape) for shape in shapes)
     if any(re.fullmatch("1111 ?[-–]", shape) for shape in shapes):
