@@ -10,7 +10,8 @@ from graphs.candidate import Candidate
 from graphs.conclusion import best_of, conclude, is_sound
 from graphs.context import Context
 from graphs.critic.graph import critic_graph
-from graphs.routing import Attempt, attempts_for
+from graphs.known_table import any_large
+from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, attempts_on_large
 from graphs.search.attempt import Survey, best_query, survey_of
 from graphs.smart.graph import smart_graph
 from graphs.state import MethodInput, MethodOutput, study_in
@@ -30,6 +31,10 @@ class AutoState(MethodInput, total=False):
 async def route(state: AutoState, runtime: Runtime[Context]) -> Update:
     context, question = runtime.context, state["question"]
     study = await study_in(state, context)
+    if any_large(context.tables):
+        waiting = attempts_on_large(question)
+        context.journal.step("route", f"{LARGE_TABLE_NOTE} In turn, as needed: {', '.join(waiting)}.")
+        return {"study": study, "waiting": waiting, "found": [], "survey": None}
     model = await context.models.info("reasoner")
     known = context.table(study.tables[0].table)
     searches = chosen(context.switches.search, (await context.models.info("coder")).small)

@@ -1,5 +1,6 @@
 """A stored table with everything that is worked out once for it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from graphs.language.cues import FILLER, YEARS
 from sandbox.records import TableFiles
 from tabular.column_links import ColumnIndex
 from tabular.description import Column
+from tabular.large.value_links import LargeValueIndex
 from tabular.profile import ColumnProfile, Profile
 from tabular.table import Table
 from tabular.value_links import ValueIndex
@@ -31,7 +33,7 @@ class TableContents:
 
     @cached_property
     def value_index(self) -> ValueIndex:
-        return ValueIndex(self.table)
+        return LargeValueIndex(self.table, self.profile) if self.table.is_large else ValueIndex(self.table)
 
     @cached_property
     def row_names(self) -> list[str]:
@@ -51,11 +53,13 @@ class TableContents:
         for name, profile in self.column_profiles.items():
             cells = self.table.data[name]
             if self.columns[name].type == "date" and pa.types.is_temporal(cells.type):
-                years.update(pc.unique(pc.year(cells)).drop_null().to_pylist())
+                for piece in cells.iterchunks():
+                    years.update(pc.unique(pc.year(piece)).drop_null().to_pylist())
             elif (
                 self.columns[name].type == "number" and profile.minimum in YEARS and profile.maximum in YEARS
             ):
-                years.update(pc.unique(cells).drop_null().to_pylist())
+                for piece in cells.iterchunks():
+                    years.update(pc.unique(piece).drop_null().to_pylist())
         return years
 
     @cached_property
@@ -79,5 +83,10 @@ class KnownTable:
 
     @property
     def files(self) -> TableFiles:
-        folder = self.contents.folder
-        return TableFiles(self.name, folder / "data.arrow", folder / "totals.arrow")
+        folder, names = self.contents.folder, self.table.file_names
+        return TableFiles(self.name, folder / names["df"], folder / names["totals"])
+
+
+def any_large(tables: Iterable[KnownTable]) -> bool:
+    """A program may read any table of its request, so one large table rules pandas out for all."""
+    return any(known.table.is_large for known in tables)

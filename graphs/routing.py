@@ -13,6 +13,7 @@ Attempt = Literal["search", "agent", "agent_sql", "smart", "critic"]
 TOKENS_PER_CELL = 5
 # A small model is shown labels only, never the whole grid, so its context sets no bound.
 SMALL_MODEL_SMART_CELLS = 3000
+LARGE_TABLE_NOTE = "A table is too large for pandas and for SMART, so every program is SQL."
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
@@ -40,6 +41,16 @@ def attempts_for(
         order = ["agent", "agent_sql", "smart", "critic"]
     else:
         order = ["agent", "agent_sql", "critic"]
+    return order[:1] if question.effort == "fast" else order
+
+
+def attempts_on_large(question: Question) -> list[Attempt]:
+    """Only SQL can read a large table, so the agent stands in for SMART. See `graphs.coding.forms`."""
+    if question.strategy == "critic":
+        return ["critic"]
+    order: list[Attempt] = (
+        ["agent", "agent_sql", "critic"] if question.strategy == "auto" else ["agent", "agent_sql"]
+    )
     return order[:1] if question.effort == "fast" else order
 
 

@@ -1,5 +1,6 @@
 """One run, in a process forked for it alone."""
 
+import io
 import json
 import mmap
 import os
@@ -30,16 +31,25 @@ def serve(channel: socket.socket) -> None:
             unsent = unsent[os.write(channel.fileno(), unsent) :]
 
     try:
-        files = [mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) for descriptor in descriptors]
-        for descriptor in descriptors:
-            os.close(descriptor)
+        files = list(map(_opened, descriptors))
         confinement.confine(request.isolation, request.limits)
-        tables = Tables.from_files(request.table_names, files)
+        tables = Tables.from_files(
+            request.table_names, files, range(*request.window) if request.window else None
+        )
     except Exception as error:
         send(Opening({}, error=f"A run could not be set up: {error}"))
         return
     send(Opening(tables.column_names()))
     answer(request, tables, send)
+
+
+def _opened(descriptor: int) -> mmap.mmap | io.FileIO:
+    """Parquet is read rather than mapped, so that a large table's pages are never this process's own."""
+    file = io.FileIO(descriptor)
+    if os.pread(descriptor, 4, 0) == b"PAR1":
+        return file
+    with file:
+        return mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
 
 
 def answer(request: Request, tables: Tables, send: Callable[[Any], None]) -> None:

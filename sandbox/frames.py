@@ -1,5 +1,6 @@
 """The tables of a run: Arrow files, made into frames that forgive a model's code."""
 
+import io
 import mmap
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -9,6 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from sandbox.large_tables import LargeTable
+from sandbox.widening import widen
 
 _EXACT_IN_FLOAT = 2**53
 _DIGITS_IN_FLOAT = 15
@@ -26,14 +30,28 @@ class Tables:
 
     def __init__(self, arrow: dict[Source, pa.Table]) -> None:
         self.arrow = arrow
+        """Or a LargeTable, which has only `schema` and `num_rows` in common with the others."""
         self.names = [source.table for source in arrow if source.frame == "df"]
         self.converted: dict[Source, pd.DataFrame] = {}
 
     @classmethod
-    def from_files(cls, names: Sequence[str], files: Sequence[mmap.mmap]) -> Self:
+    def from_files(
+        cls, names: Sequence[str], files: Sequence[mmap.mmap | io.FileIO], window: range | None
+    ) -> Self:
+        """With a `window`, only those rows of each `df` are there, and none is large."""
         sources = [source for name in names for source in (Source(name, "df"), Source(name, "totals"))]
         options = pa.ipc.IpcReadOptions(use_threads=False)
-        tables = [pa.ipc.open_file(pa.py_buffer(file), options=options).read_all() for file in files]
+        tables: list[Any] = [
+            LargeTable(file)
+            if isinstance(file, io.FileIO)
+            else pa.ipc.open_file(pa.py_buffer(file), options=options).read_all()
+            for file in files
+        ]
+        if window is not None:
+            tables[::2] = [
+                table.window(window) if isinstance(table, LargeTable) else table[window.start : window.stop]
+                for table in tables[::2]
+            ]
         return cls(dict(zip(sources, tables, strict=True)))
 
     def column_names(self) -> dict[str, list[str]]:
@@ -53,32 +71,17 @@ class Tables:
         return self.converted[source].copy(deep=False)
 
     def has_time_of_day(self, columns: Iterable[tuple[Source, str]]) -> bool:
-        return any(_has_time_of_day(self.arrow[source].column(name)) for source, name in columns)
+        return any(
+            _has_time_of_day(piece.column(name))
+            for source, name in columns
+            if pa.types.is_timestamp((table := self.arrow[source]).schema.field(name).type)
+            for piece in (table.pieces([name]) if isinstance(table, LargeTable) else [table])
+        )
 
 
 def _has_time_of_day(column: pa.ChunkedArray) -> bool:
-    if not pa.types.is_timestamp(column.type):
-        return False
     moments = column.drop_null().to_numpy()
     return bool((moments != moments.astype("datetime64[D]")).any())
-
-
-def widen(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The same values, in a type in which ordinary arithmetic neither wraps round nor shows junk digits."""
-    kind = column.type
-    if pa.types.is_dictionary(kind):
-        return widen(column.cast(kind.value_type))
-    if pa.types.is_integer(kind) and kind != pa.int64():
-        too_large = kind == pa.uint64() and (pc.max(column).as_py() or 0) >= 2**63
-        return column if too_large else column.cast(pa.int64())
-    if pa.types.is_float16(kind):
-        return pa.chunked_array([pa.array(column.to_numpy().astype(str).astype(float), from_pandas=True)])
-    if pa.types.is_float32(kind):
-        # Through the shortest text that names the float, so that 0.1 is not 0.10000000149.
-        return column.cast(pa.large_string()).cast(pa.float64())
-    if pa.types.is_string_view(kind):
-        return column.cast(pa.large_string())
-    return column
 
 
 def _largest_magnitude(column: pa.ChunkedArray) -> int | Decimal:

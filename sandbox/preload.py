@@ -25,7 +25,7 @@ _MODULES = words("""
     dateutil.parser dateutil.relativedelta dateutil.rrule dateutil.tz numpy.char numpy.fft numpy.linalg
     numpy.ma numpy.polynomial numpy.random numpy.rec numpy.strings pandas.io.formats.csvs
     pandas.io.formats.format pandas.io.formats.html pandas.io.formats.info pandas.io.formats.string
-    pyarrow.pandas_compat
+    pyarrow.pandas_compat pyarrow.parquet
 """)
 # pandas imports many of its own modules only inside the function that needs them.
 _WHOLE_PACKAGES = ("pandas.core", "pandas._libs", "pandas.tseries", "pandas.api")

@@ -55,6 +55,8 @@ class Request:
     table_names: list[str]
     limits: Limits
     isolation: list[str]
+    window: tuple[int, int] | None = None
+    """The start and stop of the only rows of `df` that the code sees."""
 
 
 @dataclass(frozen=True)

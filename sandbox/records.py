@@ -11,11 +11,15 @@ FailureKind = Literal["code_failed", "time_limit", "memory_limit"]
 
 @dataclass(frozen=True)
 class TableFiles:
-    """A table as uncompressed Arrow IPC files with the same columns."""
+    """A table as uncompressed Arrow IPC files with the same columns. A large table's `data` is Parquet."""
 
     name: str
     data: Path
     totals: Path
+
+    @property
+    def is_large(self) -> bool:
+        return self.data.suffix == ".parquet"
 
 
 @dataclass(frozen=True)

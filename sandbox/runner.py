@@ -79,9 +79,24 @@ class Sandbox:
             return _failed(f"A run takes at most {MAX_TABLES} tables, and this one has {len(tables)}.")
         if len({table.name for table in tables}) < len(tables):
             return _failed("Two tables have the same name, so code cannot tell them apart.")
+        if language == "pandas" and (large := next((table for table in tables if table.is_large), None)):
+            message = (
+                f"The table {large.name!r} is too large for pandas within a run's memory. "
+                'Set language to "sql", and write a DuckDB query.'
+            )
+            return RunResult(failure=Failure("memory_limit", message))
         seconds = self.limits.seconds if seconds is None else max(0, min(seconds, self.limits.seconds))
         async with self._slots:
             return await self._run(self.isolation, seconds, language, code, tables)
+
+    async def rows(self, table: TableFiles, start: int, count: int) -> RunResult:
+        """A page of `df`, of a table of any size, with values as a run gives them."""
+        if not self._proven:
+            raise SandboxError("The sandbox is not running.")
+        async with self._slots:
+            return await self._run(
+                self.isolation, self.limits.seconds, "pandas", "df", [table], (start, start + count)
+            )
 
     async def _prove_isolation(self) -> list[str]:
         parent = await self._living_parent()
@@ -122,9 +137,10 @@ class Sandbox:
         language: Language,
         code: str,
         tables: Sequence[TableFiles] = (),
+        window: tuple[int, int] | None = None,
     ) -> RunResult:
         limits = replace(self.limits, seconds=seconds)
-        request = Request(language, code, [table.name for table in tables], limits, isolation)
+        request = Request(language, code, [table.name for table in tables], limits, isolation, window)
         try:
             with contextlib.ExitStack() as stack:
                 descriptors = [stack.enter_context(file).fileno() for file in await _open_files(tables)]

@@ -14,13 +14,16 @@ import pyarrow as pa
 
 from sandbox.citations import Citation, cells_used
 from sandbox.failures import Unusable
-from sandbox.frames import Source, Tables, widen
+from sandbox.frames import Source, Tables
+from sandbox.large_tables import LargeTable, Scan
 from sandbox.records import Limits, RunResult
 from sandbox.sql_trace import ROW_ID, Query
 from sandbox.values import Renderer
+from sandbox.widening import widen
 
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is typed MULTI.
 _BATCH_ROWS = 2048
+_MOST_TRACED_IN_LARGE = 200_000
 
 
 @functools.cache
@@ -59,7 +62,13 @@ class _Stream:
         return self._table.schema.__arrow_c_schema__()
 
 
-def _select(table: pa.Table, columns: list[str]) -> pa.Table:
+def _show(name: str, table: pa.Table | Scan) -> None:
+    _connection().register(name, table if isinstance(table, Scan) else _Stream(table))
+
+
+def _select(table: pa.Table | LargeTable, columns: list[str]) -> pa.Table | Scan:
+    if isinstance(table, LargeTable):
+        return Scan(table, columns)
     if not columns:  # DuckDB needs a column to count the rows of.
         return pa.table({"": pa.nulls(table.num_rows)})
     return pa.table([widen(table.column(name)) for name in columns], names=columns)
@@ -114,13 +123,14 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     shown = {name: _select(tables.arrow[source], read[source]) for name, source in sources.items()}
     try:
         for name, table in shown.items():
-            database.register(name, _Stream(table))
+            _show(name, table)
         found = _fetch(code, limits.output_items)
     except (duckdb.BinderException, duckdb.CatalogException):
         # Again with everything in sight, so that the error suggests the names that were meant.
         for name, source in _by_name(tables).items():
-            if tables.columns(source):
-                database.register(name, _Stream(tables.arrow[source]))
+            if columns := tables.columns(source):
+                table = tables.arrow[source]
+                _show(name, Scan(table, columns) if isinstance(table, LargeTable) else table)
         database.sql(code)
         raise
 
@@ -130,7 +140,7 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     for name, source in sources.items():
         if can_wait and name.lower() == query.simple_table():
             with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
-                rows = pd.Index(_trace_rows(query, name, shown[name], found).to_numpy())
+                rows = _trace_rows(query, name, shown[name], found)
                 citations = [
                     replace(each, rows=rows) if each.source == source else each for each in citations
                 ]
@@ -138,9 +148,13 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     return replace(_render(found, tables, read, limits), used=used)
 
 
-def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> pa.ChunkedArray:
-    numbered = table.append_column(ROW_ID, pa.array(np.arange(table.num_rows)))
-    _connection().register(name, _Stream(numbered))
+def _trace_rows(query: Query, name: str, table: pa.Table | Scan, found: pa.Table) -> "pd.Index[Any] | None":
+    if isinstance(table, Scan):
+        most = _MOST_TRACED_IN_LARGE
+        _show(name, table.numbered(ROW_ID))
+    else:
+        most = table.num_rows
+        _show(name, table.append_column(ROW_ID, pa.array(np.arange(table.num_rows))))
     if statement := query.with_row_ids():
         with contextlib.suppress(duckdb.BinderException):  # As it will for an aggregate.
             again = _fetch(statement, found.num_rows)
@@ -149,8 +163,11 @@ def _trace_rows(query: Query, name: str, table: pa.Table, found: pa.Table) -> pa
                 map(pa.ChunkedArray.equals, found.columns, again.columns)
             )
             if same:
-                return again.columns[-1]
-    return _fetch(query.matching_row_ids(), table.num_rows).column(0)
+                return pd.Index(np.asarray(again.columns[-1], np.int64))
+    if not query.filters_rows():
+        return pd.RangeIndex(table.num_rows)
+    matching = _fetch(query.matching_row_ids(), most)
+    return pd.Index(matching.column(0).to_numpy()) if matching.num_rows <= most else None
 
 
 def _plain(column: pa.ChunkedArray) -> list[Any]:

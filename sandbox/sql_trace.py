@@ -114,6 +114,9 @@ class Query:
             return None
         return self._text({**root, "select_list": [*root["select_list"], _ROW_ID_REFERENCE]})
 
+    def filters_rows(self) -> bool:
+        return bool(self._root and self._root["where_clause"])
+
     def matching_row_ids(self) -> str:
         """A statement that gives the ids of the rows that pass the WHERE clause."""
         assert self._root

@@ -1,5 +1,8 @@
 """Why a file could not become a table."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 ReadErrorCode = Literal[
@@ -11,6 +14,7 @@ ReadErrorCode = Literal[
     "time_limit",
     "memory_limit",
 ]
+_FAULTS_OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENOTDIR, errno.EACCES)
 
 
 class ReadError(Exception):
@@ -23,3 +27,20 @@ class ReadError(Exception):
 
     def __str__(self) -> str:
         return self.detail
+
+
+@contextmanager
+def blaming_the_file(what: str) -> Iterator[None]:
+    """Parsing libraries answer damaged input with every kind of exception."""
+    try:
+        yield
+    except (ReadError, MemoryError):
+        raise
+    except BaseException as error:
+        # A panic in a Rust library is not an Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        if isinstance(error, OSError) and error.errno in _FAULTS_OF_THE_MACHINE:
+            raise
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ReadError("unreadable_file", f"The {what} is damaged or cut short ({cause}).") from error

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from tabular.errors import ReadError
 
-_GIB = 2**30
+_MIB, _GIB = 2**20, 2**30
+_WORKING_COPIES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,8 @@ class ReadLimits:
     unzipped_bytes: int = 4 * _GIB
     cells: int = 500_000_000
     """In a table that is read column by column: flat CSV, Parquet, Arrow and JSON records."""
+    large_cells: int = 5_000_000_000
+    """In a large table, which is read piece by piece."""
     grid_cells: int = 25_000_000
     """In a file that is read cell by cell: workbooks, HTML, Markdown and Docling."""
     columns: int = 20_000
@@ -22,6 +25,17 @@ class ReadLimits:
     tables: int = 1_000
     seconds: float = 600
     memory_mib: int = 16_384
+    run_memory_mib: float = 4096
+    """What a program may use. It decides which tables are large."""
+
+    @property
+    def large_bytes(self) -> int:
+        """Reading a table at once, or computing on it with pandas, takes several times what its cells do."""
+        return int(min(self.memory_mib, self.run_memory_mib) * _MIB / _WORKING_COPIES)
+
+    def piece_bytes(self, columns: int) -> int:
+        """Of a large table. A wide one needs larger pieces, since each column of each has a fixed cost."""
+        return min(max(16 * _MIB, columns * 2**15), 128 * _MIB, self.large_bytes // 8)
 
     def check(self, limit: str, amount: int) -> None:
         """`limit` names a field."""
@@ -38,6 +52,7 @@ _COMPLAINTS = {
     "file_bytes": "The file has {} bytes",
     "unzipped_bytes": "The file unpacks to {} bytes",
     "cells": "The table has {} cells",
+    "large_cells": "The table has {} cells",
     "grid_cells": "The file has {} cells, counting empty ones between them. CSV may have more",
     "columns": "The table has {} columns",
     "span_cells": "A merged cell covers {} cells",

@@ -30,6 +30,7 @@ class _Supervisor:
     async def start(self) -> asyncio.subprocess.Process:
         if self._process is not None and self._process.returncode is None:
             return self._process
+        await self.stop()
         environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
         self._process = process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "tabular.parser_process_child"),
@@ -46,7 +47,14 @@ class _Supervisor:
         return process
 
     async def run(self, request: dict[str, Any], abandoned: asyncio.Event) -> dict[str, Any] | None:
-        """None if the supervisor itself died or hung."""
+        """None if the supervisor itself died or hung, and so did the one that replaced it."""
+        # It never reads a file itself, so its death is no fault of this one. It may well have died idle.
+        reply = await self._exchange(request, abandoned)
+        if reply is None and not abandoned.is_set():
+            reply = await self._exchange(request, abandoned)
+        return reply
+
+    async def _exchange(self, request: dict[str, Any], abandoned: asyncio.Event) -> dict[str, Any] | None:
         process = await self.start()
         assert process.stdin is not None
         process.stdin.write(json.dumps(request).encode() + b"\n")

@@ -3,6 +3,7 @@
 It ends when its input closes, so it can't outlive the service.
 """
 
+import contextlib
 import ctypes
 import gc
 import io
@@ -71,11 +72,11 @@ def _warm_up() -> None:
 
 def _supervise(request: dict[str, Any], limits: ReadLimits, requests: io.FileIO, replies: io.FileIO) -> Reply:
     from_child, to_parent = os.pipe()
-    child = os.fork()
+    parent, child = os.getpid(), os.fork()
     if child == 0:
         os.close(requests.fileno())
         replies.close()
-        _work(request, limits, to_parent)
+        _work(request, limits, to_parent, parent)
     os.close(to_parent)
     deadline = time.monotonic() + limits.seconds
     try:
@@ -108,10 +109,11 @@ def _out_of_memory(limits: ReadLimits) -> Reply:
     return {"code": "memory_limit", "detail": f"Reading the file needs more than {limits.memory_mib:,} MiB."}
 
 
-def _work(request: dict[str, Any], limits: ReadLimits, to_parent: int) -> NoReturn:
+def _work(request: dict[str, Any], limits: ReadLimits, to_parent: int, parent: int) -> NoReturn:
     try:
         _limit_self(limits)
-        os.write(to_parent, json.dumps(_outcome(request, limits)).encode())
+        if os.getppid() == parent:  # Else it died before the kernel was asked to end this process with it.
+            os.write(to_parent, json.dumps(_outcome(request, limits)).encode())
     except BaseException:
         traceback.print_exc()
     finally:
@@ -122,6 +124,9 @@ def _limit_self(limits: ReadLimits) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with contextlib.suppress(OSError):
+            # When the machine runs short of memory, one upload should go before the service does.
+            Path("/proc/self/oom_score_adj").write_text("1000")
         wanted = (2 * limits.memory_mib + _RESERVED_MIB) * _MIB
         _, allowed = resource.getrlimit(resource.RLIMIT_DATA)
         most = wanted if allowed == resource.RLIM_INFINITY else min(wanted, allowed)
@@ -139,6 +144,7 @@ def _outcome(request: dict[str, Any], limits: ReadLimits) -> Reply:
             format=request["format"],
             reading=Reading(**request["reading"]),
             limits=limits,
+            large_folder=Path(request["into"], "0"),
         )
         for number, table in enumerate(tables):
             folder = Path(request["into"], str(number))

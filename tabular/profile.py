@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.dataset  # DuckDB would import it at its first scan, in each forked child
 from pydantic import BaseModel
 
+from tabular.large.frames import ParquetColumn
+from tabular.large.tallies import tally, without_nan
 from tabular.table import Table
 from tabular.values.threads import for_each_column
 
@@ -48,6 +50,11 @@ class Profile(BaseModel):
 
 def profile_table(table: Table) -> Profile:
     data = table.data
+    if table.is_large:
+        columns = for_each_column(
+            lambda at: _profile_in_pieces(data.column(at)), data.num_columns, data.num_rows
+        )
+        return Profile(row_count=data.num_rows, columns=columns)
     sample = _sample_mask(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
     names = data.column_names
     columns = for_each_column(
@@ -65,8 +72,7 @@ def _sample_mask(count: int, size: int) -> pa.Array:
 def _profile(name: str, column: pa.ChunkedArray, sample: pa.Array | None) -> ColumnProfile:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
-        column = pc.if_else(is_nan, None, column)
+    column = without_nan(column)
     kind = column.type
     counts, distinct = _value_counts(column, sample)
     order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_FREQUENT_VALUES]
@@ -77,6 +83,25 @@ def _profile(name: str, column: pa.ChunkedArray, sample: pa.Array | None) -> Col
     elif any(test(kind) for test in _ORDERED_TYPES):
         ends = pc.min_max(column)
         profile.minimum, profile.maximum = _as_json(ends["min"]), _as_json(ends["max"])
+    return profile
+
+
+def _profile_in_pieces(column: ParquetColumn) -> ColumnProfile:
+    kind = column.type
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        profile = _profile(column.name, column.take(np.arange(min(len(column), _SAMPLE_ROWS_OF_LISTS))), None)
+        is_unique = profile.distinct + profile.missing == _SAMPLE_ROWS_OF_LISTS
+        profile.missing = column.null_count
+        profile.distinct = len(column) - profile.missing if is_unique else profile.distinct
+        return profile
+    found = tally(column, is_ordered=any(test(kind) for test in _ORDERED_TYPES))
+    frequent = [_as_text(value)[:_LONGEST_VALUE] for value in found.by_frequency[:_FREQUENT_VALUES]]
+    profile = ColumnProfile(
+        name=column.name, missing=found.missing, distinct=found.distinct, frequent=frequent
+    )
+    profile.mean_length = found.mean_length
+    if found.ends is not None:
+        profile.minimum, profile.maximum = _as_json(found.ends["min"]), _as_json(found.ends["max"])
     return profile
 
 

@@ -1,12 +1,12 @@
 """From a file to its tables."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from tabular.description import Reading, Source
-from tabular.errors import ReadError
+from tabular.errors import ReadError, blaming_the_file
+from tabular.large.read import LargeReader
 from tabular.limits import ReadLimits
 from tabular.readers import formats
 from tabular.readers.arrow_files import read_arrow, read_parquet
@@ -42,19 +42,40 @@ def read_tables(
     format: str | None = None,
     reading: Reading = Reading(),  # noqa: B008
     limits: ReadLimits = ReadLimits(),  # noqa: B008
+    large_folder: Path | None = None,
 ) -> list[Table]:
     """Every table of the file, in reading order, with distinct names. Raises ReadError if there is none.
 
     `filename` is the name that the user knows the file by. `format` decides between text formats; the
-    others are plain from their content.
+    others are plain from their content. With a `large_folder`, a table too large for memory is read piece by
+    piece, and its rows stay in files there.
     """
     limits.check("file_bytes", path.stat().st_size)
     filename = (filename or path.name).encode(errors="replace").decode()
     plain_name = formats.without_packing_suffix(filename.replace("\\", "/"))
     stated = formats.named_format(format) if format else None
-    opened = _open(path.read_bytes(), stated, formats.format_of_name(plain_name), reading, limits)
+    hint, stem = formats.format_of_name(plain_name), PurePosixPath(plain_name).stem or "table"
+    tables = None
+    with LargeReader(large_folder or Path(), limits) as large:
+        if large_folder and path.is_file():
+            path = large.unpacked(path)
+            tables = large.tables(path, stated, hint, stem, Source(file=filename), reading)
+        if tables is None:
+            tables = _tables_in(
+                _open(path.read_bytes(), stated, hint, reading, limits), filename, stem, limits
+            )
+    if not tables:
+        place = f"The range {reading.range}" if reading.range else "The file"
+        raise ReadError("no_table_found", f"{place} holds no table.")
+    names = column_names([[table.description.name] for table in tables])
+    return [
+        replace(table, description=table.description.model_copy(update={"name": name}))
+        for table, name in zip(tables, names, strict=True)
+    ]
+
+
+def _tables_in(opened: _Opened, filename: str, stem: str, limits: ReadLimits) -> list[Table]:
     limits.check("tables", len(opened.sheets))
-    stem = PurePosixPath(plain_name).stem or "table"
     tables: list[Table] = []
     for sheet in opened.sheets:
         sheet_name = _name_of(sheet)
@@ -67,14 +88,7 @@ def read_tables(
                 sheet, name=name, source=source, reading=opened.reading, limits=limits
             )
         limits.check("tables", len(tables))
-    if not tables:
-        place = f"The range {reading.range}" if reading.range else "The file"
-        raise ReadError("no_table_found", f"{place} holds no table.")
-    names = column_names([[table.description.name] for table in tables])
-    return [
-        replace(table, description=table.description.model_copy(update={"name": name}))
-        for table, name in zip(tables, names, strict=True)
-    ]
+    return tables
 
 
 def _name_of(sheet: Sheet) -> str | None:
@@ -85,25 +99,10 @@ def _has_cells(sheet: Sheet) -> bool:
     return bool(sheet.columns if isinstance(sheet, TextSheet | Records) else sheet.rows)
 
 
-@contextmanager
-def _blaming_the_file(what: str) -> Iterator[None]:
-    """Parsing libraries answer damaged input with every kind of exception."""
-    try:
-        yield
-    except (ReadError, MemoryError):
-        raise
-    except BaseException as error:
-        # A panic in a Rust library is not an Exception.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise ReadError("unreadable_file", f"The {what} is damaged or cut short ({cause}).") from error
-
-
 def _open(
     content: bytes, stated: str | None, hint: str | None, reading: Reading, limits: ReadLimits
 ) -> _Opened:
-    with _blaming_the_file("workbook" if hint in _WORKBOOK_READERS else "archive"):
+    with blaming_the_file("workbook" if hint in _WORKBOOK_READERS else "archive"):
         content = formats.unpack(content, limits)
         format = formats.binary_format(content)
     if format is None:
@@ -117,13 +116,10 @@ def _open(
             raise
         content = formats.without_wrapping(content)
         reading = reading.model_copy(update={"encoding": encoding})
-        if stated in formats.TEXT_FORMATS:
-            format = stated
-        else:
-            format = "csv" if reading.separator else formats.text_format(content, hint)
+        format = formats.choose_text_format(content, stated, hint, reading.separator)
     if not content or content.isspace():
         raise ReadError("no_table_found", "The file is empty.")
-    with _blaming_the_file(f"{format} file"):
+    with blaming_the_file(f"{format} file"):
         return _parse(content, format, reading, limits)
 
 
@@ -139,8 +135,7 @@ def _parse(content: bytes, format: str, reading: Reading, limits: ReadLimits) ->
     elif format in ("json", "jsonl", "docling"):
         sheets, format = read_json(content, limits)
     else:
-        is_tabbed = format == "tsv" and b"\t" in content[:65536]
-        sheet, separator = read_delimited(content, reading.separator or ("\t" if is_tabbed else None), limits)
+        sheet, separator = read_delimited(content, reading.separator, limits, is_tsv=format == "tsv")
         sheets, format = [sheet], "tsv" if separator == "\t" else "csv"
         reading = reading.model_copy(update={"separator": separator})
     found = list(filter(_has_cells, sheets))

@@ -1,33 +1,44 @@
 """A table on disk: one JSON file and uncompressed Arrow IPC files, which can be memory-mapped.
 
+Format 2 is for large tables only: their rows and origins are Parquet. Any other is still written in format 1.
+
 Stores outlive releases. Fields and Arrow columns may be added; whatever changes the meaning of an
 existing one needs a new FORMAT_VERSION and a reader for the old.
 """
 
 import json
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from tabular.errors import ReadError
+from tabular.large.frames import ParquetFrame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "table.json"
+LARGE_DATA, LARGE_ORIGINS = "data.parquet", "data.origins.parquet"
 
 
 def write_folder(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, pa.Table]) -> None:
     """The manifest is written last, so a folder that has one is whole."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in files.items():
+        if isinstance(table, ParquetFrame):
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(table.file.path, folder / name)
+            continue
         # A new file takes the old one's place, since the old one may be mapped.
         draft = folder / f"{name}.part"
         with pa.OSFile(str(draft), "wb") as sink, pa.ipc.new_file(sink, table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
         draft.replace(folder / name)
     draft = folder / f"{MANIFEST}.part"
-    draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **manifest}), encoding="utf-8")
+    version = FORMAT_VERSION if LARGE_DATA in files else 1
+    draft.write_text(json.dumps({"format_version": version, **manifest}), encoding="utf-8")
     draft.replace(folder / MANIFEST)
 
 
@@ -42,6 +53,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def map_arrow(path: Path) -> pa.Table:
+def open_frame(path: Path) -> pa.Table | ParquetFrame:
+    if path.suffix == ".parquet":
+        return ParquetFrame.open(path)
     with pa.memory_map(str(path)) as mapped:
         return pa.ipc.open_file(mapped).read_all()

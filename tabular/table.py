@@ -13,12 +13,12 @@ import pyarrow as pa
 from tabular import storage
 from tabular.addresses import Area, Positions, address, runs
 from tabular.description import Column, Description, Reading, Source, TableWarning
+from tabular.large import origins as large_origins
+from tabular.large.frames import ParquetFrame
 
 Frame = Literal["df", "totals"]
 RowRole = Literal["data", "parent", "total"]
 ROW_ROLES: tuple[RowRole, ...] = get_args(RowRole)
-
-_FILE_STEMS: dict[Frame, str] = {"df": "data", "totals": "totals"}
 
 
 class CellSource(NamedTuple):
@@ -154,11 +154,15 @@ class Table:
     ) -> list[tuple[str, list[str]]]:
         """A1 ranges that cover exactly these cells, in reading order, each with its columns' names.
 
-        `rows` holds inclusive runs of row positions; None is every row.
+        `rows` holds inclusive runs of row positions; None is every row. In a large table, the last of
+        very many ranges covers all that remain.
         """
         origins = self.origins[frame]
-        chosen = _positions(rows, origins.num_rows)
-        own_runs = runs(origins["row"].to_numpy()[chosen])
+        if isinstance(origins, ParquetFrame):
+            own_runs = large_origins.source_runs(origins, rows)
+        else:
+            chosen = _positions(rows, origins.num_rows)
+            own_runs = runs(origins["row"].to_numpy()[chosen])
         # Columns that share their runs of rows are put side by side once, however many the runs are.
         own: dict[int, list[str]] = defaultdict(list)
         moved: dict[tuple[int, int], dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -222,6 +226,8 @@ class Table:
         Parents that stand side by side, without their parts, are one level.
         """
         origins = self.origins["df"]
+        if isinstance(origins, ParquetFrame):
+            return large_origins.mixes_roles(origins, rows)
         chosen = np.unique(_positions(rows, origins.num_rows))
         roles = self._roles("df")[chosen]
         if "parts.first" not in origins.schema.names:
@@ -242,30 +248,38 @@ class Table:
         )
         return RowUnit(unit, scale)
 
+    @property
+    def is_large(self) -> bool:
+        """`data` and its origins are then ParquetFrames, whose columns must be gone through in pieces."""
+        return isinstance(self.data, ParquetFrame)
+
+    @property
+    def file_names(self) -> dict[Frame, str]:
+        """Of each frame's values, in a folder that the table is saved to."""
+        return {frame: names[0] for frame, names in _file_names(self.is_large).items()}
+
     def save(self, folder: Path) -> None:
-        files = {}
-        for frame, stem in _FILE_STEMS.items():
-            files[f"{stem}.arrow"] = self.frame(frame)
-            files[f"{stem}.origins.arrow"] = self.origins[frame]
+        files: dict[str, pa.Table] = {}
+        for frame, (values, origins) in _file_names(self.is_large).items():
+            files |= {values: self.frame(frame), origins: self.origins[frame]}
         manifest = {
             "description": self.description.model_dump(mode="json"),
             "source_columns": list(self.source_columns),
+            "large": self.is_large,
         }
         storage.write_folder(folder, manifest, files)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Maps the files into memory; nothing is copied."""
+        """Maps the files into memory, or only opens those of a large table; nothing is copied."""
         manifest = storage.read_manifest(folder)
+        names = _file_names(manifest.get("large", False))
         return cls(
             Description.model_validate(manifest["description"]),
-            storage.map_arrow(folder / "data.arrow"),
-            storage.map_arrow(folder / "totals.arrow"),
+            storage.open_frame(folder / names["df"][0]),
+            storage.open_frame(folder / names["totals"][0]),
             manifest["source_columns"],
-            {
-                frame: storage.map_arrow(folder / f"{stem}.origins.arrow")
-                for frame, stem in _FILE_STEMS.items()
-            },
+            {frame: storage.open_frame(folder / origins) for frame, (_, origins) in names.items()},
         )
 
     def _position(self, column: str) -> int:
@@ -277,8 +291,13 @@ class Table:
     def _roles(self, frame: Frame) -> Positions:
         origins = self.origins[frame]
         if frame == "df" and "role" in origins.schema.names:
-            return np.asarray(origins["role"].to_numpy(), dtype=np.int64)
+            return np.asarray(pa.chunked_array(origins["role"].iterchunks(), pa.int8()).to_numpy(), np.int64)
         return np.full(origins.num_rows, ROW_ROLES.index("data" if frame == "df" else "total"))
+
+
+def _file_names(is_large: bool) -> dict[Frame, tuple[str, str]]:
+    data = (storage.LARGE_DATA, storage.LARGE_ORIGINS) if is_large else ("data.arrow", "data.origins.arrow")
+    return {"df": data, "totals": ("totals.arrow", "totals.origins.arrow")}
 
 
 def split_rows(table: pa.Table, positions: Iterable[int]) -> tuple[pa.Table, pa.Table]:

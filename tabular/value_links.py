@@ -1,7 +1,7 @@
 """Finds the cells that a question's words refer to."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -37,18 +37,20 @@ class ValueLink:
 class ValueIndex:
     """The distinct short texts of a table. Built once, then searched for each question."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, texts: Mapping[int, pa.Array] | None = None) -> None:
+        """`texts` are the distinct ones of each column, by its position, where only some are to be held."""
         self._names: list[str] = table.data.column_names
-        distinct = {
-            position: _distinct_texts(table.data.column(position), table.totals.column(position))
-            for position, column in enumerate(table.description.columns)
-            if column.type in ("text", "mixed")
-        }
+        distinct = texts or {}
+        if texts is None:
+            distinct = {
+                position: distinct_texts(table.data.column(position), table.totals.column(position))
+                for position in text_columns(table)
+            }
         # Columns of categories are the ones that questions name, so they get the room first.
         room = MAX_INDEXED_VALUES
         values, columns = [pa.array([], pa.large_string())], [pa.array([], pa.int64())]
-        for position, texts in sorted(distinct.items(), key=lambda item: len(item[1])):
-            kept = texts[:room]
+        for position, own in sorted(distinct.items(), key=lambda item: len(item[1])):
+            kept = own[:room]
             room -= len(kept)
             values.append(kept)
             columns.append(pa.repeat(position, len(kept)))
@@ -67,12 +69,7 @@ class ValueIndex:
 
     def exact(self, question: str) -> list[ValueLink]:
         """Cells whose whole text stands in the folded question, leaving out those inside a longer one."""
-        phrases = _phrases(question)
-        found = pc.is_in(self._folded, pa.array(list(phrases), self._folded.type))
-        links = [
-            self._link(phrases[self._folded[position].as_py()], position, "exact")
-            for position in pc.indices_nonzero(found).to_pylist()
-        ]
+        links = self.equal_to(phrases_of(question))
         remaining, kept = question, []
         for phrase in sorted({link.phrase for link in links}, key=lambda text: (-len(text), text)):
             if contains_phrase(remaining, phrase):
@@ -80,6 +77,13 @@ class ValueIndex:
                 edge = "" if UNSPACED.search(phrase) else r"\b"
                 remaining = re.sub(edge + re.escape(phrase) + edge, "|", remaining)
         return sorted(kept, key=lambda link: question.find(link.phrase))
+
+    def equal_to(self, phrases: Mapping[str, str]) -> list[ValueLink]:
+        found = pc.is_in(self._folded, pa.array(list(phrases), self._folded.type))
+        return [
+            self._link(phrases[self._folded[position].as_py()], position, "exact")
+            for position in pc.indices_nonzero(found).to_pylist()
+        ]
 
     def spellings_of(self, column: str, folded: str) -> list[str]:
         """The column's texts that fold to this one."""
@@ -92,10 +96,11 @@ class ValueIndex:
             return [self._link(phrase, position, "initials") for position in positions]
         if " " in phrase and (positions := self._abbreviations(phrase)):
             return [self._link(phrase, position, "initials") for position in positions]
-        edge = "" if UNSPACED.search(phrase) else "( |^|$)"
-        if positions := _first_positions(pc.match_substring_regex(self._folded, edge + phrase + edge)):
-            return [self._link(phrase, position, "part") for position in positions]
-        return self.misspelt(phrase)
+        return self.containing(phrase) or self.misspelt(phrase)
+
+    def containing(self, phrase: str) -> list[ValueLink]:
+        positions = _first_positions(pc.match_substring_regex(self._folded, part_pattern(phrase)))
+        return [self._link(phrase, position, "part") for position in positions]
 
     def _abbreviations(self, phrase: str) -> list[int]:
         letters = "".join(word[0] for word in re.sub(_NOT_IN_INITIALS, "", phrase).split())
@@ -119,6 +124,15 @@ class ValueIndex:
         return ValueLink(phrase, column, self._values[position].as_py(), match)
 
 
+def text_columns(table: Table) -> list[int]:
+    return [at for at, column in enumerate(table.description.columns) if column.type in ("text", "mixed")]
+
+
+def part_pattern(phrase: str) -> str:
+    edge = "" if UNSPACED.search(phrase) else "( |^|$)"
+    return edge + phrase + edge
+
+
 def _marks(text: str) -> list[str]:
     """Numbers and single letters tell neighbours apart ("plant a", "plant b"): they are never slips."""
     return re.findall(r"\d+|\b\w\b|\b[ivx]+\b", text)
@@ -128,7 +142,7 @@ def _first_positions(mask: pa.Array) -> list[int]:
     return list(pc.indices_nonzero(mask)[:MAX_LINKS_PER_PHRASE].to_pylist())
 
 
-def _distinct_texts(*parts: pa.ChunkedArray) -> pa.Array:
+def distinct_texts(*parts: pa.ChunkedArray) -> pa.Array:
     kind = parts[0].type
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     if not (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
@@ -139,7 +153,7 @@ def _distinct_texts(*parts: pa.ChunkedArray) -> pa.Array:
     return texts.filter(pc.less_equal(pc.utf8_length(texts), MAX_VALUE_CHARACTERS))
 
 
-def _phrases(question: str) -> dict[str, str]:
+def phrases_of(question: str) -> dict[str, str]:
     """Every run of words that could be a cell, singular and plural, with the words as asked."""
     words = question.split()
     runs = _runs(words, " ")

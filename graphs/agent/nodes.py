@@ -8,6 +8,7 @@ from langgraph.runtime import Runtime
 from graphs.agent import prompts
 from graphs.agent.state import AgentState
 from graphs.coding.attempt import feedback, try_draft
+from graphs.coding.forms import form_for, language_of
 from graphs.coding.writer import RETRY_TEMPERATURE, Setback, write_programs
 from graphs.conclusion import best_of
 from graphs.context import Context
@@ -70,12 +71,13 @@ def _leaves_doubt(study: Study, thorough: bool) -> bool:
 
 async def probe(state: AgentState, runtime: Runtime[Context]) -> Update:
     context = runtime.context
-    text = await _ask_reasoner(state, context, prompts.PROBE, state["findings"])
+    language = language_of(form_for(context.tables, "pandas"))
+    text = await _ask_reasoner(state, context, prompts.PROBE[language], state["findings"])
     code = code_in(text)
     if prompts.ENOUGH in code or not code:
         context.journal.step("probe", "Nothing more to look at.")
         return {"probes_left": 0}
-    result = await context.run("pandas", code)
+    result = await context.run(language, code)
     shown = result.printed or (result.failure.message if result.failure else value_text(result.value))
     finding = (
         f"A look at the data:\n```\n{clip(code, FINDING_TOKENS)}\n```\ngave: {clip(shown, FINDING_TOKENS)}"
@@ -119,7 +121,7 @@ async def code(state: AgentState, runtime: Runtime[Context]) -> Update:
         context,
         state["question"],
         state["study"],
-        state.get("language", "pandas"),
+        form_for(context.tables, state.get("language", "pandas")),
         guidance="\n\n".join(filter(None, [state["plan"], *state["findings"]])),
         setbacks=setbacks,
         temperature=RETRY_TEMPERATURE if _repeats_itself(setbacks) else 0.0,
@@ -136,8 +138,8 @@ def _repeats_itself(setbacks: list[Setback]) -> bool:
 
 async def run(state: AgentState, runtime: Runtime[Context]) -> Update:
     context = runtime.context
-    language = state.get("language", "pandas")
-    attempt = await try_draft(context, state["question"], state["study"], state["draft"], "agent", language)
+    form = form_for(context.tables, state.get("language", "pandas"))
+    attempt = await try_draft(context, state["question"], state["study"], state["draft"], "agent", form)
     context.journal.step("run", attempt.summary)
     if attempt.candidate is None:
         setbacks = [*state["setbacks"], attempt.setback]

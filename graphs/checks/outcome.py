@@ -149,9 +149,10 @@ class Outcome:
         ]
         try:
             return bool(holders) and not any(
-                _holds(frame[comparison.column], comparison)
+                _holds(piece, comparison)
                 for table in holders
                 for frame in (table.data, table.totals)
+                for piece in frame[comparison.column].iterchunks()
             )
         except pa.ArrowException:
             return False
@@ -165,7 +166,7 @@ class Outcome:
         return no_rows or any(used.rows == [] for used in result.used)
 
 
-def _holds(cells: pa.ChunkedArray, comparison: Comparison) -> bool:
+def _holds(cells: pa.Array, comparison: Comparison) -> bool:
     literal = str(comparison.literal)
     if comparison.loose:
         cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.unique(cells).cast(pa.large_string())))

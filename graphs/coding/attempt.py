@@ -8,11 +8,14 @@ from graphs.checks.absence import what_is_lacking
 from graphs.checks.outcome import Outcome
 from graphs.checks.suite import check_outcome, unit_of
 from graphs.coding.facts import Facts
+from graphs.coding.forms import route_of
 from graphs.coding.pandas_facts import pandas_facts
 from graphs.coding.prompts import ERROR_HINTS
 from graphs.coding.sql_facts import sql_facts
+from graphs.coding.sql_ties import ties_in
 from graphs.coding.writer import Draft, Setback
 from graphs.context import Context
+from graphs.known_table import any_large
 from graphs.question import Method, Question
 from graphs.replies import MODEL_FOUND_NOTHING
 from graphs.study import Study
@@ -76,10 +79,17 @@ async def try_draft(
     if not (outcome.reads_table or outcome.computes_from_context):
         return Attempt(draft, None, "The value doesn't come from the table. Compute it from `df`.")
 
-    checks = await asyncio.to_thread(check_outcome, outcome)
+    unchecked: list[Check] = []
+    if any_large(context.tables) and result.type:
+        tied, unchecked = await ties_in(context, program.code, result)
+        outcome = replace(outcome, result=replace(result, tied=tied)) if tied else outcome
+    checks = [*await asyncio.to_thread(check_outcome, outcome), *unchecked]
     problem = feedback([check for check in checks if not check.passed], context.schema_only)
     if result.value is None or (outcome.stray_literals and not outcome.counts_rows and outcome.found_nothing):
         return Attempt(draft, None, problem or "The program gave no value.")
+    if any_large(context.tables):
+        # Last, so that no parallel attempt enters the journal between this and the caller's keeping it.
+        route = route_of(program, route, context.journal.candidates)
     candidate = Candidate(
         method,
         route,

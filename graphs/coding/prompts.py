@@ -1,7 +1,7 @@
 """What a capable model is told when it writes a program, and hints for the errors that it meets."""
 
+from graphs.coding.forms import Form
 from graphs.replies import NOT_IN_TABLE
-from sandbox.records import Language
 
 _SHARED_RULES = f"""\
 - Compute the answer from the table. Never type in a figure that you read from the rows shown, and never \
@@ -16,7 +16,7 @@ list, or a small table. Give names rather than ids or counts when the question a
 reply with the single word {NOT_IN_TABLE}. A count of things that aren't there is simply 0, and "is \
 there any" is false."""
 
-INSTRUCTIONS: dict[Language, str] = {
+INSTRUCTIONS: dict[Form, str] = {
     "pandas": f"""\
 You answer a question about a table by writing Python with pandas 3. Reply with one fenced code block.
 - `pd` and `np` are imported. `df` is the first table, `totals` holds its total rows, and \
@@ -32,6 +32,14 @@ Put column names in double quotes too.
 for.
 {_SHARED_RULES}""",
 }
+INSTRUCTIONS["sql_steps"] = f"""\
+{INSTRUCTIONS["sql"]}
+- Build the statement in named steps, with WITH: first keep the rows that the question is about, then \
+compute from those, and select the answer last."""
+
+ON_LARGE_TABLES = """
+- The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and \
+LIMIT, or with RANK(), and not with arg_max, mode or row_number. Comments start with --."""
 
 # Keyed on words of the error, for habits from older pandas and DuckDB.
 ERROR_HINTS = {

@@ -116,7 +116,10 @@ def _value_comes_from_table(tree: exp.Expr) -> bool:
 
 def _other_match(tree: exp.Expr) -> str | None:
     parts = tree.args
-    if not (isinstance(tree, exp.Select) and parts.get("limit") and parts.get("where")) or parts.get("order"):
+    filters = parts.get("where") or any(
+        step.find(exp.Where) and not step.find(exp.Order) for step in tree.find_all(exp.CTE)
+    )
+    if not (isinstance(tree, exp.Select) and parts.get("limit") and filters) or parts.get("order"):
         return None
     return (
         tree.distinct().limit(2).sql(dialect="duckdb") if _literal(parts["limit"].expression) == 1 else None

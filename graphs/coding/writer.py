@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from graphs.candidate import Program
+from graphs.coding.forms import Form, language_of
 from graphs.coding.mending import Mender
-from graphs.coding.prompts import INSTRUCTIONS
+from graphs.coding.prompts import INSTRUCTIONS, ON_LARGE_TABLES
 from graphs.context import Context
 from graphs.guided.request import guided_request
 from graphs.guided.view import View, view_for
+from graphs.known_table import any_large
 from graphs.prompting import ask_about_tables
 from graphs.question import Question
 from graphs.replies import code_in, declares_lacking
@@ -44,7 +46,7 @@ async def write_programs(
     context: Context,
     question: Question,
     study: Study,
-    language: Language,
+    form: Form,
     *,
     guidance: str = "",
     setbacks: Sequence[Setback] = (),
@@ -62,7 +64,7 @@ async def write_programs(
             options, temperature=temperature or (RETRY_TEMPERATURE if len(setbacks) > 1 else 0.0)
         )
         constrained = model.supports_grammar and len(setbacks) != 1
-        request = guided_request(view, question, study, language, guidance, options, constrained=constrained)
+        request = guided_request(view, question, study, form, guidance, options, constrained=constrained)
         replies = await context.complete("coder", request)
     else:
         retries = [f"This didn't work:\n```\n{s.written}\n```\n{s.problem}" for s in setbacks[-2:]]
@@ -71,11 +73,13 @@ async def write_programs(
             "coder",
             question,
             study,
-            instructions=INSTRUCTIONS[language],
+            instructions=INSTRUCTIONS[form] + (ON_LARGE_TABLES if any_large(context.tables) else ""),
             addition="\n\n".join(filter(None, [guidance, *retries])),
             options=options,
         )
-    return await asyncio.to_thread(lambda: [_draft(context, study, language, r, view) for r in replies])
+    return await asyncio.to_thread(
+        lambda: [_draft(context, study, language_of(form), r, view) for r in replies]
+    )
 
 
 def _draft(context: Context, study: Study, language: Language, reply: Reply, view: View | None) -> Draft:

@@ -17,7 +17,7 @@ from graphs.critic.options import BUILT_IN_TOOLS, PLUGIN_GROUP
 
 TASKS = frozenset({"answer", "verify"})
 # A route's name is what makes two attempts independent.
-_RESERVED_NAMES = frozenset({*BUILT_IN_TOOLS, "stated", "trace"})
+_RESERVED_NAMES = frozenset({*BUILT_IN_TOOLS, "sql_steps", "stated", "trace"})
 
 _logger = logging.getLogger(__name__)
 

@@ -53,6 +53,7 @@ The answer was computed with DuckDB SQL. Check the columns, that WHERE holds eve
 grouping, the direction of any ORDER BY, what LIMIT and NULL do to the result, and that it selects all \
 that was asked for and no more. The arithmetic itself is right.""",
 }
+REVIEWS["sql_steps"] = REVIEWS["sql"]
 OTHER_REVIEW = "Check that the work uses the right columns, applies every condition and gives what was asked."
 
 

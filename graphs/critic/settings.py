@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from graphs.context import Context
 from graphs.critic.options import BUILT_IN_TOOLS, CODE_TOOLS
 from graphs.critic.plugins import Plugin
+from graphs.known_table import any_large
 from graphs.question import Effort, Question
 from graphs.switches import chosen
 
 NO_TOOL = "stated"
 """Stands in for the tools where there are none: the model answers again, step by step."""
+
+LARGE_TABLE_TOOLS = ("sql", "sql_steps")
 
 SAMPLING_TEMPERATURE = 1.0
 SMALL_SAMPLING_TEMPERATURE = 0.7
@@ -47,6 +50,9 @@ async def settings_for(
     named = options.claim_tools if question.task == "verify" else options.question_tools
     tools = chosen(named, CODE_TOOLS if hurried else (*BUILT_IN_TOOLS, *offered)) or (NO_TOOL,)
     usable = CODE_TOOLS if context.schema_only else (*BUILT_IN_TOOLS, NO_TOOL, *plugins)
+    if is_large := any_large(context.tables):
+        # No excerpt could stand for the table, and a plug-in is promised its rows in memory.
+        tools = usable = LARGE_TABLE_TOOLS
 
     # A small model can't judge its own first answer, so the tools would be called whatever it said.
     first_answer = chosen(options.first_answer, not small_reasoner or thorough or rounds == 0)
@@ -59,6 +65,9 @@ async def settings_for(
         tools=tuple(tool for tool in tools if tool in usable),
         criticism=options.criticism,
         model_critic=chosen(options.model_critic, not small_reasoner),
-        first_answer=first_answer and options.criticism and not has_earlier and not context.schema_only,
+        first_answer=first_answer
+        and options.criticism
+        and not has_earlier
+        and not (context.schema_only or is_large),
         first_answer_stands=chosen(options.first_answer_stands, not thorough),
     )

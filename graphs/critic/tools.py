@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Awaitable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast, get_args
 
 from graphs.candidate import Program
 from graphs.coding.attempt import try_draft
+from graphs.coding.forms import Form, language_of
 from graphs.coding.writer import MAX_CODE_CHARACTERS, Draft, Setback, write_programs
 from graphs.context import Context
 from graphs.critic import prompts
@@ -28,7 +29,6 @@ from graphs.study import Study
 from graphs.values import value_text
 from llms.errors import BudgetSpent, ModelUnavailable
 from llms.records import Request
-from sandbox.records import Language
 
 _T = TypeVar("_T")
 
@@ -60,8 +60,8 @@ class ToolRun:
     """Why a plug-in gave nothing. No model sees it."""
 
     async def run(self) -> None:
-        if self.name == "pandas" or self.name == "sql":
-            await self._write_code("pandas" if self.name == "pandas" else "sql")
+        if self.name in get_args(Form):
+            await self._write_code(cast(Form, self.name))
         elif self.name == NO_TOOL:
             await self._read(Selection(), self.settings.n)
         elif self.name == "subtable":
@@ -99,18 +99,20 @@ class ToolRun:
         for ballot in await self._reader.read(selection, self.name, options, advice):
             self._cast(ballot)
 
-    async def _write_code(self, language: Language) -> None:
+    async def _write_code(self, form: Form) -> None:
         own = self.advice.setbacks.get(self.name)
         notes = [text for text in self.advice.suggestions if not own or text != own.problem]
         # A small model has worked examples in any case.
         if not (await self.context.models.info("coder")).small:
             notes = [f"A reviewer of an earlier attempt said: {text}" for text in notes]
-            notes.append(prompts.worked_examples(self.question.task, self.settings.examples, language))
+            notes.append(
+                prompts.worked_examples(self.question.task, self.settings.examples, language_of(form))
+            )
         drafts = await write_programs(
             self.context,
             self.question,
             self.study,
-            language,
+            form,
             guidance="\n".join(filter(None, notes)),
             setbacks=[own] if own else [],
             n=self.settings.n,

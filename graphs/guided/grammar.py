@@ -5,13 +5,13 @@ It always yields something, even for a question that it can't express, so its pr
 
 from itertools import count
 
+from graphs.coding.forms import Form, language_of, select
 from graphs.guided.conditions import Conditions, Test, write_literal
 from graphs.guided.gbnf import Grammar
 from graphs.guided.queries import Query, QuerySearch
 from graphs.guided.shapes import COUNT, Shape
 from graphs.guided.view import View, ViewColumn
 from graphs.language.cues import Cues
-from sandbox.records import Language
 
 MAX_CLAIMS = 16
 
@@ -23,14 +23,14 @@ _ENDS = {
 Groups = list[list[Test]]
 
 
-def grammar_for(view: View, cues: Cues, conditions: Conditions, language: Language) -> str | None:
-    return _Builder(view, cues, conditions, language).build()
+def grammar_for(view: View, cues: Cues, conditions: Conditions, form: Form) -> str | None:
+    return _Builder(view, cues, conditions, form).build()
 
 
 class _Builder:
-    def __init__(self, view: View, cues: Cues, conditions: Conditions, language: Language) -> None:
-        self.view, self.cues, self.conditions, self.language = view, cues, conditions, language
-        self.sql = language == "sql"
+    def __init__(self, view: View, cues: Cues, conditions: Conditions, form: Form) -> None:
+        self.view, self.cues, self.conditions, self.language = view, cues, conditions, language_of(form)
+        self.sql, self._in_steps = form != "pandas", form == "sql_steps"
         self.search = QuerySearch(view, cues, conditions)
         self.grammar = Grammar()
         self._numbers = count()
@@ -70,6 +70,9 @@ class _Builder:
             return "df"
         return f"df WHERE {self._mask(groups)}" if self.sql else f"df[{self._mask(groups)}]"
 
+    def _select(self, columns: str, rows: str, rest: str = "") -> str:
+        return select(columns, rows, rest, in_steps=self._in_steps)
+
     def _with(self, groups: Groups, implied: ViewColumn | None) -> Groups:
         tests = [test for test in self.conditions.optional if test.column is implied]
         return [*groups, tests] if tests else groups
@@ -82,7 +85,8 @@ class _Builder:
             names += [self._name(query.out)] if query.out else []
         by_rows: dict[ViewColumn | None, list[str]] = {}
         for (shape, key, implied), names in outputs.items():
-            template = f"SELECT {shape.sql}" if self.sql else shape.pandas
+            columns, _, rest = shape.sql.partition(" FROM ROWS")
+            template = self._select(columns, "ROWS", rest) if self.sql else shape.pandas
             template = template.replace("KEY", self._name(key) if key else "").replace(
                 "OUT", self._either(names)
             )
@@ -126,7 +130,7 @@ class _Builder:
             for groups in self._filters(required):
                 mask = self._mask(groups)
                 programs.append(
-                    f"SELECT 100 * COUNT_IF({mask}) / COUNT(*) FROM df"
+                    self._select(f"100 * COUNT_IF({mask}) / COUNT(*)", "df")
                     if self.sql
                     else f"({mask}).mean() * 100"
                 )
@@ -191,7 +195,7 @@ class _Builder:
         ends = ends[-1:] if self.cues.denies else ends
         required = self.conditions.required
         programs = [
-            f"SELECT COUNT(*){end} FROM {self._rows(groups)}"
+            self._select(f"COUNT(*){end}", self._rows(groups))
             if self.sql
             else f"len({self._rows(groups)}){end}"
             for groups in self._filters(required)
@@ -212,11 +216,13 @@ class _Builder:
         named = [column for column in self.view.columns if column.linked] or self.view.columns
         column, rows = self._either([self._name(column) for column in named]), self._rows(required)
         if "distinct" in self.search.asked:
-            unique = f"SELECT COUNT(DISTINCT {column}) = COUNT(*) FROM {rows}"
+            unique = self._select(f"COUNT(DISTINCT {column}) = COUNT(*)", rows)
             return [unique if self.sql else f"{rows}[{column}].is_unique"]
-        filled = f"SELECT COUNT({column}) = COUNT(*) FROM df" if self.sql else f"df[{column}].notna().all()"
+        filled = (
+            self._select(f"COUNT({column}) = COUNT(*)", "df") if self.sql else f"df[{column}].notna().all()"
+        )
         return ([] if required else [filled]) + [
-            f"SELECT BOOL_AND(COALESCE({test.write('sql')}, FALSE)) FROM {self._rows(rest)}"
+            self._select(f"BOOL_AND(COALESCE({test.write('sql')}, FALSE))", self._rows(rest))
             if self.sql
             else f"({test.subject('pandas', self._rows(rest))}{test.predicate('pandas')}).all()"
             for rest, test in self._splits()

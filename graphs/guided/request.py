@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from graphs.coding.forms import Form, example_in_steps, language_of
 from graphs.guided.conditions import conditions_for
 from graphs.guided.examples import LESSONS, Kind
 from graphs.guided.grammar import grammar_for
@@ -11,15 +12,15 @@ from graphs.question import Question
 from graphs.schema import clip
 from graphs.study import Study
 from llms.records import Message, Request
-from sandbox.records import Language
 
 MAX_REPLY_TOKENS = 120
 MAX_ADVICE_TOKENS = 150
 MAX_CONTEXT_TOKENS = 200
 
-_INSTRUCTIONS: dict[Language, str] = {
+_INSTRUCTIONS: dict[Form, str] = {
     "pandas": "Answer each question about the DataFrame df with one line of pandas.",
     "sql": "Answer each question about the table df with one line of SQL.",
+    "sql_steps": "Answer each question about the table df with one line of SQL that picks its rows first.",
 }
 
 
@@ -27,18 +28,19 @@ def guided_request(
     view: View,
     question: Question,
     study: Study,
-    language: Language,
+    form: Form,
     guidance: str,
     options: Request,
     *,
     constrained: bool,
 ) -> Request:
-    messages = [Message("system", _INSTRUCTIONS[language])]
+    messages = [Message("system", _INSTRUCTIONS[form])]
     for lesson in LESSONS[_kind(study.cues)]:
         for position, example in enumerate(lesson.examples):
             columns = "" if position else f"Columns: {lesson.columns}\n"
             messages.append(Message("user", columns + example.question))
-            messages.append(Message("assistant", getattr(example, language)))
+            code = getattr(example, language_of(form))
+            messages.append(Message("assistant", example_in_steps(code) if form == "sql_steps" else code))
 
     lines = ["Columns: " + ", ".join(_describe(view, column) for column in view.columns)]
     lines += [clip(question.context, MAX_CONTEXT_TOKENS)] if question.context else []
@@ -48,7 +50,7 @@ def guided_request(
     messages.append(Message("user", "\n".join(lines)))
 
     conditions = conditions_for(view, study, question.text)
-    grammar = grammar_for(view, study.cues, conditions, language) if constrained else None
+    grammar = grammar_for(view, study.cues, conditions, form) if constrained else None
     return replace(options, messages=messages, max_tokens=MAX_REPLY_TOKENS, grammar=grammar, stop=("\n\n",))
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sqlglot import exp
 
 from graphs.candidate import Program
+from graphs.coding.forms import keep_named_columns
 from graphs.coding.sql_facts import parse_sql
 from graphs.known_table import KnownTable
 from graphs.language.cues import FILLER
@@ -98,6 +99,7 @@ class View:
                     if isinstance(key, exp.Column)
                 ):
                     select.where(exp.not_(key.copy().is_(exp.null())), copy=False)
+        keep_named_columns(tree)
         first, *joined = (exp.to_identifier(name, quoted=True).sql("duckdb") for name in self.tables)
         source = None if self.is_first_table else first
         if self.keys:
@@ -145,14 +147,17 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
 
 def _join_keys(many: KnownTable, one: KnownTable) -> tuple[str, str] | None:
     """A column that identifies the rows of `one`, and the column of `many` that refers to it."""
-    for key in list(one.contents.columns)[:3]:
+    for key in [] if one.table.is_large else list(one.contents.columns)[:3]:
         ids = one.table.data[key]
         own_words = set(one.contents.column_index.words[key])
         for name, words in many.contents.column_index.words.items():
             if not own_words <= set(words) or (words == ["id"] and own_words == {"id"}):
                 continue
+            cells = many.table.data[name]
+            if many.table.is_large:
+                cells = next(cells.iterchunks(), ids[:0])
             try:
-                refers = pc.mean(pc.is_in(many.table.data[name].drop_null(), ids)).as_py() or 0
+                refers = pc.mean(pc.is_in(cells.drop_null(), ids)).as_py() or 0
                 if refers >= 0.8 and len(pc.unique(ids)) == len(ids):
                     return name, key
             except pa.ArrowException:

@@ -17,7 +17,7 @@ from graphs.known_table import TableContents
 from graphs.language import lexicon
 from graphs.language.cues import YEARS
 from graphs.search.tokens import Token, keys_of, tokens_of
-from sandbox.frames import widen
+from sandbox.widening import widen
 from tabular.profile import OUT_OF_RANGE
 from tabular.table import Frame
 from tabular.words import fold, spaced

@@ -22,7 +22,7 @@ def read_parquet(content: bytes, limits: ReadLimits) -> Records:
     limits.check_shape(metadata.num_rows, metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check("unzipped_bytes", sum(group.total_byte_size for group in groups))
-    return _as_records(file.read(use_threads=False), limits)
+    return as_records(file.read(use_threads=False), limits)
 
 
 def read_arrow(content: bytes, limits: ReadLimits) -> Records:
@@ -39,7 +39,7 @@ def read_arrow(content: bytes, limits: ReadLimits) -> Records:
         limits.check_shape(height, batch.num_columns)
         limits.check("unzipped_bytes", size)
         batches.append(batch)
-    return _as_records(pa.Table.from_batches(batches, reader.schema), limits)
+    return as_records(pa.Table.from_batches(batches, reader.schema), limits)
 
 
 def flatten(
@@ -54,7 +54,10 @@ def flatten(
         yield from flatten([*path, field.name], child, limits)
 
 
-def _as_records(table: pa.Table, limits: ReadLimits) -> Records:
+def as_records(
+    table: pa.Table, limits: ReadLimits, *, first_row: int = 0, row_count: int | None = None
+) -> Records:
+    """`first_row` and `row_count` place a piece in its file."""
     table.validate(full=True)
     pandas: dict[str, Any] = table.schema.pandas_metadata or {}
     index = pandas.get("index_columns", [])
@@ -64,7 +67,8 @@ def _as_records(table: pa.Table, limits: ReadLimits) -> Records:
     for level in index:
         if isinstance(level, dict) and level.get("name") is not None:
             numbers = range(level["start"], level["stop"], level["step"])
-            if len(numbers) == table.num_rows:
+            if len(numbers) == (row_count or table.num_rows):
+                numbers = numbers[first_row : first_row + table.num_rows]
                 values = np.arange(numbers.start, numbers.stop, numbers.step)
                 leading.append(([str(level["name"])], pa.chunked_array([values])))
     for name, column in zip(table.column_names, table.columns, strict=True):

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 import charset_normalizer
 import pyarrow as pa
@@ -31,22 +33,60 @@ _DECLARED = re.compile(
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The content without a byte-order mark, and the encoding that it had."""
     is_utf8 = _is_utf8(content)
-    encoding = encoding or _detect(content, is_utf8)
-    try:
-        encoding = codecs.lookup(encoding).name
-        if encoding != "utf-8" or not is_utf8:
-            content = content.decode(encoding).encode()
-    except UnicodeError as error:
-        place = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
-        raise ReadError(
-            "unreadable_file", f"The file is not valid {encoding}{place}. Set encoding to the right one."
-        ) from error
-    except (LookupError, ValueError) as error:
-        raise ReadError("invalid_request", f"{encoding!r} is not a known text encoding.") from error
+    encoding = _known_name(encoding or _detect(content, is_utf8))
+    if encoding != "utf-8" or not is_utf8:
+        content = b"".join(utf8_blocks(iter([content]), encoding))
+    require_text(content)
+    return content.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def encoding_of_blocks(blocks: Iterator[bytes], stated: str | None) -> str:
+    """What `to_utf8` would find for the blocks joined."""
+    if stated:
+        return _known_name(stated)
+    head, telling, is_utf8 = next(blocks), b"", True
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for block in chain([head], blocks, [b""]):
+        if block.isascii() and not decoder.getstate()[0]:
+            continue
+        if len(telling) < _SAMPLE_BYTES:
+            telling += _telling_lines(block)
+        elif not is_utf8:
+            break
+        try:
+            decoder.decode(block, final=not block)
+        except UnicodeDecodeError:
+            is_utf8 = False
+    return _known_name(_detect(head, is_utf8, telling))
+
+
+def utf8_blocks(blocks: Iterator[bytes], encoding: str, *, is_whole: bool = True) -> Iterator[bytes]:
+    decoder, done = codecs.getincrementaldecoder(encoding)(), 0
+    for block in chain(blocks, [b""] if is_whole else []):
+        done += len(block)
+        try:
+            yield decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            place = ""
+            if isinstance(error, UnicodeDecodeError):
+                place = f" at byte {done - len(error.object) + error.start:,}"
+            raise ReadError(
+                "unreadable_file", f"The file is not valid {encoding}{place}. Set encoding to the right one."
+            ) from error
+
+
+def require_text(content: bytes) -> None:
     head = content[:_SAMPLE_BYTES]
     if len(_CONTROL_BYTE.findall(head)) > 1 + len(head) // 100:
         raise _not_text()
-    return content.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def _known_name(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # Refuses the codecs that are not for text, such as zlib.
+        return codecs.lookup(encoding).name
+    except (LookupError, ValueError) as error:
+        raise ReadError("invalid_request", f"{encoding!r} is not a known text encoding.") from error
 
 
 def _is_utf8(content: bytes) -> bool:
@@ -59,7 +99,7 @@ def _is_utf8(content: bytes) -> bool:
     return True
 
 
-def _detect(content: bytes, is_utf8: bool) -> str:
+def _detect(content: bytes, is_utf8: bool, telling: bytes | None = None) -> str:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
             return encoding
@@ -70,7 +110,7 @@ def _detect(content: bytes, is_utf8: bool) -> str:
     candidates = [name for name in _USUAL_ENCODINGS if name.startswith("utf_16") == is_wide]
     if (declared := _DECLARED.search(head)) and (name := _codec_name(declared[1].decode())):
         return name
-    sample = head if is_wide else _telling_lines(content)
+    sample = head if is_wide else telling or _telling_lines(content)
     # In cp1252 these would be signs such as ³ and ¿ in the middle of a word.
     if not is_wide and re.search(rb"[a-z][\xb3\xb9\xbf\x9f][a-z]", sample):
         candidates.remove("cp1252")

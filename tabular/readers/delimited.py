@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -31,29 +31,45 @@ _END_MARK = "\ufdd0"
 
 
 def read_delimited(
-    content: bytes, separator: str | None, limits: ReadLimits
+    content: bytes, separator: str | None, limits: ReadLimits, *, is_tsv: bool = False
 ) -> tuple[Grid | TextSheet, str | None]:
     """The cells, and the separator that was used; None for a file of one column."""
-    if separator is not None and separator in '"\r\n\0':
-        raise ReadError("invalid_request", f"{separator!r} can't be a separator.")
-    # Excel hides this line too, so addresses agree with what its users see.
-    if hint := _SEPARATOR_HINT.match(content):
-        separator, content = separator or hint[1].decode(), content[hint.end() :]
-    content = content.removesuffix(b"\x1a")
-    sample = content[:_SAMPLE_BYTES].decode(errors="ignore")
-    dialect = detect_dialect(sample, separator)
+    start, dialect = opening_of(content, separator, is_tsv=is_tsv)
+    content = content[start:].removesuffix(b"\x1a")
     if len(content) <= _SMALL_FILE_BYTES:
         sheet: Grid | TextSheet = _as_grid(content, dialect, limits)
     else:
-        widths = Counter(map(len, sample_rows(sample, dialect)))
-        width = max(widths, key=lambda width: (widths[width], width), default=1)
-        limits.check("columns", width)
-        sheet = _with_arrow(content, dialect, width, limits) or _in_batches(content, dialect, limits)
+        width = usual_width(content, dialect, limits)
+        sheet = _with_arrow(content, dialect, width, limits) or in_batches(_rows(content, dialect), limits)
     return sheet, None if dialect.separator == NO_SEPARATOR else dialect.separator
 
 
+def opening_of(content: bytes, separator: str | None, *, is_tsv: bool) -> tuple[int, Dialect]:
+    """The byte at which the rows start, and how they are written."""
+    if separator is not None and separator in '"\r\n\0':
+        raise ReadError("invalid_request", f"{separator!r} can't be a separator.")
+    if is_tsv and b"\t" in content[:65536]:
+        separator = separator or "\t"
+    start = 0
+    # Excel hides this line too, so addresses agree with what its users see.
+    if hint := _SEPARATOR_HINT.match(content):
+        separator, start = separator or hint[1].decode(), hint.end()
+    sample = content[start : start + _SAMPLE_BYTES].removesuffix(b"\x1a")
+    return start, detect_dialect(sample.decode(errors="ignore"), separator)
+
+
+def usual_width(content: bytes, dialect: Dialect, limits: ReadLimits) -> int:
+    widths = Counter(map(len, sample_rows(content[:_SAMPLE_BYTES].decode(errors="ignore"), dialect)))
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    limits.check("columns", width)
+    return width
+
+
 def _rows(content: bytes, dialect: Dialect) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    return rows_in(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline=""), dialect)
+
+
+def rows_in(lines: Iterable[str], dialect: Dialect) -> Iterator[list[str]]:
     rows = dialect.rows(chain(lines, [_END_MARK]))
     number, last = 1, next(rows)
     for row in rows:
@@ -77,56 +93,72 @@ def _as_grid(content: bytes, dialect: Dialect, limits: ReadLimits) -> Grid:
         width = widths.most_common(1)[0][0]
         header = next(row for row in rows if len(row) >= width)
         overlong = [number for number, row in enumerate(rows) if any(map(str.strip, row[width:]))]
-        grid.warnings = _overlong_warning(overlong) if len(header) == width else []
+        grid.warnings = (
+            overlong_warning(min(overlong, default=0), len(overlong)) if len(header) == width else []
+        )
     return grid
 
 
-def _overlong_warning(rows: Sequence[int]) -> list[TableWarning]:
-    if not len(rows):
+def overlong_warning(first: int, count: int) -> list[TableWarning]:
+    if not count:
         return []
-    others = f" and {len(rows) - 1:,} more have" if len(rows) > 1 else " has"
+    others = f" and {count - 1:,} more have" if count > 1 else " has"
     message = (
-        f"Row {rows[0] + 1:,}{others} more fields than the header. A separator without quotes "
+        f"Row {first + 1:,}{others} more fields than the header. A separator without quotes "
         "may have pushed values into the wrong columns."
     )
     return [TableWarning(code="ragged_rows", message=message)]
+
+
+class RaggedRows:
+    """The rows that Arrow's parser refuses for their number of fields, by their place in the file."""
+
+    def __init__(self) -> None:
+        self.texts: dict[int, str] = {}
+
+    def set_aside(self, row: arrow_csv.InvalidRow) -> str:
+        self.texts[row.number - 1] = row.text
+        return "skip" if len(self.texts) <= _MOST_RAGGED_ROWS else "error"
 
 
 def _with_arrow(content: bytes, dialect: Dialect, width: int, limits: ReadLimits) -> TextSheet | None:
     """None for a file that Arrow's parser can't take."""
     if dialect.padded or not dialect.separator.isascii():
         return None
-    ragged: dict[int, str] = {}
-
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip" if len(ragged) <= _MOST_RAGGED_ROWS else "error"
-
+    ragged = RaggedRows()
     try:
         table = _on_all_cores(content, dialect, width, limits) or _on_one_core(
-            content, dialect, width, limits, set_aside
+            content, dialect, width, limits, ragged.set_aside
         )
-        extra_rows = [next(_rows(text.encode(), dialect), []) for text in ragged.values()]
+        if may_end_in_a_quotation(table, ragged.texts):
+            return None
+        return with_ragged_rows(table, ragged.texts, dialect, limits)
     except (pa.ArrowInvalid, ReadError) as error:
         if isinstance(error, ReadError) and error.code == "too_large":
             raise
         return None
-    # A line end in the very last cell may be an open quotation's doing.
-    if (
+
+
+def may_end_in_a_quotation(table: pa.Table, ragged: dict[int, str]) -> bool:
+    """A line end in the very last cell may be an open quotation's doing."""
+    return (
         not table.num_rows
         or "\n" in table.column(-1)[-1].as_py()
         or any("\n" in text for text in list(ragged.values())[-1:])
-    ):
-        return None
-    if not ragged:
-        return TextSheet(table.columns)
-    return _interleave(table.columns, dict(zip(ragged, extra_rows, strict=True)), limits)
+    )
+
+
+def with_ragged_rows(
+    table: pa.Table, ragged: dict[int, str], dialect: Dialect, limits: ReadLimits
+) -> TextSheet:
+    rows = {number: next(_rows(text.encode(), dialect), []) for number, text in ragged.items()}
+    return _interleave(table.columns, rows, limits) if rows else TextSheet(table.columns)
 
 
 RaggedRowHandler = Callable[[arrow_csv.InvalidRow], str]
 
 
-def _arrow_options(
+def arrow_options(
     dialect: Dialect, width: int, *, multiline: bool, on_ragged: RaggedRowHandler | None
 ) -> tuple[Any, ...]:
     names = [str(index) for index in range(width)]
@@ -151,7 +183,7 @@ def _on_all_cores(content: bytes, dialect: Dialect, width: int, limits: ReadLimi
     if _count_lines(content) * width > limits.cells:
         return None
     multiline = any(mark and mark.encode() in content for mark in (dialect.quote, dialect.escape))
-    options = _arrow_options(dialect, width, multiline=multiline, on_ragged=None)
+    options = arrow_options(dialect, width, multiline=multiline, on_ragged=None)
     try:
         table = arrow_csv.read_csv(pa.BufferReader(content), *options)
     except pa.ArrowInvalid:
@@ -172,7 +204,7 @@ def _on_one_core(
     content: bytes, dialect: Dialect, width: int, limits: ReadLimits, on_ragged: RaggedRowHandler
 ) -> pa.Table:
     reader = arrow_csv.open_csv(
-        pa.BufferReader(content), *_arrow_options(dialect, width, multiline=True, on_ragged=on_ragged)
+        pa.BufferReader(content), *arrow_options(dialect, width, multiline=True, on_ragged=on_ragged)
     )
     batches, height = [], 0
     for batch in reader:
@@ -204,12 +236,11 @@ def _interleave(
             done = int(cuts[start])
         whole = pa.chunked_array([*chunks, *column[done:].chunks], pa.string())
         merged.append(pa.chunked_array([whole.combine_chunks()]) if len(starts) > 100 else whole)
-    return TextSheet(merged, _overlong_warning(overlong))
+    return TextSheet(merged, overlong_warning(min(overlong, default=0), len(overlong)))
 
 
-def _in_batches(content: bytes, dialect: Dialect, limits: ReadLimits) -> TextSheet:
+def in_batches(rows: Iterator[list[str]], limits: ReadLimits) -> TextSheet:
     """The slow way for large files, which takes rows of any length."""
-    rows = _rows(content, dialect)
     columns: list[list[pa.Array]] = []
     height = 0
     while batch := list(islice(rows, min(1000 + height, _BATCH_CELLS // (len(columns) + 1) + 1))):

@@ -4,8 +4,9 @@ The layout is learned from the sheet's first and last rows, by the code that rea
 the two agree. The rows between are only searched for what would make the sheet other than flat.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +35,7 @@ _LARGEST_STRING_ARRAY = 2**31 - 1
 
 
 @dataclass(slots=True)
-class _Sheet:
+class Part:
     """The part of a sheet that is to be read. Cells outside `places`, or not in `filled`, are left out."""
 
     texts: list[pa.ChunkedArray]
@@ -42,6 +43,16 @@ class _Sheet:
     """Where the format has cells with values and styles."""
     places: range
     filled: Mask
+
+
+class Layout(NamedTuple):
+    model: Table
+    """The table that the sheet's first and last rows make by themselves."""
+    first: int
+    """The first row of the body."""
+    last: int
+    is_intricate: bool
+    """Those rows show a hierarchy, or several tables."""
 
 
 def tables_from_sheet(
@@ -55,18 +66,18 @@ def tables_from_sheet(
     if height * width >= LEAST_FLAT_CELLS and height > 2 * (_head_rows(width) + _TAIL_ROWS):
         must_be_flat = height * width > min(MOST_LAYOUT_CELLS, limits.grid_cells)
         if must_be_flat or reading.table is None:
-            tables = _read_flat(_survey(sheet, reading), name, source, reading, must_be_flat)
+            tables = _read_flat(survey(sheet, reading), name, source, reading, must_be_flat)
     if tables is None:
         limits.check_shape(height, width, "grid_cells")
         grid = sheet if isinstance(sheet, Grid) else _as_grid(sheet.columns)
         tables = tables_from_grid(grid, name=name, source=source, reading=reading)
     # Rows of different lengths are no fault where they belong to different tables.
     if sheet.warnings and (len(tables) == 1 or source.format not in ("csv", "tsv")):
-        tables = [_with_warnings(table, sheet.warnings) for table in tables]
+        tables = [with_warnings(table, sheet.warnings) for table in tables]
     return tables
 
 
-def _with_warnings(table: Table, warnings: list[TableWarning]) -> Table:
+def with_warnings(table: Table, warnings: list[TableWarning]) -> Table:
     update = {"warnings": [*table.description.warnings, *warnings]}
     return replace(table, description=table.description.model_copy(update=update))
 
@@ -80,7 +91,7 @@ def _as_grid(columns: Sequence[pa.ChunkedArray]) -> Grid:
     return Grid([list(row) for row in zip(*cells, strict=True)])
 
 
-def _survey(sheet: Grid | TextSheet, reading: Reading) -> _Sheet:
+def survey(sheet: Grid | TextSheet, reading: Reading) -> Part:
     if isinstance(sheet, Grid):
         by_column = zip(*sheet.rows, strict=True)
         texts = [pa.chunked_array([[cell.text for cell in cells]], pa.string()) for cells in by_column]
@@ -91,13 +102,19 @@ def _survey(sheet: Grid | TextSheet, reading: Reading) -> _Sheet:
         ]
     area = parse_range(reading.range or "A1:")
     places = range(len(texts))[area.left : None if area.right is None else area.right + 1]
-    filled = np.zeros(len(texts[0]), np.bool_)
-    blank = np.arange(len(filled))[area.top : None if area.bottom is None else area.bottom + 1]
-    for place in places:
-        has_text = _is_filled(_rows_of(texts[place], blank))
+    height = len(texts[0])
+    wanted = np.arange(height)[area.top : None if area.bottom is None else area.bottom + 1]
+    filled = filled_rows(texts[places.start : places.stop], wanted, height)
+    return Part(texts, sheet if isinstance(sheet, Grid) else None, places, filled)
+
+
+def filled_rows(columns: Sequence[pa.ChunkedArray], wanted: Positions, height: int) -> Mask:
+    filled, blank = np.zeros(height, np.bool_), wanted
+    for texts in columns:
+        has_text = _is_filled(_rows_of(texts, blank))
         filled[blank[has_text]] = True
         blank = blank[~has_text]
-    return _Sheet(texts, sheet if isinstance(sheet, Grid) else None, places, filled)
+    return filled
 
 
 def _is_filled(texts: pa.ChunkedArray) -> Mask:
@@ -118,7 +135,7 @@ def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
     return stretch.filter(chosen)
 
 
-def _sample(sheet: _Sheet, rows: Positions, head: int) -> Grid:
+def _sample(sheet: Part, rows: Positions, head: int) -> Grid:
     left, stop = sheet.places.start, sheet.places.stop
     if sheet.grid is None:
         return _as_grid([_rows_of(texts, rows) for texts in sheet.texts[left:stop]])
@@ -133,14 +150,41 @@ def _sample(sheet: _Sheet, rows: Positions, head: int) -> Grid:
 
 
 def _read_flat(
-    sheet: _Sheet, name: str, source: Source, reading: Reading, must_be_flat: bool
+    sheet: Part, name: str, source: Source, reading: Reading, must_be_flat: bool
 ) -> list[Table] | None:
     """None if the sheet needs to be read cell by cell."""
     used = np.flatnonzero(sheet.filled)
-    head = _head_rows(len(sheet.places)) + (reading.header_rows or 0)
-    if len(used) <= head + _TAIL_ROWS:
+    if len(used) <= _head_rows(len(sheet.places)) + (reading.header_rows or 0) + _TAIL_ROWS:
         return _read_sparse(sheet, used, name, source, reading) if must_be_flat else None
-    sampled = _with_gaps(used[:head], used[-_TAIL_ROWS:])
+    layout = learn_layout(sheet, name, source, reading)
+    if layout is None:
+        return None
+    model, body = layout.model, used[(used >= layout.first) & (used <= layout.last)]
+    rows = without_repeats(sheet, body, rows_above(sheet, layout.first))
+    columns = columns_by_place(sheet, model, places_in_use(sheet, rows, model), layout.first)
+    has_layout = layout.is_intricate or _is_interrupted(sheet, rows, model)
+    if not must_be_flat and (has_layout or len(columns) != len(model.source_columns)):
+        return None
+    table = _build(sheet, rows, columns, model, source, reading)
+    table = with_layout_warning(table) if has_layout else table
+    has_subtotals = table.totals.num_rows > 1 or table.has_mixed_levels
+    return None if has_subtotals and not must_be_flat else [table]
+
+
+def with_layout_warning(table: Table) -> Table:
+    message = (
+        "The sheet seems to hold sections, merged cells or several tables, but is too large to tell "
+        f"them apart. Only {table.description.source.range} was read, as one flat table. "
+        "Set range to read a part."
+    )
+    return with_warnings(table, [TableWarning(code="layout_not_read", message=message)])
+
+
+def learn_layout(sheet: Part, name: str, source: Source, reading: Reading) -> Layout | None:
+    """Looks at the first and last rows only."""
+    used = np.flatnonzero(sheet.filled)
+    head = _head_rows(len(sheet.places)) + (reading.header_rows or 0)
+    sampled = with_gaps(used[:head], used[-_TAIL_ROWS:])
     head = int(sampled.searchsorted(used[head - 1])) + 1
     is_closed = parse_range(reading.range or "A1:").bottom is not None
     whole = reading.model_copy(update={"range": reading.range and f"A1:{len(sampled) if is_closed else ''}"})
@@ -158,30 +202,16 @@ def _read_flat(
             min(first, int(used[_head_rows(len(sheet.places))])),
             max(last, int(used[-_TAIL_ROWS - 1])),
         )
-    rows = _without_repeats(sheet, used[(used >= first) & (used <= last)], used[used < first])
-    columns = _columns_by_place(sheet, model, rows)
-    has_layout = len(found) > 1 or _has_hierarchy(model) or _is_interrupted(sheet, rows, model)
-    if not must_be_flat and (has_layout or len(columns) != len(model.source_columns)):
-        return None
-    table = _build(sheet, rows, columns, model, source, reading)
-    if has_layout:
-        message = (
-            "The sheet seems to hold sections, merged cells or several tables, but is too large to tell "
-            f"them apart. Only {table.description.source.range} was read, as one flat table. "
-            "Set range to read a part."
-        )
-        table = _with_warnings(table, [TableWarning(code="layout_not_read", message=message)])
-    has_subtotals = table.totals.num_rows > 1 or table.has_mixed_levels
-    return None if has_subtotals and not must_be_flat else [table]
+    return Layout(model, first, last, len(found) > 1 or _has_hierarchy(model))
 
 
-def _with_gaps(*parts: Positions) -> Positions:
+def with_gaps(*parts: Positions) -> Positions:
     """Each part's rows, with up to two of the blank rows that follow any but its last."""
     rows = [np.concatenate((part, part[:-1] + 1, np.minimum(part[:-1] + 2, part[1:]))) for part in parts]
     return np.unique(np.concatenate(rows))
 
 
-def _read_sparse(sheet: _Sheet, used: Positions, name: str, source: Source, reading: Reading) -> list[Table]:
+def _read_sparse(sheet: Part, used: Positions, name: str, source: Source, reading: Reading) -> list[Table]:
     """A few rows of a huge sheet: the rest are stood in for by one shared blank row."""
     if not len(used):
         return []
@@ -194,12 +224,16 @@ def _read_sparse(sheet: _Sheet, used: Positions, name: str, source: Source, read
     return tables_from_grid(grid, name=name, source=source, reading=reading)
 
 
-def _without_repeats(sheet: _Sheet, rows: Positions, above: Positions) -> Positions:
+def rows_above(sheet: Part, first: int) -> list[dict[int, str]]:
+    rows = np.flatnonzero(sheet.filled[:first]).tolist()
+    return [{place: sheet.texts[place][row].as_py() for place in sheet.places} for row in rows]
+
+
+def without_repeats(sheet: Part, rows: Positions, above: list[dict[int, str]]) -> Positions:
     """Leaves out the copies of titles and header rows that page breaks and joined files leave."""
     keep = np.zeros(len(sheet.filled), np.bool_)
     keep[rows] = True
-    for original in above.tolist():
-        texts = {place: sheet.texts[place][original].as_py() for place in sheet.places}
+    for texts in above:
         same = rows
         # Filled cells first, since they rule out the most.
         for place in sorted(texts, key=lambda place: not texts[place].strip()):
@@ -210,17 +244,20 @@ def _without_repeats(sheet: _Sheet, rows: Positions, above: Positions) -> Positi
     return np.flatnonzero(keep)
 
 
-def _columns_by_place(sheet: _Sheet, model: Table, rows: Positions) -> dict[int, Column]:
+def places_in_use(sheet: Part, rows: Positions, model: Table) -> set[int]:
+    """Those that the model lacks, and that hold something in these rows."""
+    others = set(sheet.places) - {sheet.places[place] for place in model.source_columns}
+    return {place for place in others if _is_filled(sheet.texts[place])[rows].any()}
+
+
+def columns_by_place(sheet: Part, model: Table, others: Collection[int], first: int) -> dict[int, Column]:
     columns = {
         sheet.places[place]: column
         for place, column in zip(model.source_columns, model.description.columns, strict=True)
     }
-    for place in sheet.places:
-        if place not in columns and _is_filled(sheet.texts[place])[rows].any():
-            above = sheet.texts[place][max(rows[0] - model.description.header_rows, 0) : rows[0]].to_pylist()
-            columns[place] = Column(
-                name="", path=[text.strip() for text in above if text.strip()], type="text"
-            )
+    for place in others:
+        above = sheet.texts[place][max(first - model.description.header_rows, 0) : first].to_pylist()
+        columns[place] = Column(name="", path=[text.strip() for text in above if text.strip()], type="text")
     return dict(sorted(columns.items()))
 
 
@@ -237,16 +274,21 @@ def _has_hierarchy(model: Table) -> bool:
     )
 
 
-def _is_interrupted(sheet: _Sheet, rows: Positions, model: Table) -> bool:
+def _is_interrupted(sheet: Part, rows: Positions, model: Table) -> bool:
     """Whether a merged cell, a section's heading or another table's header lies among the rows."""
     if sheet.grid and any(rows[0] <= span.top <= rows[-1] for span in sheet.grid.spans):
         return True
+    return holds_a_heading(sheet, rows[1:][~sheet.filled[rows[1:] - 1]], model)
+
+
+def holds_a_heading(sheet: Part, after_gap: Positions, model: Table) -> bool:
+    """Whether one of these rows, which follow blank ones, has no number or date where the model does."""
     valued = [
         sheet.places[place]
         for place, column in zip(model.source_columns, model.description.columns, strict=True)
         if column.type in ("number", "date", "mixed")
     ]
-    after_gap = rows[1:][~sheet.filled[rows[1:] - 1]][:_MOST_ROWS_EXAMINED]
+    after_gap = after_gap[:_MOST_ROWS_EXAMINED]
     if not valued or not len(after_gap):
         return False
     has_value = np.zeros(len(after_gap), np.bool_)
@@ -257,7 +299,7 @@ def _is_interrupted(sheet: _Sheet, rows: Positions, model: Table) -> bool:
 
 
 def _build(
-    sheet: _Sheet,
+    sheet: Part,
     rows: Positions,
     columns: dict[int, Column],
     model: Table,
@@ -274,35 +316,56 @@ def _build(
             for position in hidden.tolist():
                 cells[position] = EMPTY
             return read_column(cells, names[index], agreed)
-        shown = (
-            pc.if_else(np.isin(np.arange(len(rows)), hidden), "", texts[index])
-            if len(hidden)
-            else texts[index]
-        )
-        return read_text_column(shown, names[index], agreed)
+        return read_text_column(hiding(texts[index], hidden), names[index], agreed)
 
     def read(index: int, agreed: Reading) -> TypedColumn:
-        # The word "Total" under a column of years or dates is not one of its values.
-        is_valued = columns[places[index]].type != "text"
-        labels = (
-            labelled[rows_labelled_total([_rows_of(texts[index], labelled)]).rows]
-            if is_valued
-            else labelled[:0]
-        )
-        typed = read_cells(index, agreed, labels)
-        return (
-            read_cells(index, agreed, labels[:0])
-            if len(labels) and typed.type in ("text", "mixed")
-            else typed
-        )
+        column, labels = columns[places[index]], _rows_of(texts[index], labelled)
+        return read_around_labels(lambda hidden: read_cells(index, agreed, hidden), column, labelled, labels)
 
     typed, reading = read_together(len(places), read, reading, len(rows))
-    arrays = [column.array for column in typed]
-    is_total = adding_up(arrays, labelled)
+    is_total = adding_up([[column.array] for column in typed], labelled)
+    return flat_table(
+        model,
+        columns,
+        typed,
+        source,
+        reading,
+        rows,
+        texts=[None if column.is_verbatim else text for column, text in zip(typed, texts, strict=True)],
+        total_rows=labelled[is_total].tolist(),
+        doubtful_rows=labelled[is_plain & ~is_total].tolist(),
+    )
+
+
+def hiding(texts: pa.Array | pa.ChunkedArray, hidden: Positions) -> pa.Array | pa.ChunkedArray:
+    return pc.if_else(np.isin(np.arange(len(texts)), hidden), "", texts) if len(hidden) else texts
+
+
+def read_around_labels(
+    read: Callable[[Positions], TypedColumn], column: Column, labelled: Positions, texts: pa.ChunkedArray
+) -> TypedColumn:
+    """The word "Total" under a column of years or dates is not one of its values.
+
+    `texts` are the column's cells in the `labelled` rows, and `read` is told which rows to take as empty.
+    """
+    labels = labelled[:0] if column.type == "text" else labelled[rows_labelled_total([texts]).rows]
+    typed = read(labels)
+    return read(labels[:0]) if len(labels) and typed.type in ("text", "mixed") else typed
+
+
+def flat_table(
+    model: Table,
+    columns: dict[int, Column],
+    typed: Sequence[TypedColumn],
+    source: Source,
+    reading: Reading,
+    rows: Positions,
+    **about_rows: Any,
+) -> Table:
     described = model.description
     warnings = [warning for warning in described.warnings if not warning.columns]
     return Table.from_columns(
-        pa.table(arrays, names=names),
+        pa.table([column.array for column in typed], names=list(map(str, columns))),
         [
             column.model_copy(update={"type": found.type, "unit": _unit(column, found)})
             for column, found in zip(columns.values(), typed, strict=True)
@@ -311,14 +374,12 @@ def _build(
         source=source,
         reading=reading.model_copy(update={"header_rows": described.header_rows, "sheet": source.sheet}),
         source_rows=rows,
-        source_columns=places,
-        texts=[None if column.is_verbatim else text for column, text in zip(typed, texts, strict=True)],
-        total_rows=labelled[is_total].tolist(),
-        doubtful_rows=labelled[is_plain & ~is_total].tolist(),
+        source_columns=list(columns),
         header_rows=described.header_rows,
         caption=described.caption,
         notes=described.notes,
         warnings=warnings + [warning for column in typed for warning in column.warnings],
+        **about_rows,
     )
 
 

@@ -1,6 +1,6 @@
 """Finds the total rows of a table that is held by column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from tabular.layout.phrases import total_kind
 from tabular.values.buffers import bytes_of, run_together
 from tabular.values.masks import Mask, is_among, matches
 
-_LABEL_COLUMNS = 3
+LABEL_COLUMNS = 3
 # Only cells that hold one of these are shown to `total_kind`, which takes one text at a time.
 _MAY_BE_TOTAL = (
     "(?i)tot|sum|som|gesamt|ergebnis|zusammen|i alt|yhteensä|kokku|razem|ogółem|łącznie|celkem|spolu|součet|"
@@ -20,6 +20,9 @@ _MAY_BE_TOTAL = (
 )
 _MOST_LABELS = 10_000
 _MOST_DECIMALS = 6
+_DIGIT_SAMPLE = 1000
+
+Floats = npt.NDArray[np.float64]
 
 
 class Labelled(NamedTuple):
@@ -28,12 +31,17 @@ class Labelled(NamedTuple):
     """The label is "Total" and no more, unlike "Total North" and "Total Recall"."""
 
 
-def rows_labelled_total(columns: Sequence[pa.ChunkedArray]) -> Labelled:
+def rows_labelled_total(
+    columns: Sequence[pa.ChunkedArray], *, opens: bool = True, closes: bool = True
+) -> Labelled:
+    """Looser labels count in a table's first and last rows. A piece says whether it has those."""
     kinds: dict[str, list[Positions]] = {kind: [np.empty(0, np.int64)] for kind in ("plain", "qualified")}
-    for column in columns[:_LABEL_COLUMNS]:
+    for column in columns[:LABEL_COLUMNS]:
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
         if not (len(column) and (pa.types.is_string(column.type) or pa.types.is_large_string(column.type))):
             continue
-        for end in (0, len(column) - 1):
+        for end in [0] * opens + [len(column) - 1] * closes:
             if kind := total_kind(column[end].as_py() or ""):
                 kinds["plain" if kind in ("plain", "average") else "qualified"].append(np.array([end]))
         suspect = _may_be_total(column)
@@ -59,20 +67,17 @@ def _may_be_total(column: pa.ChunkedArray) -> Mask:
     return np.concatenate([suspects(index) for index in range(column.num_chunks)])
 
 
-def adding_up(columns: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions) -> Mask:
-    """Which of the labelled rows are, in most columns, the sum of a run of rows beside them or of all."""
+def adding_up(columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], labelled: Positions) -> Mask:
+    """Which of the labelled rows are, in most columns, the sum of a run of rows beside them or of all.
+
+    Each column is given as its pieces.
+    """
     votes, voters = np.zeros((3, len(labelled)), np.int64), np.zeros(len(labelled), np.int64)
-    for column in columns if len(labelled) else ():
-        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    for pieces in columns if len(labelled) else ():
+        if (found := _sums_between(pieces, labelled)) is None:
             continue
-        values = np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-        claimed = values[labelled]
-        values[labelled] = 0
-        running = np.nan_to_num(values, posinf=0, neginf=0).cumsum()
-        edges = np.concatenate(([0], running[labelled], running[-1:]))
-        counts = np.diff(labelled, prepend=-1, append=len(values)) - 1
-        sums, unit = np.diff(edges), _last_digit(column, values)
-        candidates = ((sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (running[-1], counts.sum()))
+        claimed, sums, counts, unit = found
+        candidates = ((sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(), counts.sum()))
         for tally, (parts, count) in zip(votes, candidates, strict=True):
             # Rounding errors cancel, so they grow with the square root of the count.
             slack = np.minimum(unit * np.sqrt(count), np.abs(claimed) / 100) + np.abs(parts) * 1e-9
@@ -81,10 +86,32 @@ def adding_up(columns: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions
     return np.asarray((voters > 0) & (2 * votes.max(axis=0, initial=0) >= voters))
 
 
-def _last_digit(column: pa.Array, values: npt.NDArray[np.float64]) -> float:
-    if pa.types.is_integer(column.type):
-        return 1.0
-    sample = values[np.isfinite(values)][:1000]
+def _sums_between(
+    pieces: Iterable[pa.Array | pa.ChunkedArray], labelled: Positions
+) -> tuple[Floats, Floats, Positions, float] | None:
+    """The labelled rows' values, the sums and lengths of the runs around them, and the last digit's worth."""
+    claimed, edges, sample = [], [np.zeros(1)], np.empty(0)
+    start, total = 0, 0.0
+    for piece in pieces:
+        if not (pa.types.is_integer(piece.type) or pa.types.is_floating(piece.type)):
+            return None
+        values = np.array(piece.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        own = labelled[slice(*labelled.searchsorted([start, start + len(values)]))] - start
+        claimed.append(values[own])
+        values[own] = 0
+        running = total + np.nan_to_num(values, posinf=0, neginf=0).cumsum()
+        edges.append(running[own])
+        if len(sample) < _DIGIT_SAMPLE:
+            sample = np.concatenate((sample, values[np.isfinite(values)][: _DIGIT_SAMPLE - len(sample)]))
+        start, total = start + len(values), running[-1]
+    sums, counts = (
+        np.diff(np.concatenate(edges), append=total),
+        np.diff(labelled, prepend=-1, append=start) - 1,
+    )
+    return np.concatenate(claimed), sums, counts, _last_digit(sample)
+
+
+def _last_digit(sample: Floats) -> float:
     decimals = next(
         (n for n in range(_MOST_DECIMALS) if np.array_equal(sample.round(n), sample)), _MOST_DECIMALS
     )

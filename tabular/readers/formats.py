@@ -6,9 +6,10 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from tabular.errors import ReadError
 from tabular.limits import ReadLimits
@@ -91,11 +92,34 @@ def unpack(content: bytes, limits: ReadLimits) -> bytes:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile never gives more of a member than its declared size.
             limits.check("unzipped_bytes", sum(member.file_size for member in archive.infolist()))
-            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            if len(names) != 1 or names[0] in _WORKBOOK_PARTS:
+            if (name := _only_member(archive)) is None:
                 break
-            content = archive.read(names[0])
+            content = archive.read(name)
     return content
+
+
+@contextmanager
+def unpacking(file: IO[bytes]) -> Iterator[IO[bytes] | None]:
+    """The outermost layer of `unpack`, as a stream. None for a file that is not packed."""
+    head = file.read(16)
+    file.seek(0)
+    if opener := next((opener for signature, opener in _PACKINGS if re.match(signature, head)), None):
+        with opener(file) as stream:
+            yield stream
+    elif is_zip(head) and (name := _only_member(archive := zipfile.ZipFile(file))):
+        with archive.open(name) as stream:
+            yield stream
+    else:
+        yield None
+
+
+def is_zip(content: bytes) -> bool:
+    return content.startswith(_ZIP)
+
+
+def _only_member(archive: zipfile.ZipFile) -> str | None:
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    return names[0] if len(names) == 1 and names[0] not in _WORKBOOK_PARTS else None
 
 
 def _read_within(stream: Any, limits: ReadLimits) -> bytes:
@@ -135,6 +159,12 @@ def without_wrapping(content: bytes) -> bytes:
     if (comments := _COMMENTS.match(content)) and _JSON.match(content, comments.end()):
         content = b"\n" * comments[0].count(b"\n") + content[comments.end() :]
     return content
+
+
+def choose_text_format(content: bytes, stated: str | None, hint: str | None, separator: str | None) -> str:
+    if stated in TEXT_FORMATS:
+        return stated
+    return "csv" if separator else text_format(content, hint)
 
 
 def text_format(content: bytes, hint: str | None) -> str:

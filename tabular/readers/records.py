@@ -1,11 +1,13 @@
 """Makes a Table from a format that names its columns."""
 
+from collections.abc import Iterable, Sequence
+
 import pyarrow as pa
 
-from tabular.addresses import parse_range
+from tabular.addresses import Positions, parse_range
 from tabular.description import Column, ColumnType, Reading, Source
 from tabular.errors import ReadError
-from tabular.readers.flat_totals import adding_up, rows_labelled_total
+from tabular.readers.flat_totals import Labelled, adding_up, rows_labelled_total
 from tabular.readers.sheets import Records
 from tabular.table import Table, column_names
 from tabular.values.column import TypedColumn, read_text_column, read_together
@@ -34,10 +36,9 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
 
     typed, reading = read_together(len(names), read, reading, len(originals[0]))
     arrays = [column.array for column in typed]
-    labelled, is_plain = rows_labelled_total(originals)
-    # These files are data sets, where "Total" may be a category: only a lone last row is ever moved.
-    is_lone_last = labelled.tolist() == [len(arrays[0]) - 1]
-    moved = labelled[adding_up(arrays, labelled)].tolist() if is_lone_last else []
+    moved, doubtful = total_and_doubtful_rows(
+        rows_labelled_total(originals), [[array] for array in arrays], len(arrays[0])
+    )
     return Table.from_columns(
         pa.table(arrays, names=names),
         [
@@ -50,10 +51,20 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
         source_rows=first_row,
         source_columns=places,
         texts=[None if array is text else text for array, text in zip(arrays, originals, strict=True)],
-        total_rows=moved,
-        doubtful_rows=[] if moved else labelled[is_plain].tolist(),
+        total_rows=moved.tolist(),
+        doubtful_rows=doubtful.tolist(),
         warnings=[warning for column in typed for warning in column.warnings],
     )
+
+
+def total_and_doubtful_rows(
+    labelled: Labelled, columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], count: int
+) -> tuple[Positions, Positions]:
+    """These files are data sets, where "Total" may be a category: only a lone last row is ever moved."""
+    rows = labelled.rows
+    if len(rows) == 1 and rows[0] == count - 1 and adding_up(columns, rows)[0]:
+        return rows, rows[:0]
+    return rows[:0], rows[labelled.is_plain]
 
 
 def _type_of(kind: pa.DataType) -> ColumnType:

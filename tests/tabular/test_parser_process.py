@@ -16,6 +16,13 @@ from tabular.table import Table
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 SAMPLE = Path(__file__).parent / "messy" / "two-tables.xlsx"
+SERVICE = """
+import asyncio, pathlib, sys
+from tabular.parser_process import Parser
+
+path = pathlib.Path(sys.argv[1])
+asyncio.run(Parser(max_parallel=1).parse(path, path.parent / "out"))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +98,7 @@ async def test_cancelling_kills_the_child(parser, endless, tmp_path):
     assert len(await parser.parse(SAMPLE, tmp_path)) == 2
 
 
-@pytest.mark.parametrize("victim", ["child", "supervisor", "pipe"])
+@pytest.mark.parametrize("victim", ["child", "pipe"])
 async def test_a_crash_costs_one_file_and_leaves_no_process(parser, endless, tmp_path, victim):
     task, supervisor, child = await begin(parser, endless)
     if victim == "pipe":
@@ -99,12 +106,33 @@ async def test_a_crash_costs_one_file_and_leaves_no_process(parser, endless, tmp
         supervisor.stdin.close()
         await supervisor.wait()
     else:
-        os.kill(child if victim == "child" else supervisor.pid, signal.SIGKILL)
+        os.kill(child, signal.SIGKILL)
     with pytest.raises(ReadError) as raised:
         await task
     assert raised.value.code == "unreadable_file"
     await until(lambda: not is_running(child))
     assert len(await parser.parse(SAMPLE, tmp_path)) == 2
+
+
+async def test_a_dead_supervisor_is_replaced_and_costs_no_file(parser, endless, tmp_path):
+    task, supervisor, child = await begin(parser, endless)
+    os.kill(supervisor.pid, signal.SIGKILL)
+    endless.unlink()
+    endless.write_text("name,count\nnurse,12\nporter,3\n")
+    (folder,) = await task
+    assert Table.load(folder).data["count"].to_pylist() == [12, 3]
+    assert not is_running(child)
+
+
+async def test_nothing_outlives_a_killed_service(endless):
+    service = await asyncio.create_subprocess_exec(sys.executable, "-c", SERVICE, endless)
+    try:
+        (supervisor,) = await until(lambda: children_of(service.pid))
+        (child,) = await until(lambda: children_of(supervisor))
+    finally:
+        service.kill()
+        await service.wait()
+    await until(lambda: not is_running(supervisor) and not is_running(child))
 
 
 @pytest.mark.parametrize(

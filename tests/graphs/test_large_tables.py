@@ -1,0 +1,201 @@
+"""Runs and questions on a table that is too large for pandas."""
+
+import random
+import re
+from dataclasses import replace
+
+import pyarrow as pa
+import pytest
+
+from graphs.answering import answer_question
+from graphs.candidate import Program
+from graphs.coding.forms import example_in_steps
+from graphs.coding.mending import Mender
+from graphs.coding.sql_ties import tie_breakers
+from graphs.guided.examples import LESSONS
+from graphs.known_table import KnownTable, TableContents
+from graphs.question import Question
+from tabular.limits import ReadLimits
+from tabular.profile import profile_table
+from tabular.read import read_tables
+from tests.graphs.test_guided import guide, pattern, sample
+from tests.support.graph_runs import graph_context, known_table, prompt_of
+from tests.support.pupils import by_stage, stage_of
+
+pytestmark = pytest.mark.anyio
+
+# East and West tie for the most rows.
+REGIONS = ["East", "West", "East", "West", "North"]
+SALES = "order,region,units,day\n" + "".join(
+    f"ORD-{n},{REGIONS[n % 5]},{n % 11},2024-{n % 12 + 1:02}-05\n" for n in range(1000)
+)
+QUESTION = "What is the total units in the North region?"
+NORTH = sum(n % 11 for n in range(4, 1000, 5))
+PLAIN = "SELECT SUM(units) FROM df WHERE region = 'North'"
+IN_STEPS = "WITH kept AS (SELECT units FROM df WHERE region = 'North') SELECT SUM(units) FROM kept"
+
+
+def large_table(folder, content):
+    (folder / "sales").write_bytes(content)
+    (table,) = read_tables(folder / "sales", limits=ReadLimits(run_memory_mib=1 / 16), large_folder=folder)
+    assert table.is_large
+    table.save(folder)
+    (folder / "profile.json").write_text(profile_table(table).model_dump_json())
+    return KnownTable("id", "sales", TableContents(folder))
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    return large_table(tmp_path_factory.mktemp("large"), SALES.encode())
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    return known_table(tmp_path_factory.mktemp("small"), SALES, name="sales")
+
+
+@pytest.fixture
+def answer(server, sandbox, large):
+    async def ask(first, second, text=QUESTION, probe="ENOUGH", **options):
+        others = by_stage(probe=probe, other="Verdict: ACCEPT")
+
+        def reply(body):
+            if stage_of(body) != "sql":
+                return others(body)
+            return second if "named steps" in prompt_of(body) else first
+
+        server.script(reply)
+        async with graph_context(server, sandbox, [large]) as context:
+            conclusion = await answer_question(Question(text, **options), context)
+        assert "pandas" not in map(stage_of, server.requests)
+        return conclusion, context.journal
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "SELECT count(*) FROM df",
+        "SELECT * FROM df WHERE \"order\" = 'ORD-997'",
+        "SELECT avg(units) FROM sales WHERE day >= DATE '2024-12-01'",
+        "SELECT region, sum(units), max(day)::TIMESTAMP FROM df GROUP BY ALL ORDER BY ALL",
+        "SELECT count(*) FROM df a JOIN df b USING (units) WHERE a.region = 'North'",
+        "SELECT unitz FROM df",
+    ],
+)
+async def test_sql_gives_the_value_and_cells_that_it_gives_on_a_small_table(sandbox, large, small, code):
+    found = await sandbox.run("sql", code, [large.files])
+    assert found == await sandbox.run("sql", code, [small.files])
+    assert found.value or "unitz" in code
+
+
+async def test_stored_types_are_widened_alike_in_every_piece(sandbox, tmp_path):
+    columns = {
+        "big": pa.array([1] * 2999 + [2**63], pa.uint64()),
+        "part": pa.array([0.1] * 3000, pa.float32()),
+    }
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), pa.table(columns).schema) as writer:
+        writer.write_table(pa.table(columns))
+    known = large_table(tmp_path, sink.getvalue().to_pybytes())
+    found = await sandbox.run("sql", "SELECT sum(big), max(part) FROM df", [known.files])
+    assert found.value["rows"] == [[2**63 + 2999, 0.1]]
+
+
+async def test_pandas_is_refused_with_advice_but_rows_can_be_paged(sandbox, large, small):
+    failure = (
+        await sandbox.run("pandas", "len(df)", [small.files, replace(large.files, name="big")])
+    ).failure
+    assert failure.kind == "memory_limit" and "'big'" in failure.message and "sql" in failure.message
+    for start, count in ((0, 2), (430, 300), (998, 100), (5000, 1)):
+        wanted = (await sandbox.run("pandas", f"df.iloc[{start}:{start + count}]", [small.files])).value
+        assert [(await sandbox.rows(t.files, start, count)).value for t in (large, small)] == [wanted] * 2
+
+
+@pytest.mark.parametrize("strategy", ["auto", "agent", "smart", "critic"])
+async def test_two_forms_of_sql_verify_a_value_under_every_strategy(answer, strategy):
+    conclusion, journal = await answer(PLAIN, IN_STEPS, strategy=strategy)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", NORTH)
+    assert {candidate.route for candidate in journal.candidates} == {"sql", "sql_steps"}
+    assert "too large for pandas and for SMART" in journal.steps[1].summary
+
+
+async def test_the_same_query_twice_confirms_nothing(answer):
+    again = "-- again\nselect sum(\"units\") AS total from df where region = 'North'"
+    conclusion, _ = await answer(PLAIN, again)
+    assert (conclusion.status, conclusion.chosen.value) == ("unverified", NORTH)
+
+
+async def test_a_probe_is_sql_too(answer):
+    _, journal = await answer(
+        PLAIN, IN_STEPS, probe=["SELECT max(region) FROM df", "ENOUGH"], effort="thorough"
+    )
+    assert "gave: West" in next(step.summary for step in journal.steps if step.node == "probe")
+
+
+@pytest.mark.parametrize(
+    ("ranking", "failed"),
+    [
+        ("SELECT region FROM {} GROUP BY region ORDER BY count(*) DESC LIMIT 1", ["no_tie"]),
+        ("SELECT mode(region) FROM {}", ["ties_checked"]),
+    ],
+)
+async def test_a_tie_is_never_verified(answer, ranking, failed):
+    in_steps = "WITH kept AS (SELECT region FROM df) " + ranking.format("kept")
+    conclusion, _ = await answer(ranking.format("df"), in_steps, "Which region is the most common?")
+    assert conclusion.status != "verified"
+    assert set(failed) <= {check.name for check in conclusion.checks if not check.passed}
+
+
+@pytest.mark.parametrize(
+    ("code", "values"),
+    [
+        ("SELECT (SELECT region FROM df ORDER BY units DESC LIMIT 1) = 'East'", [True, False]),
+        ("FROM (SELECT units, region FROM df) ORDER BY units LIMIT 1", [[[0, "East"]], [[0, "West"]]]),
+        ("SELECT units FROM df ORDER BY units DESC LIMIT 1", [10, 10]),
+        ("SELECT region FROM df ORDER BY ALL LIMIT 1", []),
+    ],
+)
+async def test_ties_are_broken_both_ways_wherever_a_ranking_is_cut(sandbox, large, code, values):
+    found = [(await sandbox.run("sql", program, [large.files])).value for program in tie_breakers(code)]
+    assert [value["rows"] if isinstance(value, dict) else value for value in found] == values
+
+
+async def test_an_absent_name_is_unanswerable(answer):
+    first, second = (code.replace("North", "Atlantis") for code in (PLAIN, IN_STEPS))
+    conclusion, _ = await answer(first, second, "What is the total units in Atlantis?")
+    assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
+
+
+async def test_a_small_model_writes_both_forms_under_a_grammar(small_server, sandbox, large):
+    starred = IN_STEPS.replace("SELECT units", "SELECT *")
+    for form, allowed, refused in (("sql", PLAIN, starred), ("sql_steps", starred, PLAIN)):
+        grammar = pattern((await guide([large], QUESTION, form))[2])
+        assert re.fullmatch(grammar, allowed) and not re.fullmatch(grammar, refused)
+    small_server.script(lambda body: starred if "WITH kept" in body["grammar"] else PLAIN)
+    async with graph_context(small_server, sandbox, [large]) as context:
+        conclusion = await answer_question(Question(QUESTION), context)
+    assert (conclusion.status, conclusion.chosen.value) == ("verified", NORTH)
+    assert [candidate.used[0].columns for candidate in context.journal.candidates] == [
+        ["region", "units"]
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Which region has the highest average units?", "Are all units above 3?", "How many orders are in 2024?"],
+)
+async def test_whatever_the_grammar_yields_in_steps_runs(sandbox, large, question):
+    study, view, rules = await guide([large], question, "sql_steps")
+    for code in {sample(rules, random.Random(seed)) for seed in range(3)}:
+        program = view.on_real_tables(Mender([large], study, view.aliases).mend(Program("sql", code)))
+        assert "WITH kept" in program.code and "SELECT *" not in program.code
+        assert (await sandbox.run("sql", program.code, [large.files])).failure is None
+
+
+def test_every_worked_example_has_a_form_in_steps():
+    for example in (e for lessons in LESSONS.values() for lesson in lessons for e in lesson.examples):
+        assert example_in_steps(example.sql).count("FROM kept") == 1
+    assert example_in_steps("SELECT (SELECT a FROM df WHERE YEAR(b) = 1 ORDER BY c LIMIT 1) = 2") == (
+        "SELECT (WITH kept AS (SELECT * FROM df WHERE YEAR(b) = 1) SELECT a FROM kept ORDER BY c LIMIT 1) = 2"
+    )
