@@ -187,6 +187,19 @@ def reading_speed(context: typer.Context) -> None:
 
 
 @cli.command()
+def large_table(
+    rows: Annotated[int, Option(min=1000, max=500_000_000)] = 50_000_000,
+    format: Literal["csv", "parquet"] = "csv",
+    cap_mib: Annotated[int, Option(min=512, help="For the service and all its processes.")] = 4096,
+    questions: Annotated[bool, Option(help="Also ask the model three questions.")] = True,
+) -> None:
+    """Upload and query a very large file, with the service under a memory cap."""
+    from evals.large_table import demonstrate
+
+    _complete(demonstrate(rows, format, cap_mib, questions, lambda news: print(news, file=sys.stderr)))
+
+
+@cli.command()
 def structure(data: Data) -> None:
     """Compare the headers that are detected with HiTab's and AIT-QA's gold. Needs no model."""
     from evals.structure import main
