@@ -39,13 +39,19 @@ class Access:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and "/v1/" in scope["path"]:
             headers = Headers(scope=scope)
-            scope["tenant"] = self._key_holder(headers) if self._tenants else self._local_caller(headers)
+            caller = self._key_holder(headers) if self._tenants else (0, self._local_caller(headers))
+            scope["key_number"], scope["tenant"] = caller
         await self._app(scope, receive, send)
 
-    def _key_holder(self, headers: Headers) -> str:
+    def _key_holder(self, headers: Headers) -> tuple[int, str]:
+        """The key's place in the setting, which stands for it from here on, and its tenant."""
         scheme, _, offered = headers.get("authorization", "").partition(" ")
         given = offered.strip().encode("latin-1")
-        holders = [name for key, name in self._tenants.items() if hmac.compare_digest(key.encode(), given)]
+        holders = [
+            (number, name)
+            for number, (key, name) in enumerate(self._tenants.items())
+            if hmac.compare_digest(key.encode(), given)
+        ]
         if scheme.lower() != "bearer" or not holders:
             raise ServiceError("unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
         return holders[0]

@@ -41,6 +41,15 @@ def serve(
 
 
 @cli.command()
+def worker() -> None:
+    """Answer the questions of jobs, with no HTTP service. Give it the service's settings."""
+    from app import serving
+
+    with _reported(as_json=False):
+        asyncio.run(serving.work(_settings()))
+
+
+@cli.command()
 def ask(
     file: File,
     question: str,

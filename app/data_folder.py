@@ -1,6 +1,5 @@
-"""The data folder: a store for each tenant, and scratch space that no crash leaves behind for long."""
+"""The data folder: the default home of the store, and scratch space that no crash leaves behind for long."""
 
-import hashlib
 import secrets
 import shutil
 from contextlib import suppress
@@ -9,18 +8,20 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from app.settings import StartError
-from app.store import Store
 
 
 class DataFolder:
     def __init__(self, root: Path) -> None:
-        self._root = root.expanduser().absolute()
-        self.scratch = self._root / "scratch" / secrets.token_hex(8)
+        self.root = root.expanduser().absolute()
+        self.process_id = secrets.token_hex(8)
+        self.scratch = self.root / "scratch" / self.process_id
+        self.dead_processes: list[str] = []
+        """Those that were found to have left scratch space behind."""
         self._lock = _lock_of(self.scratch)
 
     def open(self) -> None:
         try:
-            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.scratch.parent.mkdir(exist_ok=True)
             self._lock.acquire()
             self.scratch.mkdir()
@@ -31,18 +32,11 @@ class DataFolder:
             if folder.is_dir() and folder != self.scratch:
                 with suppress(Timeout), _lock_of(folder).acquire(timeout=0):
                     _remove(folder)
+                    self.dead_processes.append(folder.name)
 
     def close(self) -> None:
         _remove(self.scratch)
         self._lock.release()
-
-    def store(self, tenant: str) -> Store:
-        # Hashed, since some file systems ignore case, and a name may be "..".
-        return Store(self._root / "tenants" / hashlib.sha256(tenant.encode()).hexdigest()[:32], self.scratch)
-
-    def delete_expired(self) -> None:
-        for folder in (self._root / "tenants").glob("*"):
-            Store(folder, self.scratch).delete_expired()
 
 
 def _lock_of(scratch: Path) -> FileLock:

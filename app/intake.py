@@ -5,25 +5,30 @@ import base64
 import json
 import secrets
 import shutil
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
+from app.fingerprints import code_digest, digest, file_digest
+from app.ids import new_id, not_found
 from app.problems import ServiceError
 from app.schemas.tables import Table, TableFields, TableInput
-from app.store import ORIGINAL, Store, new_id
+from app.storage.records import ORIGINAL, Arrival, Folder, StoredTable
 from graphs.known_table import KnownTable, TableContents
 from sandbox.protocol import MAX_TABLES
-from tabular.description import Reading
+from tabular.description import Description, Reading
 from tabular.parser_process import Parser
 from tabular.table import Table as ReadTable
 from tabular.table import column_names
 
-OPEN_TABLES = 64
+if TYPE_CHECKING:  # `tablewright ask` has no store, and doesn't wait for the database's libraries.
+    from app.storage.store import Store
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -37,67 +42,97 @@ class Upload:
 Sent = Upload | TableInput
 
 
+@dataclass(frozen=True)
+class Taken:
+    known: KnownTable
+    content_key: str
+    """Equal for the same table of the same bytes, read the same way."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    """In the store, or in the request's workspace, or both."""
+
+    table: Table
+    content_key: str
+    stored: Folder | None
+    saved: Path | None
+
+
 class Intake:
     def __init__(self, parser: Parser, scratch: Path) -> None:
         self._parser = parser
         self._scratch = scratch
-        self.stored_contents = lru_cache(OPEN_TABLES)(TableContents)
+        self._reader_version = code_digest("tabular")
 
-    async def add(self, store: Store, upload: Upload) -> list[Table]:
+    async def add(self, store: "Store", upload: Upload) -> list[Table]:
         async with self._workspace() as workspace:
-            found = await self._read(store, upload, workspace, expires_at=None)
-            await asyncio.to_thread(_store_all, store, found)
-        return [table for table, _ in found]
+            found = await self._read(store, upload, workspace, partial(_describe, None), keep=True)
+        return [item.table for item in found]
 
     @asynccontextmanager
     async def tables(
-        self, store: Store, sent: Sequence[Sent], *, keep_until: datetime | None
-    ) -> AsyncIterator[list[KnownTable]]:
+        self, store: "Store | None", sent: Sequence[Sent], *, keep_until: datetime | None
+    ) -> AsyncIterator[list[Taken]]:
         """Tables that aren't stored already are kept until `keep_until`, or only for the block."""
-        async with self._workspace() as workspace:
-            found: list[tuple[Table, Path]] = []
+        found: list[_Found] = []
+
+        def describe(fields: TableFields, descriptions: list[Description]) -> list[Table]:
+            _check_count(len(found) + len(descriptions))
+            return _describe(keep_until, fields, descriptions)
+
+        async with self._workspace() as workspace, AsyncExitStack() as opened:
             for item in sent:
-                found += await self._find(store, item, workspace, keep_until)
-            if len(found) > MAX_TABLES:
-                detail = (
-                    f"The request holds {len(found)} tables, and the limit is {MAX_TABLES}. Name a sheet."
-                )
-                raise ServiceError("too_large", detail)
-            if keep_until:
-                fresh = [(table, folder) for table, folder in found if folder.is_relative_to(workspace)]
-                await asyncio.to_thread(_store_all, store, fresh)
-                found = [(table, store.table_folder(table.id)) for table, _ in found]
-            known = [await self._open(table, folder, workspace) for table, folder in found]
-            names = column_names([[table.name] for table in known])
-            yield [replace(table, name=name) for table, name in zip(known, names, strict=True)]
-
-    async def _open(self, table: Table, folder: Path, workspace: Path) -> KnownTable:
-        load = TableContents if folder.is_relative_to(workspace) else self.stored_contents
-        try:
-            contents = await asyncio.to_thread(load, folder)
-        except FileNotFoundError:
-            raise ServiceError("not_found", f"The table {table.id} has been deleted.") from None
-        return KnownTable(table.id, table.name, contents, table.caption, table.partial, table.metadata)
-
-    async def _find(
-        self, store: Store, item: Sent, workspace: Path, expires_at: datetime | None
-    ) -> list[tuple[Table, Path]]:
-        if isinstance(item, Upload) or item.id is None or item.reading:
-            return await self._read(store, item, workspace, expires_at)
-        table = await asyncio.to_thread(store.table, item.id)
-        return [(table.model_copy(update=_overrides(item)), store.table_folder(item.id))]
+                if isinstance(item, Upload) or item.id is None or item.reading:
+                    found += await self._read(store, item, workspace, describe, keep=keep_until is not None)
+                else:
+                    stored = await asyncio.to_thread(_required(store, item.id).tables.get, item.id)
+                    found.append(
+                        _in_store(replace(stored, table=stored.table.model_copy(update=_overrides(item))))
+                    )
+            _check_count(len(found))
+            taken = []
+            for one, name in zip(found, column_names([[one.table.name] for one in found]), strict=True):
+                if store and one.stored:
+                    contents = await opened.enter_async_context(store.open_tables.open(one.stored, one.saved))
+                else:
+                    assert one.saved is not None
+                    contents = await asyncio.to_thread(TableContents, one.saved)
+                table = one.table
+                known = KnownTable(table.id, name, contents, table.caption, table.partial, table.metadata)
+                taken.append(Taken(known, one.content_key))
+            yield taken
 
     async def _read(
-        self, store: Store, item: Sent, workspace: Path, expires_at: datetime | None
-    ) -> list[tuple[Table, Path]]:
+        self,
+        store: "Store | None",
+        item: Sent,
+        workspace: Path,
+        describe: Callable[[TableFields, list[Description]], list[Table]],
+        *,
+        keep: bool,
+    ) -> list[_Found]:
         folder = workspace / secrets.token_hex(8)
-        original = folder / ORIGINAL
-        filename, form, fields = await asyncio.to_thread(_write_original, store, item, original)
+        original = folder / "sent" / ORIGINAL
+        filename, form, fields = await _to_the_end(partial(_write_original, store, item, original))
         reading = fields.reading or Reading()
+        content = await asyncio.to_thread(file_digest, original)
+        key = digest(content, filename, form, reading.model_dump(), self._reader_version)
+        arrival = Arrival(key, partial(describe, fields), None if isinstance(item, Upload) else item.id)
+        if store and keep and (again := await asyncio.to_thread(store.tables.add_again, arrival)):
+            return [_in_store(stored) for stored in again]
+
         saved = await self._parser.parse(
             original, folder / "read", filename=filename, format=form, reading=reading
         )
-        return await asyncio.to_thread(_describe, saved, original, fields, expires_at)
+        descriptions = await asyncio.to_thread(lambda: [ReadTable.load(path).description for path in saved])
+        if store and keep:
+            added = await _to_the_end(
+                partial(store.tables.add, arrival, original.parent, saved, descriptions)
+            )
+            return [_in_store(stored, path) for stored, path in zip(added, saved, strict=True)]
+        tables = arrival.describe(descriptions)
+        return [_Found(table, digest(key, n), None, saved[n]) for n, table in enumerate(tables)]
 
     @asynccontextmanager
     async def _workspace(self) -> AsyncIterator[Path]:
@@ -105,10 +140,40 @@ class Intake:
         try:
             yield workspace
         finally:
-            await asyncio.to_thread(shutil.rmtree, workspace, ignore_errors=True)
+            await asyncio.shield(asyncio.to_thread(shutil.rmtree, workspace, ignore_errors=True))
 
 
-def _write_original(store: Store, item: Sent, path: Path) -> tuple[str | None, str | None, TableFields]:
+async def _to_the_end(work: Callable[[], Result]) -> Result:
+    """A thread can't be cancelled, and its workspace must not be removed from under it."""
+    thread = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(thread)
+    except asyncio.CancelledError:
+        while not thread.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([thread])
+        raise
+
+
+def _in_store(stored: StoredTable, saved: Path | None = None) -> _Found:
+    return _Found(stored.table, digest(stored.upload_key, stored.position), stored.folder, saved)
+
+
+def _required(store: "Store | None", table_id: str) -> "Store":
+    if store is None:
+        raise not_found("table", table_id)
+    return store
+
+
+def _check_count(tables: int) -> None:
+    if tables > MAX_TABLES:
+        detail = f"The request holds {tables} tables, and the limit is {MAX_TABLES}. Name a sheet."
+        raise ServiceError("too_large", detail)
+
+
+def _write_original(
+    store: "Store | None", item: Sent, path: Path
+) -> tuple[str | None, str | None, TableFields]:
     """Gives the file's name, its format and its fields."""
     path.parent.mkdir(parents=True)
     if isinstance(item, Upload):
@@ -117,8 +182,10 @@ def _write_original(store: Store, item: Sent, path: Path) -> tuple[str | None, s
         filename = (item.filename or "").replace("\\", "/").rpartition("/")[2][-200:]
         return filename or None, item.format, item.fields
     if item.id is not None and item.reading:
-        stored = store.table(item.id)
-        shutil.copyfile(store.table_folder(item.id) / ORIGINAL, path)
+        tables = _required(store, item.id).tables
+        source = tables.get(item.id)
+        tables.get_original(source, path.parent)
+        stored = source.table
         reading = stored.reading.model_copy(update=item.reading.model_dump(exclude_unset=True))
         kept = stored.model_dump(include={"name", "caption", "metadata", "partial"})
         return (
@@ -163,24 +230,9 @@ def _overrides(fields: TableFields) -> dict[str, Any]:
 
 
 def _describe(
-    folders: list[Path], original: Path, fields: TableFields, expires_at: datetime | None
-) -> list[tuple[Table, Path]]:
-    tables = []
-    for folder in folders:
-        try:
-            (folder / ORIGINAL).hardlink_to(original)
-        except OSError:
-            shutil.copyfile(original, folder / ORIGINAL)
-        described = dict(ReadTable.load(folder).description) | _overrides(fields)
-        made = {"id": new_id("tbl"), "created_at": datetime.now(UTC), "expires_at": expires_at}
-        tables.append(Table.model_validate(described | made))
+    expires_at: datetime | None, fields: TableFields, descriptions: list[Description]
+) -> list[Table]:
+    made = _overrides(fields) | {"created_at": datetime.now(UTC), "expires_at": expires_at}
+    tables = [Table.model_validate(dict(read) | made | {"id": new_id("tbl")}) for read in descriptions]
     names = column_names([[table.name] for table in tables])
-    return [
-        (table.model_copy(update={"name": name}), folder)
-        for table, name, folder in zip(tables, names, folders, strict=True)
-    ]
-
-
-def _store_all(store: Store, found: list[tuple[Table, Path]]) -> None:
-    for table, folder in found:
-        store.add_table(table, folder)
+    return [table.model_copy(update={"name": name}) for table, name in zip(tables, names, strict=True)]

@@ -7,16 +7,19 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.problems import Problem, problem_for
+from app.problems import ServiceError, problem_for
 
 PROBLEM_TYPE = "application/problem+json"
-_EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+RETRY_SECONDS = 5
 
 
-def problem_response(problem: Problem) -> JSONResponse:
-    return JSONResponse(
-        problem.model_dump(), problem.status, _EXTRA_HEADERS.get(problem.status), PROBLEM_TYPE
-    )
+def problem_response(error: BaseException) -> JSONResponse:
+    problem = problem_for(error)
+    headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
+    if problem.status in (429, 503):
+        asked = error.retry_seconds if isinstance(error, ServiceError) else None
+        headers["Retry-After"] = str(asked or RETRY_SECONDS)
+    return JSONResponse(problem.model_dump(), problem.status, headers, PROBLEM_TYPE)
 
 
 class BodyLimit:
@@ -94,7 +97,7 @@ class Supervision:
         except Exception as error:
             if started:
                 raise
-            await problem_response(problem_for(error))(scope, receive, send)
+            await problem_response(error)(scope, receive, send)
         finally:
             watcher.cancel()
         return None

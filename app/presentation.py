@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from app.evidence import evidence_for
+from app.ids import new_id
 from app.schemas.answers import Alternative, Answer, Check, Program, Step, TableReference, Usage
-from app.store import new_id
 from graphs.candidate import Candidate
 from graphs.checks.table_checks import warnings_on
 from graphs.conclusion import Conclusion

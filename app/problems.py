@@ -31,6 +31,7 @@ STATUS_BY_CODE = {
     "overloaded": 429,
     "internal": 500,
     "model_unavailable": 503,
+    "storage_unavailable": 503,
     "storage_full": 507,
 }
 
@@ -46,11 +47,14 @@ class Problem(BaseModel):
 class ServiceError(Exception):
     """A fault that the caller is told about. `detail` names the cause."""
 
-    def __init__(self, code: str, detail: str, status: int | None = None) -> None:
+    def __init__(
+        self, code: str, detail: str, status: int | None = None, *, retry_seconds: int | None = None
+    ) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
         self.status = status or STATUS_BY_CODE[code]
+        self.retry_seconds = retry_seconds
 
 
 def invalid_request(faults: Sequence[Mapping[str, Any]]) -> ServiceError:

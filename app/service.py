@@ -1,24 +1,29 @@
 """The service's parts and what it does with them, apart from HTTP."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from math import inf
+from typing import TYPE_CHECKING
 
 import langsmith
 
+from app.answer_cache import CacheKeys, repeated
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
 from app.intake import Intake, Sent
 from app.presentation import present
-from app.problems import ServiceError, logger
+from app.problems import ServiceError
 from app.reading_options import read_limits
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
 from app.schemas.tables import MAX_CAPTION_CHARACTERS, MAX_NAME_CHARACTERS, TableInput
 from app.settings import Settings, StartError
-from app.store import AnswerRecord, Store
+from app.storage.records import AnswerRecord
+from app.watched_models import WatchedModels
 from graphs.answering import answer_question
 from graphs.coding.attempt import describe_failure
 from graphs.context import Context
@@ -26,13 +31,16 @@ from graphs.journal import Journal, Step
 from graphs.known_table import KnownTable
 from graphs.question import EarlierTurn, Effort, Question
 from llms.budget import Budget
+from llms.errors import ModelUnavailable
 from sandbox.errors import IsolationError
 from sandbox.records import Limits
 from sandbox.runner import Sandbox
 from tabular.parser_process import Parser
 
+if TYPE_CHECKING:
+    from app.storage.store import Store
+
 LOADING_WAIT_SECONDS = 60
-SWEEP_SECONDS = 600
 MAX_EARLIER_TURNS = 3
 # Seconds on a model server, seconds on the embedded model, and calls.
 DEFAULT_BUDGETS: dict[Effort, tuple[float, float, int]] = {
@@ -52,6 +60,30 @@ def _reference(table: KnownTable) -> TableInput:
     )
 
 
+def _record(
+    answer: Answer, question: Question, fields: QuestionFields, tables: list[KnownTable]
+) -> AnswerRecord:
+    return AnswerRecord(
+        answer=answer,
+        earlier=list(question.earlier),
+        context=question.context,
+        tables=[_reference(table) for table in tables],
+        follows=fields.follows or None,
+    )
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An answer that has not been stored yet."""
+
+    record: AnswerRecord
+    cache_key: str | None = None
+    """None for an answer that must not be repeated."""
+    outage: ModelUnavailable | None = None
+    """The failure of a model that cut it short."""
+    out_of_time: bool = False
+
+
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -63,6 +95,7 @@ class Service:
         )
         self._parser = Parser(read_limits(settings))
         self.intake = Intake(self._parser, self.data.scratch)
+        self._cache_keys = CacheKeys(settings, self.models)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Service"]:
@@ -78,29 +111,86 @@ class Service:
                     await part.start()
                 except IsolationError as error:
                     raise StartError(str(error)) from None
-            stack.callback(asyncio.create_task(self._sweep()).cancel)
             yield self
 
     async def answer(
         self,
-        store: Store,
+        store: "Store | None",
         fields: QuestionFields,
         sent: Sequence[Sent],
         on_step: Callable[[Step], None] | None = None,
         loading_seconds: float | None = LOADING_WAIT_SECONDS,
     ) -> Answer:
         """`loading_seconds` bounds the wait for an embedded model that is still loading."""
+        draft = await self.draft(store, fields, sent, on_step, loading_seconds)
+        if store and fields.store:
+            await asyncio.to_thread(store.answers.add, draft.record, draft.cache_key)
+        return draft.record.answer
+
+    async def draft(
+        self,
+        store: "Store | None",
+        fields: QuestionFields,
+        sent: Sequence[Sent],
+        on_step: Callable[[Step], None] | None = None,
+        loading_seconds: float | None = LOADING_WAIT_SECONDS,
+        model_slots: asyncio.Semaphore | None = None,
+    ) -> Draft:
+        question, sent = await self._question(store, fields, sent)
+        retention = timedelta(hours=self.settings.inline_retention_hours)
+        keep_until = datetime.now(UTC) + retention if fields.store else None
+        cache_seconds = self.settings.answer_cache_hours * 3600
+        async with self.intake.tables(store, sent, keep_until=keep_until) as taken:
+            tables = [item.known for item in taken]
+            await self.models.wait_for_loading(
+                loading_seconds and min(loading_seconds, fields.max_seconds or inf)
+            )
+            if store and cache_seconds and fields.cache:
+                started = time.monotonic()
+                key = await self._cache_keys.key(question, fields, taken)
+                if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):
+                    answer = repeated(before.answer, tables, time.monotonic() - started)
+                    if on_step:
+                        on_step(Step(**dict(answer.steps[-1])))
+                    return Draft(_record(answer, question, fields, tables))
+
+            models = WatchedModels(self.models, model_slots)
+            context = Context(
+                models,
+                self.sandbox,
+                self._budget(fields),
+                tables,
+                Journal(on_step),
+                self.settings.switches,
+                own_validator=self.models.own_validator,
+                schema_only=self.settings.schema_only,
+            )
+            conclusion = await answer_question(question, context)
+            stopped = any(check.name == "finished" and not check.passed for check in conclusion.checks)
+            out_of_time = stopped and context.budget.seconds_left <= 0
+            model = await self.models.name("coder") or "unknown"
+            answer = await asyncio.to_thread(present, question, conclusion, context, model)
+        record = _record(answer, question, fields, tables)
+        if stopped or models.failures or models.short_of_budget or answer.reason == "attempts_failed":
+            # The reasoner stands in for a validator that is down.
+            outage = models.failures.get("coder") or models.failures.get("reasoner")
+            return Draft(record, None, outage, out_of_time)
+        # Worked out again, since a model may have given its name only now.
+        return Draft(record, await self._cache_keys.key(question, fields, taken) if cache_seconds else None)
+
+    async def _question(
+        self, store: "Store | None", fields: QuestionFields, sent: Sequence[Sent]
+    ) -> tuple[Question, Sequence[Sent]]:
+        """With the tables that it is about, which may be those of the answer that it follows."""
         if fields.strategy == "smart" and self.settings.schema_only:
             raise ServiceError(
                 "invalid_request", "strategy: smart shows cells to the model, which this service forbids."
             )
         earlier: list[EarlierTurn] = []
         surroundings = fields.context
-        if fields.follows:
-            record = await asyncio.to_thread(store.answer, fields.follows)
-            before = record.answer
-            turn = EarlierTurn(before.question, before.text, before.program.code if before.program else None)
-            earlier = [*record.earlier, turn][-MAX_EARLIER_TURNS:]
+        if store and fields.follows:
+            record = await asyncio.to_thread(store.answers.get, fields.follows)
+            earlier = [*record.earlier, record.as_turn()][-MAX_EARLIER_TURNS:]
             if not sent:
                 sent, surroundings = record.tables, surroundings or record.context
         if not sent:
@@ -116,34 +206,11 @@ class Service:
             surroundings,
             tuple(earlier),
         )
+        return question, sent
 
-        retention = timedelta(hours=self.settings.inline_retention_hours)
-        keep_until = datetime.now(UTC) + retention if fields.store else None
-        async with self.intake.tables(store, sent, keep_until=keep_until) as tables:
-            await self.models.wait_for_loading(
-                loading_seconds and min(loading_seconds, fields.max_seconds or inf)
-            )
-            context = Context(
-                self.models,
-                self.sandbox,
-                self._budget(fields),
-                tables,
-                Journal(on_step),
-                self.settings.switches,
-                own_validator=self.models.own_validator,
-                schema_only=self.settings.schema_only,
-            )
-            conclusion = await answer_question(question, context)
-            model = await self.models.name("coder") or "unknown"
-            answer = await asyncio.to_thread(present, question, conclusion, context, model)
-        if fields.store:
-            kept = [_reference(table) for table in tables]
-            record = AnswerRecord(answer=answer, earlier=earlier, context=surroundings, tables=kept)
-            await asyncio.to_thread(store.add_answer, record)
-        return answer
-
-    async def run(self, store: Store, request: RunRequest) -> Run:
-        async with self.intake.tables(store, request.tables, keep_until=None) as tables:
+    async def run(self, store: "Store", request: RunRequest) -> Run:
+        async with self.intake.tables(store, request.tables, keep_until=None) as taken:
+            tables = [item.known for item in taken]
             result = await self.sandbox.run(request.language, request.code, [table.files for table in tables])
             if result.failure:
                 raise ServiceError(result.failure.kind, describe_failure(result.failure))
@@ -156,11 +223,3 @@ class Service:
             fields.max_seconds or self.settings.max_seconds or (embedded if self.models.embedded else served)
         )
         return Budget(seconds, fields.max_llm_calls or calls, fields.max_tokens)
-
-    async def _sweep(self) -> None:
-        while True:
-            try:
-                await asyncio.to_thread(self.data.delete_expired)
-            except (OSError, ValueError):
-                logger.exception("Expired tables could not be removed")
-            await asyncio.sleep(SWEEP_SECONDS)

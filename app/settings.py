@@ -4,8 +4,18 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from rapidfuzz import process
 
@@ -15,6 +25,8 @@ from llms.records import Role
 
 PREFIX = "TABLEWRIGHT_"
 ROLES: tuple[Role, ...] = ("coder", "reasoner", "validator")
+MAX_HOURS = 1_000_000
+_POSTGRES_URL = re.compile(r"postgres(ql)?(\+psycopg)?://([^/]*@)?(\[[^\]]+\]|[^:/@]*)(:\d+)?/[^/?]+(\?.*)?$")
 
 
 class StartError(Exception):
@@ -26,14 +38,59 @@ def _default_data_dir() -> Path:
     return (base if base.is_absolute() else Path.home() / ".local" / "share") / "tablewright"
 
 
-class Settings(BaseSettings):
+class OperatingSettings(BaseSettings):
+    """Those that can't change an answer, so that processes which differ in them share cached answers."""
+
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, hide_input_in_errors=True)
 
     data_dir: Path = Field(default_factory=_default_data_dir)
-    inline_retention_hours: PositiveFloat = 24
+    database_url: SecretStr | None = None
+    storage_url: str | None = None
+    s3_endpoint_url: str | None = None
+    s3_region: str | None = None
+    s3_access_key_id: str | None = None
+    s3_secret_access_key: SecretStr | None = None
+    table_cache_mib: NonNegativeInt = 10_240
+    inline_retention_hours: Annotated[float, Field(gt=0, le=MAX_HOURS)] = 24
+    answer_cache_hours: NonNegativeFloat = 168
+
+    job_concurrency: Annotated[int, Field(ge=0, le=256)] | None = None
+    job_retention_hours: PositiveFloat = 168
+    failover_seconds: Annotated[float, Field(ge=1, le=3600)] = 30
+
     api_keys: SecretStr | None = None
     allow_open_access: bool = False
+    rate_limit_per_minute: PositiveInt | None = None
+    max_active_requests: PositiveInt = 32
+    max_queued_requests: NonNegativeInt = 128
+    queue_seconds: PositiveFloat = 120
 
+    llm_max_parallel: PositiveInt = 8
+    models_dir: Path | None = None
+    embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
+    embedded_threads: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _check_store(self) -> Self:
+        if self.database_url and not _POSTGRES_URL.match(self.database_url.get_secret_value()):
+            raise ValueError(f"{PREFIX}DATABASE_URL must look like postgresql://user:password@host:5432/name")
+        if self.storage_url and not re.fullmatch(r"s3://[\w.-]+(/[^?#]*)?", self.storage_url):
+            raise ValueError(f"{PREFIX}STORAGE_URL must look like s3://bucket or s3://bucket/prefix")
+        if bool(self.s3_access_key_id) != bool(self.s3_secret_access_key):
+            raise ValueError(f"{PREFIX}S3_ACCESS_KEY_ID and {PREFIX}S3_SECRET_ACCESS_KEY go together")
+        if self.s3_endpoint_url:
+            endpoint = urlsplit(self.s3_endpoint_url)
+            if endpoint.scheme not in ("http", "https") or not endpoint.hostname:
+                raise ValueError(f"{PREFIX}S3_ENDPOINT_URL must look like http://host:port")
+            # Otherwise the machine's AWS identity would be looked up, and shown to another server.
+            if not (self.storage_url and self.s3_access_key_id):
+                raise ValueError(
+                    f"{PREFIX}S3_ENDPOINT_URL needs {PREFIX}STORAGE_URL and {PREFIX}S3_ACCESS_KEY_ID"
+                )
+        return self
+
+
+class Settings(OperatingSettings):
     llm_base_url: str | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
@@ -42,7 +99,6 @@ class Settings(BaseSettings):
     llm_small: bool | None = None
     llm_timeout_seconds: PositiveFloat | None = None
     llm_thinking: bool | None = None
-    llm_max_parallel: PositiveInt = 8
     llm_reply_cache: Path | None = None
     coder_base_url: str | None = None
     coder_model: str | None = None
@@ -55,9 +111,6 @@ class Settings(BaseSettings):
     validator_api_key: SecretStr | None = None
     validator_adapter: Path | None = None
     validator_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
-    models_dir: Path | None = None
-    embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
-    embedded_threads: PositiveInt | None = None
 
     schema_only: bool = False
     switches: Switches = Switches()
@@ -80,6 +133,13 @@ class Settings(BaseSettings):
                 raise ValueError(f"{name}_MODEL needs {name}_BASE_URL or {PREFIX}LLM_BASE_URL")
             self.endpoint(role)
         return self
+
+    @property
+    def job_slots(self) -> int:
+        """The embedded model answers one call at a time, so more would only hold other questions up."""
+        if self.job_concurrency is not None:
+            return self.job_concurrency
+        return 4 if self.endpoint("coder") else 1
 
     def endpoint(self, role: Role) -> Endpoint | None:
         """None where the embedded model serves. What is said of the main server applies to it alone."""

@@ -9,7 +9,6 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
-from app.access import LOCAL_TENANT
 from app.intake import Upload
 from app.schemas.answers import Answer, QuestionFields
 from app.schemas.tables import TableFields
@@ -33,8 +32,7 @@ async def ask(settings: Settings, files: list[Path], reading: Reading, fields: Q
         table_fields = TableFields.model_validate({"reading": reading})
         uploads = [Upload(stack.enter_context(path.open("rb")), path.name, table_fields) for path in files]
         async with Service(settings.model_copy(update={"data_dir": folder})).running() as service:
-            store = service.data.store(LOCAL_TENANT)
-            return await service.answer(store, fields, uploads, show_step, loading_seconds=None)
+            return await service.answer(None, fields, uploads, show_step, loading_seconds=None)
 
 
 def show_answer(answer: Answer) -> None:

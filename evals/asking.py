@@ -46,7 +46,7 @@ class ServiceAsker:
         question = {"question": inputs.question, "task": inputs.task, "context": inputs.full_context()}
         try:
             tables = [{"id": id} for id in await self._uploads[key]]
-            request = {**question, **self._fields, "tables": tables, "store": False}
+            request = {**question, **self._fields, "tables": tables, "store": False, "cache": False}
             answer = await post(self._http, "/v1/answers", json=request)
         except RequestFailed as error:
             return Outcome(error=str(error))

@@ -46,6 +46,8 @@ async def own_service(settings: Mapping[str, str], log: Path) -> AsyncIterator[h
                 **os.environ,
                 **settings,
                 "TABLEWRIGHT_DATA_DIR": data,
+                # An operator's own store is left alone: an empty setting counts as unset.
+                **{f"TABLEWRIGHT_{name}_URL": "" for name in ("DATABASE", "STORAGE", "S3_ENDPOINT")},
                 "TABLEWRIGHT_API_KEYS": f"eval:{key}",
             },
             stdin=asyncio.subprocess.DEVNULL,

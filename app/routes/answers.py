@@ -55,4 +55,4 @@ async def stream_answer(
 
 @router.get("/answers/{id}")
 def get_answer(id: str, store: TenantStore) -> Answer:
-    return store.answer(id).answer
+    return store.answers.get(id).answer

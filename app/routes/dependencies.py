@@ -2,10 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from app.service import Service
-from app.store import Store
+from app.storage.backend import Backend, tenant_key
+from app.storage.store import Store
+
+Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 async def _service(request: Request) -> Service:
@@ -16,8 +19,9 @@ async def _service(request: Request) -> Service:
 TheService = Annotated[Service, Depends(_service)]
 
 
-async def _store(request: Request, service: TheService) -> Store:
-    return service.data.store(request.scope["tenant"])
+async def _store(request: Request) -> Store:
+    backend: Backend = request.app.state.backend
+    return backend.store(tenant_key(request.scope["tenant"]))
 
 
 TenantStore = Annotated[Store, Depends(_store)]

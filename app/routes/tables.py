@@ -8,15 +8,13 @@ from fastapi import APIRouter, Form, Query
 
 from app.intake import Upload
 from app.problems import ServiceError
-from app.routes.dependencies import TenantStore, TheService
+from app.routes.dependencies import Limit, TenantStore, TheService
 from app.schemas.answers import RunRequest
 from app.schemas.forms import UploadForm, json_object
 from app.schemas.tables import RowPage, Table, TableInput, TablePage, Tables
 from tabular.words import fold, stem
 
 router = APIRouter(tags=["tables"])
-
-Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 @router.post("/tables", status_code=201)
@@ -42,9 +40,8 @@ def list_tables(
     wanted, words = json_object("metadata", metadata), _stems(q)
     matching = (
         table
-        for table in store.tables(before=cursor)
-        if table.expires_at is None
-        and all(key in table.metadata and table.metadata[key] == value for key, value in wanted.items())
+        for table in store.tables.uploaded(before=cursor)
+        if all(key in table.metadata and table.metadata[key] == value for key, value in wanted.items())
         and (not words or words <= _stems(table.name, table.caption or "", *(c.name for c in table.columns)))
     )
     tables = list(islice(matching, limit + 1))
@@ -57,14 +54,14 @@ def _stems(*texts: str) -> set[str]:
 
 @router.get("/tables/{id}")
 def get_table(id: str, store: TenantStore) -> Table:
-    return store.table(id)
+    return store.tables.get(id).table
 
 
 @router.delete("/tables/{id}", status_code=204)
-def delete_table(id: str, service: TheService, store: TenantStore) -> None:
+async def delete_table(id: str, store: TenantStore) -> None:
     """Remove the table, and the answers that were given about it."""
-    store.delete_table(id)
-    service.intake.stored_contents.cache_clear()
+    await asyncio.to_thread(store.tables.delete, id)
+    await store.open_tables.drop_deleted()
 
 
 @router.get("/tables/{id}/rows")
@@ -76,7 +73,7 @@ async def list_rows(
     cursor: Annotated[str, Query(pattern=r"^[0-9]{1,12}$")] = "0",
 ) -> RowPage:
     """The rows of `df`, with values as a run gives them. A page of very large rows holds fewer."""
-    table = await asyncio.to_thread(store.table, id)
+    table = (await asyncio.to_thread(store.tables.get, id)).table
     start = int(cursor)
     code = f"df.iloc[{start}:{start + limit}]"
     page = (await service.run(store, RunRequest(tables=[TableInput(id=id)], code=code))).value

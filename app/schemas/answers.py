@@ -34,6 +34,7 @@ class QuestionFields(BaseModel):
     max_llm_calls: int | None = Field(None, ge=1, le=1000)
     max_tokens: int | None = Field(None, ge=1, le=100_000_000, description="Input and output together.")
     store: bool = Field(True, description="False keeps neither the answer nor the tables sent with it.")
+    cache: bool = Field(True, description="False works the answer out afresh, even if it was asked before.")
 
 
 class AnswerRequest(QuestionFields):
@@ -135,3 +136,4 @@ class Answer(Run):
     warnings: list[TableWarning]
     tables: list[TableReference] = Field(description="In the order in which `program` expects them.")
     usage: Usage
+    cached: bool = Field(False, description="It repeats an earlier answer, and no model was called.")

@@ -1,14 +1,14 @@
 import json
-import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from app.settings import Settings, StartError, load_settings, unknown_settings
 from tests.support.pupils import by_stage
-from tests.support.running_service import COMMAND, environment, running_service, wait_for
+from tests.support.running_service import COMMAND, environment, running_service
 from tests.support.scripted_server import ScriptedServer
 
 ROOT = Path(__file__).parents[2]
@@ -70,23 +70,14 @@ def test_with_the_model_down_tables_work_stay_apart_and_survive_a_kill(tmp_path)
     assert list((tmp_path / "data" / "scratch").iterdir()) == []
 
 
-def test_a_store_of_the_first_format_opens_and_its_expired_tables_go(tmp_path, model):
-    shutil.copytree(Path(__file__).with_name("store_format_1"), tmp_path / "data")
-    with running_service(tmp_path, llm_base_url=model.base_url) as service:
-        [table] = service.get("/v1/tables").json()["tables"]
-        [path] = [p for p in (tmp_path / "data").rglob("ans_*.json") if table["id"] in p.read_text()]
-        answer = service.get(f"/v1/answers/{path.stem}").json()
-        run = service.post("/v1/runs", json={"tables": [{"id": table["id"]}], **answer["program"]}).json()
-        assert (run["value"], run["evidence"]) == (2183, answer["evidence"])
-        wait_for(lambda: len(list((tmp_path / "data").glob("tenants/*/*/*"))) == 2)
-
-
 def test_a_validator_of_its_own_judges_and_the_main_model_stands_in_when_it_is_down(tmp_path, model):
     model.script(by_stage(pandas="df['b'].sum()"))
 
     def judge(service):
         answer = service.post(
-            "/v1/ask", files=FILE, data={"question": "What is the sum of b?", "strategy": "agent"}
+            "/v1/ask",
+            files=FILE,
+            data={"question": "What is the sum of b?", "strategy": "agent", "cache": False},
         )
         return next(check["detail"] for check in answer.json()["checks"] if check["name"] == "validator")
 
@@ -114,6 +105,11 @@ def test_ask_shows_progress_then_the_answer_and_its_code(model):
     assert json.loads(scripted.stdout)["value"] == 105
 
 
+def test_ask_loads_none_of_the_stores_libraries():
+    probe = "import sys, app.cli, app.terminal; print({'sqlalchemy', 'dbos', 'boto3'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-P", "-c", probe], text=True) == "set()\n"
+
+
 def test_inspect_shows_how_a_file_is_read():
     shown = command("inspect", SALES)
     assert "A1:F11" in shown.stdout
@@ -135,6 +131,11 @@ def test_commands_fail_with_the_cause(tmp_path):
         ("API_KEYS", "secret-without-a-name", "name:key"),
         ("LLM_BASE_URL", "localhost:1", "base URL"),
         ("CODER_MODEL", "some", "CODER_BASE_URL"),
+        ("DATABASE_URL", "mysql://user:secret@host/tables", "postgresql://"),
+        ("DATABASE_URL", "postgresql://user:secret@host:port/tables", "postgresql://"),
+        ("STORAGE_URL", "/var/tables", "s3://bucket"),
+        ("S3_ENDPOINT_URL", "http://127.0.0.1:1", "S3_ACCESS_KEY_ID"),
+        ("S3_SECRET_ACCESS_KEY", "secret", "go together"),
         ("SWITCHES", "{", "JSON"),
         ("SWITCHES", '{"agent": {"plnas": 1}}', "PLNAS"),
     ],

@@ -1,0 +1,57 @@
+"""When an earlier answer serves again, and what it then looks like."""
+
+import asyncio
+from dataclasses import asdict
+
+from app.fingerprints import code_digest, digest, folder_stamp
+from app.ids import new_id
+from app.intake import Taken
+from app.role_models import RoleModels
+from app.schemas.answers import Answer, QuestionFields, Step, Usage
+from app.settings import ROLES, OperatingSettings, Settings
+from graphs.known_table import KnownTable
+from graphs.question import Question
+from llms.budget import Budget
+
+# The question's own record holds the turns that `follows` stands for.
+_NOT_IN_THE_KEY = {"store", "cache", "follows"}
+
+
+class CacheKeys:
+    """Every setting and option counts unless it is left out by name, so that a new one is safe by default."""
+
+    def __init__(self, settings: Settings, models: RoleModels) -> None:
+        self._models = models
+        # Keys are dumped as asterisks, so a new key leaves the cache as it was.
+        chosen = settings.model_dump(mode="json", exclude=set(OperatingSettings.model_fields))
+        self._adapter = settings.validator_adapter
+        code = code_digest("app", "graphs", "llms", "sandbox", "tabular")
+        self._service = digest(chosen, code)
+
+    async def key(self, question: Question, fields: QuestionFields, taken: list[Taken]) -> str:
+        """The tenant is not in it: each looks only among its own answers."""
+        options = {
+            name: getattr(fields, name) for name in QuestionFields.model_fields.keys() - _NOT_IN_THE_KEY
+        }
+        tables = [
+            (t.content_key, t.known.name, t.known.caption, t.known.partial, t.known.metadata) for t in taken
+        ]
+        models = await asyncio.gather(*map(self._models.name, ROLES))
+        # The folder may be written, or written again, while the service runs.
+        adapter = await asyncio.to_thread(folder_stamp, self._adapter) if self._adapter else None
+        return digest(self._service, models, adapter, asdict(question), options, tables)
+
+
+def repeated(earlier: Answer, tables: list[KnownTable], seconds: float) -> Answer:
+    """Cites this request's tables, which have the names of the earlier one's, and spent nothing."""
+    ids = {table.name: table.id for table in tables}
+    step = Step(node="cache", summary="The same question was answered before.", seconds=round(seconds, 3))
+    changes = {
+        "id": new_id("ans"),
+        "cached": True,
+        "evidence": [item.model_copy(update={"table": ids[item.table_name]}) for item in earlier.evidence],
+        "tables": [item.model_copy(update={"id": ids[item.name]}) for item in earlier.tables],
+        "steps": [*earlier.steps, step],
+        "usage": Usage.of(Budget(), earlier.usage.model).model_copy(update={"seconds": step.seconds}),
+    }
+    return earlier.model_copy(update=changes)

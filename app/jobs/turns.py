@@ -1,0 +1,93 @@
+"""One try at one of a job's questions: it gets a result, or is put off until things are better."""
+
+import asyncio
+from collections.abc import Iterable
+
+from app.problems import ServiceError, logger, problem_for
+from app.service import Draft, Service
+from app.storage.backend import Backend
+from app.storage.backlog import OpenQuestion, Turn
+from llms.budget import Budget
+from llms.errors import ModelError, ModelUnavailable
+from llms.records import Message, Request, Role
+
+MAX_STRIKES = 4
+MAX_DELAY_SECONDS = 30
+PROBE_SECONDS = 60
+_PROBE = Request([Message("user", "Say OK.")], max_tokens=16)
+_MAIN_ROLES: tuple[Role, ...] = ("coder", "reasoner")
+
+
+class Turns:
+    def __init__(self, service: Service, backend: Backend) -> None:
+        self._service = service
+        self._backend = backend
+        self._backlog = backend.backlog
+        # The other half is always free for those who are waiting for their answer.
+        self._model_slots = asyncio.Semaphore(max(1, service.settings.llm_max_parallel // 2))
+
+    async def take(self, turn: Turn) -> None:
+        """Raises only when the store fails, which leaves the question open."""
+        question = await asyncio.to_thread(self._backlog.start, turn)
+        if question is None:
+            return
+        try:
+            draft = await self._draft(turn, question)
+            if draft is not None:
+                await asyncio.to_thread(self._backlog.succeed, turn, draft.record, draft.cache_key)
+        except Exception as error:
+            problem = problem_for(error)
+            if problem.code in ("storage_full", "storage_unavailable"):
+                await self._put_off(turn, problem.detail)
+            else:
+                await asyncio.to_thread(self._backlog.fail, turn, problem)
+
+    def give_up(self, turn: Turn) -> None:
+        lost = ServiceError("internal", "Every worker that took this question died before it had an answer.")
+        self._backlog.fail(turn, problem_for(lost))
+
+    async def _draft(self, turn: Turn, question: OpenQuestion) -> Draft | None:
+        """None if it was put off."""
+        request = await asyncio.to_thread(question.request)
+        store = self._backend.store(turn.tenant)
+        try:
+            draft = await self._service.draft(
+                store, request, request.tables, loading_seconds=None, model_slots=self._model_slots
+            )
+        except ModelUnavailable as error:
+            if await self._put_off_for_model(turn, question, error):
+                return None
+            raise
+        if draft.outage or (draft.out_of_time and not draft.record.answer.usage.llm_calls):
+            return None if await self._put_off_for_model(turn, question, draft.outage) else draft
+        if draft.out_of_time and not await self._models_answer(_MAIN_ROLES):
+            await self._put_off(turn, "the model has stopped answering")
+            return None
+        return draft
+
+    async def _put_off_for_model(
+        self, turn: Turn, question: OpenQuestion, error: ModelUnavailable | None
+    ) -> bool:
+        """An outage is waited out however long it lasts, but not a model that fails this question alone."""
+        throttled = "HTTP 429" in str(error)
+        strike = not throttled and await self._models_answer(_MAIN_ROLES)
+        if strike and question.strikes + 1 >= MAX_STRIKES:
+            return False
+        # Not the server's own words, which may quote the prompt.
+        await self._put_off(turn, "the model failed" if strike else "the model is unavailable", strike=strike)
+        return True
+
+    async def _models_answer(self, roles: Iterable[Role]) -> bool:
+        """By a real call, since a server can list its models and still fail every request."""
+        try:
+            for role in {self._service.settings.endpoint(role): role for role in roles}.values():
+                async with self._model_slots:
+                    await self._service.models.complete(role, _PROBE, Budget(PROBE_SECONDS))
+        except ModelError:
+            return False
+        return True
+
+    async def _put_off(self, turn: Turn, cause: str, *, strike: bool = False) -> None:
+        seconds = min(MAX_DELAY_SECONDS, 2 ** min(turn.tries, 10) / 2)
+        logger.warning("Question %d of %s waits %g s: %s", turn.position, turn.job_id, seconds, cause)
+        await asyncio.to_thread(self._backlog.put_off, turn, seconds, strike=strike)

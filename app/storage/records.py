@@ -1,0 +1,74 @@
+"""What the database holds as JSON. Fields may be added; any other change needs a new version and a reader."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from app.schemas.answers import Answer
+from app.schemas.tables import Table, TableInput
+from graphs.question import EarlierTurn
+from tabular.description import Description
+
+ORIGINAL = "original"
+
+
+class Record(BaseModel):
+    format_version: Literal[1] = 1
+
+
+class Folder(Record):
+    """Files that are written once, and never changed."""
+
+    id: str
+    sizes: dict[str, int]
+    """By each file's path within the folder."""
+
+
+class ReadingRecord(Record):
+    description: Description
+    """As it was read, before any request's name or caption."""
+
+
+class TableRecord(Record):
+    table: Table
+
+
+class AnswerRecord(Record):
+    answer: Answer
+    earlier: list[EarlierTurn]
+    """The turns that led to it, which a question that follows it is told of."""
+    context: str | None
+    tables: list[TableInput]
+    """With the fields that the request gave them, for a question that follows."""
+    follows: str | None = None
+
+    def as_turn(self) -> EarlierTurn:
+        answer = self.answer
+        return EarlierTurn(answer.question, answer.text, answer.program.code if answer.program else None)
+
+
+class RequestRecord(Record):
+    request: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A file that is to be stored."""
+
+    upload_key: str
+    """Equal for files that are read alike."""
+    describe: Callable[[list[Description]], list[Table]]
+    """Gives the file's tables their ids, and the request's fields."""
+    reread_from: str | None = None
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    table: Table
+    folder: Folder
+    original_id: str
+    upload_key: str
+    position: int
+    """Among the tables of its file."""
