@@ -1,0 +1,79 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.admission import Gate, RateLimit
+from app.problems import ServiceError
+from tests.support.jobs import ticket_question
+from tests.support.running_service import running_service
+from tests.support.scripted_server import Hang
+
+
+def test_an_allowance_comes_back_evenly_and_says_when():
+    now = 0
+    limit = RateLimit(2, lambda: now)
+    for caller in "aab":
+        limit.spend(caller)
+    now = 10
+    with pytest.raises(ServiceError) as raised:
+        limit.spend("a")
+    now += raised.value.retry_seconds
+    assert now in (30, 31)
+    limit.spend("a")
+
+
+@pytest.mark.anyio
+async def test_tenants_take_turns_and_each_has_a_queue_of_its_own():
+    gate, admitted = Gate(1, 3, 60), []
+
+    async def call(tenant):
+        async with gate.place(tenant):
+            admitted.append(tenant)
+            await asyncio.sleep(0)
+
+    async with gate.place("a"):
+        calls = [asyncio.create_task(call(tenant)) for tenant in "aaaabbb"]
+        await asyncio.sleep(0)
+        assert gate.waiting == 6
+        calls[-1].cancel()
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    assert (outcomes[3].code, "".join(admitted)) == ("overloaded", "ababa")
+    assert (gate.active, gate.waiting) == (0, 0)
+
+
+@pytest.mark.anyio
+async def test_a_wait_has_an_end():
+    gate = Gate(1, 1, 0.01)
+    async with gate.place("a"):
+        with pytest.raises(ServiceError, match="stayed busy"):
+            async with gate.place("b"):
+                pass
+    assert (gate.active, gate.waiting) == (0, 0)
+
+
+def test_a_full_queue_and_a_spent_key_are_overloaded_with_retry_after(tmp_path, model):
+    model.script(lambda body: Hang())
+    limits = {"max_active_requests": 1, "max_queued_requests": 0, "rate_limit_per_minute": 3}
+    with (
+        running_service(
+            tmp_path, llm_base_url=model.base_url, api_keys="n:key-1,n:key-2", **limits
+        ) as service,
+        ThreadPoolExecutor() as pool,
+    ):
+        first, second = ({"authorization": f"Bearer key-{n}"} for n in (1, 2))
+        pool.submit(service.post, "/v1/answers", json=ticket_question(1000, max_seconds=3), headers=first)
+        assert model.hanging.wait(30)
+        busy = service.post("/v1/answers", json=ticket_question(1001), headers=first)
+        assert (busy.status_code, busy.json()["code"], busy.headers["retry-after"]) == (
+            429,
+            "overloaded",
+            "5",
+        )
+        run = {"tables": [{"content": "a\n1\n"}], "code": "len(df)"}
+        assert service.post("/v1/runs", json=run, headers=first).json()["value"] == 1
+        spent = service.get("/v1/tables", headers=first)
+        assert (spent.json()["code"], 1 <= int(spent.headers["retry-after"]) <= 20) == ("overloaded", True)
+        assert service.get("/v1/tables", headers=second).status_code == 200
+        assert service.get("/healthz").status_code == 200
+    assert "key-1" not in service.log.read_text()
