@@ -124,7 +124,7 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     try:
         for name, table in shown.items():
             _show(name, table)
-        found = _fetch(code, limits.output_items)
+        found, rows = _fetch_with_rows(query, code, shown, limits.output_items)
     except (duckdb.BinderException, duckdb.CatalogException):
         # Again with everything in sight, so that the error suggests the names that were meant.
         for name, source in _by_name(tables).items():
@@ -138,14 +138,29 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     # Tracing rows takes up to two more queries, which must not cost the run its value.
     can_wait = time.monotonic() - started < limits.seconds / 5
     for name, source in sources.items():
-        if can_wait and name.lower() == query.simple_table():
-            with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
-                rows = _trace_rows(query, name, shown[name], found)
-                citations = [
-                    replace(each, rows=rows) if each.source == source else each for each in citations
-                ]
+        if name.lower() == query.simple_table():
+            if rows is None and can_wait:
+                with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
+                    rows = _trace_rows(query, name, shown[name], found)
+            citations = [replace(each, rows=rows) if each.source == source else each for each in citations]
     used = cells_used(tables, {source: set(columns) for source, columns in read.items()}, citations)
     return replace(_render(found, tables, read, limits), used=used)
+
+
+def _fetch_with_rows(
+    query: Query, code: str, shown: dict[str, pa.Table | Scan], max_rows: int
+) -> tuple[pa.Table, "pd.Index[Any] | None"]:
+    """There may be no time to scan a large table twice, so its rows are traced at once where they can be."""
+    for name, table in shown.items():
+        is_simple = name.lower() == query.simple_table() and not query.may_read_unnamed_columns()
+        if isinstance(table, Scan) and is_simple and (statement := query.with_row_ids()):
+            names = _connection().sql(code).columns
+            _show(name, table.numbered(ROW_ID))
+            with contextlib.suppress(duckdb.BinderException):  # As it will for an aggregate.
+                *columns, rows = _fetch(statement, max_rows).columns
+                return pa.table(columns, names=names), pd.Index(rows.to_numpy())
+            _show(name, table)
+    return _fetch(code, max_rows), None
 
 
 def _trace_rows(query: Query, name: str, table: pa.Table | Scan, found: pa.Table) -> "pd.Index[Any] | None":

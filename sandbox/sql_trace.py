@@ -68,12 +68,12 @@ class Query:
     def columns(self, tables: Tables, source: Source) -> list[str]:
         """The columns of `source` that the statement may read."""
         columns = tables.columns(source)
-        if self._may_read_unnamed_columns() or len({name.lower() for name in columns}) < len(columns):
+        if self.may_read_unnamed_columns() or len({name.lower() for name in columns}) < len(columns):
             return columns
         named = _names(self._root)
         return [name for name in columns if name.lower() in named]
 
-    def _may_read_unnamed_columns(self) -> bool:
+    def may_read_unnamed_columns(self) -> bool:
         if self._root is None or _has(self._root, "STAR", "POSITIONAL_REFERENCE"):
             return True
         # A table's bare name stands for its whole row. `sales.amount` does not.

@@ -15,6 +15,10 @@ from graphs.coding.sql_ties import tie_breakers
 from graphs.guided.examples import LESSONS
 from graphs.known_table import KnownTable, TableContents
 from graphs.question import Question
+from sandbox.frames import Source, Tables
+from sandbox.large_tables import LargeTable
+from sandbox.records import Limits
+from sandbox.sql_run import run_sql
 from tabular.limits import ReadLimits
 from tabular.profile import profile_table
 from tabular.read import read_tables
@@ -81,13 +85,22 @@ def answer(server, sandbox, large):
         "SELECT avg(units) FROM sales WHERE day >= DATE '2024-12-01'",
         "SELECT region, sum(units), max(day)::TIMESTAMP FROM df GROUP BY ALL ORDER BY ALL",
         "SELECT count(*) FROM df a JOIN df b USING (units) WHERE a.region = 'North'",
+        "SELECT units + 1, units, units FROM df WHERE day > '2024-11-30' ORDER BY \"order\" DESC LIMIT 2",
+        "SELECT units FROM df WHERE region = 'Nowhere'",
         "SELECT unitz FROM df",
     ],
 )
 async def test_sql_gives_the_value_and_cells_that_it_gives_on_a_small_table(sandbox, large, small, code):
     found = await sandbox.run("sql", code, [large.files])
     assert found == await sandbox.run("sql", code, [small.files])
-    assert found.value or "unitz" in code
+    assert found.used or "unitz" in code
+
+
+def test_a_lookup_is_traced_even_with_no_time_for_a_second_scan(large):
+    with large.files.data.open("rb", buffering=0) as file:
+        tables = Tables({Source("sales", "df"): LargeTable(file)})
+        found = run_sql("SELECT units FROM df WHERE \"order\" = 'ORD-997'", tables, Limits(seconds=0))
+    assert (found.value, found.used[0].rows) == (997 % 11, [(997, 997)])
 
 
 async def test_stored_types_are_widened_alike_in_every_piece(sandbox, tmp_path):
