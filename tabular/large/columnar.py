@@ -64,7 +64,12 @@ def arrow_batches(path: Path, limits: ReadLimits) -> Batches:
 
 
 def _size(batch: pa.RecordBatch) -> int:
-    return int(batch.nbytes + _BYTES_A_CELL * batch.num_rows * batch.num_columns)
+    def decoded(cells: pa.Array) -> int:
+        if not pa.types.is_dictionary(cells.type):
+            return int(cells.nbytes)
+        return int(len(cells) * cells.dictionary.nbytes // max(len(cells.dictionary), 1))
+
+    return sum(decoded(cells) + _BYTES_A_CELL * len(cells) for cells in batch.columns)
 
 
 def spool_batches(batches: Batches, reading: Reading, spool: Spool, limits: ReadLimits) -> list[list[str]]:

@@ -1,6 +1,8 @@
 """A Parquet file behind the few methods of an Arrow table that need no more than a piece in memory."""
 
 import functools
+import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -28,18 +30,31 @@ class ParquetFile:
         sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
         self.starts = list(accumulate(sizes, initial=0))
         """Each piece's first row, and then the number of rows."""
-        self.remembered = functools.lru_cache(_REMEMBERED_PIECES)(self.piece)
+        self._own = threading.local()
 
-    def piece(self, number: int, name: str, *, encoded: bool = False) -> pa.Array:
-        file = pq.ParquetFile(
-            self._source,
-            metadata=self._metadata,
-            pre_buffer=False,
-            read_dictionary=[name] if encoded else None,
+    def reader(self, encoded: str | None = None) -> pq.ParquetFile:
+        """Making one takes time for each column of the file, so a thread keeps its plain one."""
+        if encoded is None and hasattr(self._own, "reader"):
+            return self._own.reader
+        reader = pq.ParquetFile(
+            self._source, metadata=self._metadata, pre_buffer=False, read_dictionary=encoded and [encoded]
         )
-        # A name with a dot in it would also select the fields of another column.
-        cells = file.read_row_group(number, [name], use_threads=False)[name]
-        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        if encoded is None:
+            self._own.reader = reader
+        return reader
+
+
+def _piece(reader: pq.ParquetFile, number: int, name: str) -> pa.Array:
+    cells = reader.read_row_group(number, [name], use_threads=False)[name]
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+@functools.lru_cache(_REMEMBERED_PIECES)
+def _remembered_piece(file: "weakref.ref[ParquetFile]", number: int, name: str) -> pa.Array:
+    """One bound for all tables, which keeps none of them open."""
+    opened = file()
+    assert opened is not None
+    return _piece(opened.reader(), number, name)
 
 
 @dataclass(frozen=True)
@@ -64,15 +79,15 @@ class ParquetColumn:
             return replace(self, rows=self.rows[place])
         row = self.rows[place]
         number = int(np.searchsorted(self.file.starts, row, "right")) - 1
-        return self.file.remembered(number, self.name)[row - self.file.starts[number]]
+        return _remembered_piece(weakref.ref(self.file), number, self.name)[row - self.file.starts[number]]
 
     def iterchunks(self, *, encoded: bool = False) -> Iterator[pa.Array]:
         """`encoded` gives text as dictionary arrays, which is far quicker where it has few values."""
-        starts = self.file.starts
+        starts, reader = self.file.starts, self.file.reader(self.name if encoded else None)
         for number in range(len(starts) - 1):
             start, stop = max(starts[number], self.rows.start), min(starts[number + 1], self.rows.stop)
             if start < stop:
-                piece = self.file.piece(number, self.name, encoded=encoded)
+                piece = _piece(reader, number, self.name)
                 yield piece[start - starts[number] : stop - starts[number]]
 
     def take(self, positions: Positions) -> pa.ChunkedArray:
@@ -80,7 +95,7 @@ class ParquetColumn:
         rows, starts = positions + self.rows.start, self.file.starts
         parts = np.split(rows, rows.searchsorted(starts[1:-1]))
         pieces = [
-            self.file.piece(number, self.name).take(part - starts[number])
+            _piece(self.file.reader(), number, self.name).take(part - starts[number])
             for number, part in enumerate(parts)
             if len(part)
         ]

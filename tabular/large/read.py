@@ -17,6 +17,7 @@ from tabular.limits import ReadLimits
 from tabular.readers import decoding, delimited, formats
 from tabular.readers.dialect import NO_SEPARATOR
 from tabular.readers.flat import with_warnings
+from tabular.readers.sheets import chosen_sheets
 from tabular.table import Table
 
 _BLOCK_BYTES = 2**22
@@ -52,8 +53,9 @@ class LargeReader(ExitStack):
             return None
         with blaming_the_file(f"{format} file"):
             batches = _COLUMNAR[format](path, self._limits)
-            if batches.size <= self._limits.large_bytes or reading.sheet is not None:
+            if batches.size <= self._limits.large_bytes:
                 return None
+            chosen_sheets([], reading.sheet)
             spool = self._spool()
             paths = columnar.spool_batches(batches, reading, spool, self._limits)
             source = source.model_copy(update={"format": format})
@@ -74,14 +76,14 @@ class LargeReader(ExitStack):
     ) -> list[Table] | None:
         size, limits = path.stat().st_size, self._limits
         # No cell takes less than a byte, and most files are small enough to be told by that alone.
-        if size * (1 + _BYTES_A_CELL) <= limits.large_bytes or reading.sheet is not None:
+        if size * (1 + _BYTES_A_CELL) <= limits.large_bytes:
             return None
         encoding = decoding.encoding_of_blocks(_blocks(path), reading.encoding)
         sample = next(decoding.utf8_blocks(iter([head]), encoding, is_whole=False))
         decoding.require_text(sample)
         sample = sample.removeprefix(codecs.BOM_UTF8)
         format = formats.choose_text_format(formats.without_wrapping(sample), stated, hint, reading.separator)
-        if format not in ("csv", "tsv"):
+        if format not in ("csv", "tsv") or formats.is_fenced(sample):
             return None
         hint_bytes, dialect = delimited.opening_of(sample, reading.separator, is_tsv=format == "tsv")
         width = delimited.usual_width(sample[hint_bytes:], dialect, limits)
@@ -89,6 +91,7 @@ class LargeReader(ExitStack):
         if size + _BYTES_A_CELL * width * lines * size // len(head) <= limits.large_bytes:
             return None
 
+        chosen_sheets([], reading.sheet)
         blocks = decoding.utf8_blocks(_blocks(path), encoding)
         if encoding != "utf-8":
             path = self._write(blocks)

@@ -150,6 +150,10 @@ def binary_format(content: bytes) -> str | None:
     raise ReadError("unsupported_format", "The zip archive is neither a workbook nor a single table file.")
 
 
+def is_fenced(content: bytes) -> bool:
+    return _FENCE.match(content) is not None
+
+
 def without_wrapping(content: bytes) -> bytes:
     """Blanks out a code fence around the whole text, and comments above JSON. Lines keep their numbers."""
     if fence := _FENCE.match(content):

@@ -224,6 +224,16 @@ def test_a_bad_large_file_is_refused_with_its_cause(tmp_path, content, options, 
     assert raised.value.code == code
 
 
+def test_a_fenced_file_and_a_small_one_with_a_long_dictionary_are_read_in_memory(read_both):
+    names = pa.DictionaryArray.from_arrays(pa.array([0] * 2000, pa.int8()), ["a", *map(str, range(99))])
+    for content, count in (
+        (text("```csv", HEADER, *ROWS, "```"), COUNT),
+        (arrow(pa.table({"n": names})), 2000),
+    ):
+        table, _ = read_both(content)
+        assert (table.is_large, table.data.num_rows) == (False, count)
+
+
 def test_only_a_large_table_takes_the_new_format(read_both, tmp_path):
     _, small = read_both(late())
     small.save(tmp_path / "small")
