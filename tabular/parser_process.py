@@ -91,6 +91,7 @@ class _Supervisor:
 
 class Parser:
     def __init__(self, limits: ReadLimits = ReadLimits(), max_parallel: int = 2) -> None:  # noqa: B008
+        self.limits = limits
         self._supervisors = [_Supervisor(limits) for _ in range(max_parallel)]
         self._idle: asyncio.LifoQueue[_Supervisor] = asyncio.LifoQueue()
         for supervisor in self._supervisors:
