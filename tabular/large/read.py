@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO
 
-from tabular.addresses import parse_range
+from tabular.addresses import Area, parse_range
 from tabular.description import Reading, Source
 from tabular.errors import blaming_the_file
 from tabular.large import columnar, text_pieces
@@ -101,18 +101,8 @@ class LargeReader(ExitStack):
                 pass
         start, stop = _text_bounds(path)
         text = text_pieces.Text(path, start + hint_bytes, stop, dialect, width)
-        area = parse_range(reading.range or "A1:")
-        try:
-            spool = self._spool()
-            overlong = text_pieces.spool_rows(
-                text_pieces.split_with_arrow(text, limits), width, area, spool, limits
-            )
-        except text_pieces.NotForArrow:
-            spool.close()
-            spool = self._spool()
-            overlong = text_pieces.spool_rows(
-                text_pieces.split_slowly(text, limits), width, area, spool, limits
-            )
+        with blaming_the_file(f"{format} file"):
+            spool, overlong = self._spool_text(text, parse_range(reading.range or "A1:"))
 
         separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
         reading = reading.model_copy(update={"encoding": encoding, "separator": separator})
@@ -126,6 +116,16 @@ class LargeReader(ExitStack):
             with_warnings(table, delimited.overlong_warning(overlong.first, overlong.count))
             for table in tables
         ]
+
+    def _spool_text(self, text: text_pieces.Text, area: Area) -> tuple[Spool, text_pieces.Overlong]:
+        spool, limits = self._spool(), self._limits
+        try:
+            pieces = text_pieces.split_with_arrow(text, limits)
+            return spool, text_pieces.spool_rows(pieces, text.width, area, spool, limits)
+        except text_pieces.NotForArrow:
+            spool.close()
+        spool, pieces = self._spool(), text_pieces.split_slowly(text, limits)
+        return spool, text_pieces.spool_rows(pieces, text.width, area, spool, limits)
 
     def _spool(self) -> Spool:
         self._folder.mkdir(parents=True, exist_ok=True)
