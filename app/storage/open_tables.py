@@ -60,7 +60,12 @@ class OpenTables:
                 if entry.loading is loading:
                     entry.loading = None
                 raise
-            yield contents
+            try:
+                yield contents
+            except Exception:
+                await self._check_still_there(entry)
+                raise
+            await self._check_still_there(entry)
         finally:
             entry.users -= 1
             if entry.copied_bytes:
@@ -72,6 +77,17 @@ class OpenTables:
         kept = await asyncio.to_thread(self._folders.kept, ids) if ids else set()
         deleted = (self._entries.get(id) for id in ids if id not in kept)
         await self._drop([entry for entry in deleted if entry and entry.idle])
+
+    async def _check_still_there(self, entry: _Entry) -> None:
+        """Files that were deleted under a program make it fail, or mislead, in ways that hide the cause."""
+
+        def check() -> None:
+            with self._folders.explaining_absence(entry.folder.id):
+                for name in entry.folder.sizes:
+                    (entry.path / name).stat()
+
+        if not entry.copied_bytes:
+            await asyncio.to_thread(check)
 
     def _enter(self, folder: Folder) -> _Entry:
         if path := self._files.in_place(folder.id):

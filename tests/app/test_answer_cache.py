@@ -60,6 +60,18 @@ def test_store_false_leaves_nothing_in_the_cache_or_on_the_disk(shared, ask):
     assert ask(question)["cached"] is False
 
 
+@pytest.mark.parametrize("store", [True, False])
+def test_a_question_whose_table_is_deleted_meanwhile_is_not_found(shared, model, ask, store):
+    table = upload_tickets(shared, data={"separator": ","})
+
+    def deleting(body):
+        shared.delete(f"/v1/tables/{table['id']}")
+        return ticket_clerk(body)
+
+    model.script(deleting)
+    assert ask(ticket_question(1204, table, store=store))["code"] == "not_found"
+
+
 @pytest.mark.anyio
 async def test_the_key_follows_models_and_the_settings_of_answers_but_not_those_of_operation(tmp_path):
     async def key(names=None, **settings):

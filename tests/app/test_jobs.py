@@ -101,6 +101,14 @@ def test_a_busy_job_leaves_room_for_questions_and_cancelling_stops_its_calls(sha
     assert outcomes(finished(shared, submit(shared, [ticket_question(1012, tickets)]))) == [3036]
 
 
+def test_a_tenants_job_does_not_wait_for_anothers(shared, model, tickets):
+    model.script(lambda body: Hang(0.2, ticket_clerk(body)))
+    large = submit(shared, [ticket_question(n, tickets) for n in range(1130, 1200)])
+    small = submit(shared, [ticket_question(1013)], **shared.south)
+    assert outcomes(finished(shared, small, **shared.south)) == [3039]
+    assert shared.delete(large).json()["status"] == "cancelled"
+
+
 @pytest.mark.parametrize(
     "fault",
     [Status(500), Status(429), Garbage(), Hang(0.6, Status(500))],

@@ -8,6 +8,7 @@ import psycopg
 from tests.support.jobs import (
     finished,
     outcomes,
+    progress,
     running_worker,
     submit,
     ticket_clerk,
@@ -51,7 +52,7 @@ def test_a_job_has_every_answer_once_and_in_order_though_a_worker_and_an_api_are
 
         table = upload_tickets(doomed_api)
         job = submit(doomed_api, [ticket_question(ticket, table) for ticket in TICKETS])
-        wait_for(lambda: api.get(job, params={"limit": 1}).json()["done"] >= 100, 300)
+        wait_for(lambda: progress(api, job)["done"] >= 100, 300)
         half_way.set()
         assert doomed_model.hanging.wait(60)
         doomed_worker.kill()

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 
 from tests.support.graph_runs import prompt_of
@@ -39,8 +40,13 @@ def submit(service, requests, **how):
     return f"/v1/jobs/{response.json()['id']}"
 
 
+def progress(service, job, **how):
+    time.sleep(0.1)  # Eager polling would take the processor from the job.
+    return service.get(job, params={"limit": 1}, **how).json()
+
+
 def finished(service, job, seconds=120, **how):
-    wait_for(lambda: service.get(job, params={"limit": 1}, **how).json()["status"] == "finished", seconds)
+    wait_for(lambda: progress(service, job, **how)["status"] == "finished", seconds)
     return service.get(job, params={"limit": 1000}, **how).json()["results"]
 
 
