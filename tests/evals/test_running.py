@@ -72,6 +72,7 @@ async def test_only_inputs_are_sent_and_programs_are_run_again(write_questions, 
         "effort": "balanced",
         "tables": [{"id": "t1"}, {"id": "t2"}],
         "store": False,
+        "cache": False,
     }
     assert json.loads(sent["/v1/runs"]) == {"tables": answer["tables"], **answer["program"]}
 
