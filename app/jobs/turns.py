@@ -57,7 +57,11 @@ class Turns:
         except ModelUnavailable as error:
             if await self._put_off_for_model(turn, question, error):
                 return None
-            raise
+            # The server's words may quote cells, and this result would outlast the table's deletion.
+            detail = (
+                "The model failed this question, but answers others. Ask it alone to see the server's error."
+            )
+            raise ServiceError("model_unavailable", detail) from None
         if draft.outage or (draft.out_of_time and not draft.record.answer.usage.llm_calls):
             return None if await self._put_off_for_model(turn, question, draft.outage) else draft
         if draft.out_of_time and not await self._models_answer(_MAIN_ROLES):
