@@ -1,6 +1,6 @@
 """False alarms and catches, and the threshold that trades one for the other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,13 @@ from evals.summary import Rate
 from finetune.examples import Example
 
 CHECKS_ALONE = "Checks in code alone"
-MADE, REAL = "Changed programs", "A model's own programs"
+MADE, REAL, REAL_VALUES = "Changed programs", "A model's own", "A model's own, without yes or no"
+_GROUPS: dict[str, Callable[[Example], bool]] = {
+    MADE: lambda example: example.origin != "model",
+    REAL: lambda example: example.origin == "model",
+    # A wrong program gives the right yes or no half of the time, so those labels say little.
+    REAL_VALUES: lambda example: example.origin == "model" and example.case.result not in ("True", "False"),
+}
 # With fewer right programs of a model's own than this, one false alarm would move the threshold far.
 ENOUGH_REAL = 40
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.999
@@ -68,8 +74,8 @@ def compare(
 ) -> list[Figures]:
     """`judges` gives each model's doubt about every example, and its threshold."""
     figures = []
-    for programs in (MADE, REAL):
-        places = [at for at, e in enumerate(examples) if (e.origin == "model") == (programs == REAL)]
+    for programs, belongs in _GROUPS.items():
+        places = [at for at, example in enumerate(examples) if belongs(example)]
         chosen = [examples[at] for at in places]
         if len({example.wrong for example in chosen}) < 2:
             continue

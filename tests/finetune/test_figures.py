@@ -26,7 +26,7 @@ def test_rates_are_given_for_the_checks_the_model_and_both():
         for wrong, checked in ((False, False), (False, False), (True, True), (True, False))
     ]
     figures = compare(examples, {"Tuned": ([0.1, 0.8, 0.1, 0.9], 0.5)})
-    assert [(f.programs, f.false_alarms.count, f.caught.count, f.auc) for f in figures] == [
+    assert [(f.programs, f.false_alarms.count, f.caught.count, f.auc) for f in figures[:3]] == [
         (REAL, 0, 1, None),
         (REAL, 1, 1, 0.625),
         (REAL, 1, 2, None),
