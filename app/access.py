@@ -34,7 +34,8 @@ class Access:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._tenants = settings.tenants_by_key()
-        self._any_host = settings.allow_open_access
+        self._hosts = settings.host_names()
+        self._any_host = settings.allow_open_access and not self._hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and "/v1/" in scope["path"]:
@@ -60,12 +61,15 @@ class Access:
         """With no keys, a web page that the user visits must not be able to call the service."""
         host = headers.get("host", "")
         try:
-            known_host = self._any_host or is_loopback(urlsplit(f"//{host}").hostname or "")
+            name = urlsplit(f"//{host}").hostname or ""
+            known_host = self._any_host or is_loopback(name) or name in self._hosts
             same_origin = "origin" not in headers or urlsplit(headers["origin"]).netloc == host
         except ValueError:
             known_host = same_origin = False
         if not (known_host and same_origin):
             raise ServiceError(
-                "forbidden", "Without API keys, calls must be made to localhost, and from no other site."
+                "forbidden",
+                "Without API keys, calls must be made to localhost or a name in TABLEWRIGHT_ALLOWED_HOSTS, "
+                "and from no other site.",
             )
         return LOCAL_TENANT

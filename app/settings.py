@@ -60,6 +60,7 @@ class OperatingSettings(BaseSettings):
 
     api_keys: SecretStr | None = None
     allow_open_access: bool = False
+    allowed_hosts: str = ""
     rate_limit_per_minute: PositiveInt | None = None
     max_active_requests: PositiveInt = 32
     max_queued_requests: NonNegativeInt = 128
@@ -127,6 +128,7 @@ class Settings(OperatingSettings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.tenants_by_key()
+        self.host_names()
         for role in ROLES:
             if getattr(self, f"{role}_model") and not self.endpoint(role):
                 name = PREFIX + role.upper()
@@ -163,6 +165,18 @@ class Settings(OperatingSettings):
             thinking=self.llm_thinking if main_model else None,
             max_parallel=self.llm_max_parallel,
         )
+
+    def host_names(self) -> set[str]:
+        """As `urlsplit` gives them: in lower case, and an IPv6 address without its brackets."""
+        names = (
+            {name.strip().lower() for name in self.allowed_hosts.split(",")} if self.allowed_hosts else set()
+        )
+        if not all(re.fullmatch(r"[\w.-]+|\[[0-9a-f:.]+\]", name) for name in names):
+            raise ValueError(
+                f"{PREFIX}ALLOWED_HOSTS must look like api,tables.example,[fd00::1], "
+                "with no scheme, port or wildcard"
+            )
+        return {name.strip("[]") for name in names}
 
     def tenants_by_key(self) -> dict[str, str]:
         tenants: dict[str, str] = {}

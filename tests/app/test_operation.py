@@ -136,6 +136,8 @@ def test_commands_fail_with_the_cause(tmp_path):
         ("STORAGE_URL", "/var/tables", "s3://bucket"),
         ("S3_ENDPOINT_URL", "http://127.0.0.1:1", "S3_ACCESS_KEY_ID"),
         ("S3_SECRET_ACCESS_KEY", "secret", "go together"),
+        ("ALLOWED_HOSTS", "api:8000", "no scheme, port"),
+        ("ALLOWED_HOSTS", " , ", "ALLOWED_HOSTS"),
         ("SWITCHES", "{", "JSON"),
         ("SWITCHES", '{"agent": {"plnas": 1}}', "PLNAS"),
     ],
