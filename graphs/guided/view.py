@@ -13,7 +13,7 @@ from graphs.candidate import Program
 from graphs.coding.forms import keep_named_columns
 from graphs.coding.sql_facts import parse_sql
 from graphs.known_table import KnownTable
-from graphs.language.cues import FILLER
+from graphs.language.cues import FILLER, is_cue
 from graphs.study import Study, TableLinks
 from tabular.description import ColumnType
 from tabular.profile import ColumnProfile
@@ -128,7 +128,12 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
             if name not in taken:
                 columns.append(_view_column(known, links, name, columns, schema_only))
     shown = {column.name for column in columns}
-    values = tuple(link for _, links in sources for link in links.values if link.column in shown)
+    values = tuple(
+        link
+        for known, links in sources
+        for link in links.values
+        if link.column in shown and (link.phrase in links.required or not _labels_a_total(known, link))
+    )
     required = (phrase for _, links in sources for phrase in links.required)
     return View(
         columns=tuple(columns),
@@ -143,6 +148,11 @@ def view_for(tables: list[KnownTable], study: Study, *, schema_only: bool) -> Vi
         is_first_table=sources[0][0] is tables[0],
         schema_only=schema_only,
     )
+
+
+def _labels_a_total(known: KnownTable, link: ValueLink) -> bool:
+    """The "total" of "total sales" is no filter: its row is not in `df`, so it would match nothing."""
+    return is_cue(link.phrase) and link.value in known.table.totals[link.column].unique().to_pylist()
 
 
 def _join_keys(many: KnownTable, one: KnownTable) -> tuple[str, str] | None:

@@ -206,6 +206,13 @@ async def test_whatever_the_grammar_yields_in_steps_runs(sandbox, large, questio
         assert (await sandbox.run("sql", program.code, [large.files])).failure is None
 
 
+async def test_the_label_of_a_total_row_is_not_offered_as_a_filter(tmp_path):
+    total = f"Total,,{sum(n % 11 for n in range(1000))},\n"
+    study, view, _ = await guide([large_table(tmp_path, (SALES + total).encode())], QUESTION, "sql")
+    assert [link.value for link in study.tables[0].values] == ["Total", "North"]
+    assert [link.value for link in view.values] == ["North"]
+
+
 def test_every_worked_example_has_a_form_in_steps():
     for example in (e for lessons in LESSONS.values() for lesson in lessons for e in lesson.examples):
         assert example_in_steps(example.sql).count("FROM kept") == 1
