@@ -223,5 +223,6 @@ async def demonstrate(
         else "only measured, not enforced"
     )
     print(f"\nPeak: {trial.peak_mib:,} MiB. The cap of {cap_mib:,} MiB was {held}.")
+    print("The peak adds up each process's resident memory, so it counts shared libraries several times.")
     if trial.faults or kills or (not cap and trial.peak_mib > cap_mib):
         raise EvalError(f"Failed: {', '.join(trial.faults) or 'the memory cap'}.")
