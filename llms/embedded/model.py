@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import secrets
 import sys
@@ -33,8 +34,12 @@ def default_models_dir() -> Path:
     return (cache if cache.is_absolute() else Path.home() / ".cache") / "tablewright" / "models"
 
 
-def _print_to_stderr(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+def _log_or_print(text: str) -> None:
+    logger = logging.getLogger(__name__)
+    if logger.hasHandlers():
+        logger.info("%s", text)
+    else:
+        print(text, file=sys.stderr, flush=True)
 
 
 class EmbeddedModel:
@@ -47,7 +52,7 @@ class EmbeddedModel:
         context_tokens: int = 8192,
         cache_mib: int = 2048,
         threads: int | None = None,
-        report: Callable[[str], None] = _print_to_stderr,
+        report: Callable[[str], None] = _log_or_print,
         *,
         reply_cache: Path | None = None,
         small: bool | None = None,
