@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.observing import logs
 from app.problems import ServiceError
 from app.settings import Settings, StartError
 
@@ -42,6 +43,7 @@ class Access:
             headers = Headers(scope=scope)
             caller = self._key_holder(headers) if self._tenants else (0, self._local_caller(headers))
             scope["key_number"], scope["tenant"] = caller
+            logs.tag(tenant=scope["tenant"] or None)
         await self._app(scope, receive, send)
 
     def _key_holder(self, headers: Headers) -> tuple[int, str]:

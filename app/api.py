@@ -3,25 +3,32 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from fastapi.telemetry import TelemetryConfig
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
 
 from app.access import Access
 from app.admission import Admission, Limits
+from app.jobs.worker import Worker
 from app.middleware import PROBLEM_TYPE, BodyLimit, Supervision, problem_response
+from app.observing.requests import Observation, Operation
 from app.problems import Problem, ServiceError, invalid_request
 from app.routes import answers, health, jobs, runs, tables
 from app.service import Service
 from app.storage.backend import Backend
+from app.vitals import Vitals
 
-_CODE_BY_STATUS = {404: "not_found", 405: "invalid_request", 413: "too_large"}
+_CODE_BY_STATUS = {404: "not_found", 405: "invalid_request", 408: "invalid_request", 413: "too_large"}
+_V1 = (answers.router, tables.router, runs.router, jobs.router)
+# FastAPI's own telemetry records queries and errors' messages, and other programs' variables can start it.
+_NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
-def create_app(service: Service, backend: Backend) -> FastAPI:
+def create_app(service: Service, backend: Backend, worker: Worker) -> FastAPI:
     settings = service.settings
     app = FastAPI(
         title="Tablewright",
@@ -30,21 +37,38 @@ def create_app(service: Service, backend: Backend) -> FastAPI:
         generate_unique_id_function=_operation_id,
         separate_input_output_schemas=False,
         redoc_url=None,
+        telemetry=_NO_TELEMETRY,
         exception_handlers={RequestValidationError: _invalid_request, HTTPException: _refused},
     )
     app.state.service, app.state.backend, app.state.limits = service, backend, Limits(settings)
+    app.state.vitals = Vitals(backend, worker, app.state.limits)
     problem = {"description": "A problem", "content": {PROBLEM_TYPE: {"schema": Problem.model_json_schema()}}}
     problems: dict[int | str, dict[str, Any]] = {"4XX": problem, "5XX": problem}
     # Only declares the scheme: Access checks keys, before a body is read.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for router in (answers.router, tables.router, runs.router, jobs.router):
+    for router in _V1:
         app.include_router(router, prefix="/v1", responses=problems, dependencies=[bearer])
     app.include_router(health.router)
     app.add_middleware(BodyLimit, file_mib=settings.max_file_mib, json_mib=settings.max_json_mib)
     app.add_middleware(Admission, limits=app.state.limits)
     app.add_middleware(Access, settings=settings)
     app.add_middleware(Supervision)
+    app.add_middleware(Observation, operations=_operations("/v1", *_V1) + _operations("", health.router))
     return app
+
+
+def create_worker_app(service: Service, backend: Backend, worker: Worker) -> FastAPI:
+    """Only /healthz, /readyz and /metrics."""
+    app = FastAPI(openapi_url=None, telemetry=_NO_TELEMETRY, exception_handlers={HTTPException: _refused})
+    app.state.service, app.state.vitals = service, Vitals(backend, worker, None)
+    app.include_router(health.router)
+    app.add_middleware(Supervision)
+    return app
+
+
+def _operations(prefix: str, *routers: APIRouter) -> list[Operation]:
+    routes = [route for router in routers for route in router.routes if isinstance(route, APIRoute)]
+    return [Operation(method, prefix + route.path) for route in routes for method in route.methods or ()]
 
 
 def _operation_id(route: APIRoute) -> str:

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,16 +38,33 @@ def serve(
     from app import serving
 
     with _reported(as_json=False):
-        asyncio.run(serving.serve(_settings(), host, port))
+        asyncio.run(serving.serve(_logged_settings(), host, port))
 
 
 @cli.command()
-def worker() -> None:
-    """Answer the questions of jobs, with no HTTP service. Give it the service's settings."""
+def worker(
+    host: str = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics here.")
+    ] = None,
+) -> None:
+    """Answer the questions of jobs, and take no requests. Give it the service's settings."""
     from app import serving
 
     with _reported(as_json=False):
-        asyncio.run(serving.work(_settings()))
+        asyncio.run(serving.work(_logged_settings(), host, port))
+
+
+@cli.command()
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Check the store, sandbox, model and validator, and say what to fix. The store is only read."""
+    from app.doctor.examination import examine
+
+    findings = asyncio.run(examine(lambda finding: None if as_json else print(finding, flush=True)))
+    healthy = all(finding.state != "failed" for finding in findings)
+    if as_json:
+        print(json.dumps({"ok": healthy, "checks": [asdict(finding) for finding in findings]}, indent=2))
+    raise typer.Exit(0 if healthy else 1)
 
 
 @cli.command()
@@ -115,6 +133,18 @@ def _settings() -> "Settings":
     for warning in unknown_settings():
         print(warning, file=sys.stderr)
     return load_settings()
+
+
+def _logged_settings() -> "Settings":
+    """For the commands that run for long, and whose standard error is a log."""
+    from app.observing import logs
+    from app.settings import load_settings, unknown_settings
+
+    settings = load_settings()
+    logs.configure(settings)
+    for warning in unknown_settings():
+        logs.notices.warning("%s", warning)
+    return settings
 
 
 @contextmanager

@@ -7,14 +7,17 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.observing import logs
 from app.problems import ServiceError, problem_for
 
 PROBLEM_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
+STALLED_BODY_SECONDS = 60
 
 
 def problem_response(error: BaseException) -> JSONResponse:
     problem = problem_for(error)
+    logs.tag(code=problem.code)
     headers = {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
     if problem.status in (429, 503):
         asked = error.retry_seconds if isinstance(error, ServiceError) else None
@@ -23,7 +26,10 @@ def problem_response(error: BaseException) -> JSONResponse:
 
 
 class BodyLimit:
-    """Files spool to disk and JSON is held in memory, so each has its own limit, which the error states."""
+    """Files spool to disk and JSON is held in memory, so each has its own limit, which the error states.
+
+    A body that stops arriving is given up, or its request would keep its place among the active for ever.
+    """
 
     def __init__(self, app: ASGIApp, file_mib: int, json_mib: int) -> None:
         self._app, self._file_mib, self._json_mib = app, file_mib, json_mib
@@ -36,7 +42,7 @@ class BodyLimit:
             "content-type", ""
         )
         mib, setting = (self._file_mib, "FILE") if takes_files else (self._json_mib, "JSON")
-        declared, received = int(headers.get("content-length", 0)), 0
+        declared, received, is_whole = int(headers.get("content-length", 0)), 0, False
 
         def check(size: int) -> None:
             if size > mib * 2**20:
@@ -45,9 +51,15 @@ class BodyLimit:
                 )
 
         async def limited() -> Message:
-            nonlocal received
+            nonlocal received, is_whole
             check(declared)
-            message = await receive()
+            try:
+                async with asyncio.timeout(None if is_whole else STALLED_BODY_SECONDS):
+                    message = await receive()
+            except TimeoutError:
+                detail = f"No more of the body arrived for {STALLED_BODY_SECONDS} seconds."
+                raise HTTPException(408, detail, {"Connection": "close"}) from None
+            is_whole = not message.get("more_body")
             received += len(message.get("body", b""))
             check(received)
             return message
@@ -92,8 +104,10 @@ class Supervision:
         try:
             await work
         except asyncio.CancelledError:
-            if not watcher.done():
-                raise
+            # Either the client has left, or the service is stopping and has waited long enough.
+            if not (watcher.done() or started):
+                stopping = ServiceError("stopping", "The service is stopping. Send the request again.")
+                await problem_response(stopping)(scope, receive, send)
         except Exception as error:
             if started:
                 raise

@@ -32,6 +32,7 @@ STATUS_BY_CODE = {
     "internal": 500,
     "model_unavailable": 503,
     "storage_unavailable": 503,
+    "stopping": 503,
     "storage_full": 507,
 }
 
@@ -82,15 +83,21 @@ def users_input() -> Iterator[None]:
         raise invalid_request(error.errors()) from None
 
 
-def problem_for(error: BaseException) -> Problem:
+def known_error(error: BaseException) -> ServiceError | None:
+    """None for a fault in the service itself."""
     if isinstance(error, ReadError):
-        error = ServiceError(error.code, error.detail)
-    elif isinstance(error, ModelUnavailable):
-        error = ServiceError("model_unavailable", str(error))
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        error = ServiceError("storage_full", "The service's disk is full.")
-    if not isinstance(error, ServiceError):
+        return ServiceError(error.code, error.detail)
+    if isinstance(error, ModelUnavailable):
+        return ServiceError("model_unavailable", str(error))
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return ServiceError("storage_full", "The service's disk is full.")
+    return error if isinstance(error, ServiceError) else None
+
+
+def problem_for(error: BaseException) -> Problem:
+    known = known_error(error)
+    if known is None:
         logger.error("A request failed", exc_info=error)
-        error = ServiceError("internal", "The service failed. Its log has the cause.")
-    detail = error.detail.encode(errors="replace").decode()
-    return Problem(title=HTTPStatus(error.status).phrase, status=error.status, code=error.code, detail=detail)
+        known = ServiceError("internal", "The service failed. Its log has the cause.")
+    detail = known.detail.encode(errors="replace").decode()
+    return Problem(title=HTTPStatus(known.status).phrase, status=known.status, code=known.code, detail=detail)

@@ -15,6 +15,7 @@ from app.answer_cache import CacheKeys, repeated
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
 from app.intake import Intake, Sent
+from app.observing.questions import QuestionWatch, WatchedSandbox, watching_question
 from app.presentation import present
 from app.problems import ServiceError
 from app.reading_options import read_limits
@@ -34,7 +35,6 @@ from llms.budget import Budget
 from llms.errors import ModelUnavailable
 from sandbox.errors import IsolationError
 from sandbox.records import Limits
-from sandbox.runner import Sandbox
 from tabular.parser_process import Parser
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Service:
         self.settings = settings
         self.data = DataFolder(settings.data_dir)
         self.models = RoleModels(settings)
-        self.sandbox = Sandbox(
+        self.sandbox = WatchedSandbox(
             Limits(seconds=settings.run_seconds, memory_mib=settings.run_memory_mib),
             allow_unisolated=settings.allow_unisolated_code,
         )
@@ -136,6 +136,26 @@ class Service:
         loading_seconds: float | None = LOADING_WAIT_SECONDS,
         model_slots: asyncio.Semaphore | None = None,
     ) -> Draft:
+        with watching_question() as watch:
+            draft = await self._draft(watch, store, fields, sent, on_step, loading_seconds, model_slots)
+            watch.answered(draft.record.answer)
+        return draft
+
+    async def _draft(
+        self,
+        watch: QuestionWatch,
+        store: "Store | None",
+        fields: QuestionFields,
+        sent: Sequence[Sent],
+        on_step: Callable[[Step], None] | None,
+        loading_seconds: float | None,
+        model_slots: asyncio.Semaphore | None,
+    ) -> Draft:
+        def note(step: Step) -> None:
+            watch.step(step)
+            if on_step:
+                on_step(step)
+
         question, sent = await self._question(store, fields, sent)
         retention = timedelta(hours=self.settings.inline_retention_hours)
         keep_until = datetime.now(UTC) + retention if fields.store else None
@@ -150,17 +170,17 @@ class Service:
                 key = await self._cache_keys.key(question, fields, taken)
                 if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):
                     answer = repeated(before.answer, tables, time.monotonic() - started)
-                    if on_step:
-                        on_step(Step(**dict(answer.steps[-1])))
+                    note(Step(**dict(answer.steps[-1])))
                     return Draft(_record(answer, question, fields, tables))
 
+            watch.begin_steps()
             models = WatchedModels(self.models, model_slots)
             context = Context(
                 models,
                 self.sandbox,
                 self._budget(fields),
                 tables,
-                Journal(on_step),
+                Journal(note),
                 self.settings.switches,
                 own_validator=self.models.own_validator,
                 schema_only=self.settings.schema_only,

@@ -4,23 +4,25 @@ import asyncio
 import os
 import signal
 import socket
-import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import uvicorn
+from fastapi import FastAPI
 
 from app.access import check_binding
-from app.api import create_app
+from app.api import create_app, create_worker_app
 from app.jobs.worker import Worker
+from app.observing import logs, spans
 from app.service import Service
 from app.settings import Settings, StartError
 from app.storage.backend import Backend
 
-DRAIN_SECONDS = 30
+FAREWELL_SECONDS = 2
 # They mostly wait on the database, the disk or S3. Python's default, a few, would be filled by slow uploads.
 THREADS = 96
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @asynccontextmanager
@@ -28,41 +30,76 @@ async def running(settings: Settings) -> AsyncIterator[tuple[Service, Backend, W
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     async with (
         Service(settings).running() as service,
+        spans.exporting(settings, service.data.process_id),
         Backend(settings, service.data).running() as backend,
         Worker(service, backend).running() as worker,
     ):
         yield service, backend, worker
 
 
-async def work(settings: Settings) -> None:
+async def work(settings: Settings, host: str, port: int | None) -> None:
+    """With a `port`, it can be asked for its health and its metrics."""
     if not settings.job_slots:
         raise StartError("A worker with TABLEWRIGHT_JOB_CONCURRENCY=0 would do nothing.")
-    async with running(settings) as (service, _, _):
-        stopping = asyncio.Event()
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
-        print(f"Tablewright worker {service.data.process_id} is ready.", file=sys.stderr, flush=True)
-        await stopping.wait()
+    with nullcontext() if port is None else _listen(host, port) as listener:
+        async with running(settings) as (service, backend, worker):
+            ready = f"Tablewright worker {service.data.process_id} is ready"
+            if listener:
+                server = _Server(create_worker_app(service, backend, worker), settings, worker)
+                logs.notices.info("%s, with its metrics at %s (/metrics).", ready, _url(host, listener))
+                await server.serve([listener])
+                return
+            stopping = asyncio.Event()
+            for stop in _STOPS:
+                asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
+            logs.notices.info("%s.", ready)
+            await stopping.wait()
+            _announce_stop(settings)
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:
     check_binding(settings, host)
     with _listen(host, port) as listener:
-        async with running(settings) as (service, backend, _):
-            address = (f"[{host}]" if ":" in host else host) + f":{listener.getsockname()[1]}"
+        async with running(settings) as (service, backend, worker):
+            server = _Server(create_app(service, backend, worker), settings, worker)
             isolation = " and ".join(service.sandbox.isolation) or "NO ISOLATION"
-            print(
-                f"Tablewright is at http://{address} (code runs under {isolation}).",
-                file=sys.stderr,
-                flush=True,
-            )
-            config = uvicorn.Config(
-                create_app(service, backend), timeout_graceful_shutdown=DRAIN_SECONDS, lifespan="off"
-            )
-            # uvicorn raises its stopping signal again when it is done, which would cut the clean-up short.
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(stop, lambda *_: None)
-            await uvicorn.Server(config).serve([listener])
+            logs.notices.info("Tablewright is at %s (code runs under %s).", _url(host, listener), isolation)
+            await server.serve([listener])
+
+
+class _Server(uvicorn.Server):
+    """Drains requests and jobs at the same time."""
+
+    def __init__(self, app: FastAPI, settings: Settings, worker: Worker) -> None:
+        config = uvicorn.Config(
+            app,
+            timeout_graceful_shutdown=settings.drain_seconds,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,  # It has each query, which may hold cells.
+        )
+        super().__init__(config)
+        self._settings, self._worker = settings, worker
+        # uvicorn raises its stopping signal again when it is done, which would cut the clean-up short.
+        for stop in _STOPS:
+            signal.signal(stop, self.handle_exit)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        _announce_stop(self._settings)
+        self._worker.drain()
+        await super().shutdown(sockets)
+        # uvicorn doesn't wait for the requests that it cancels, which have yet to tell their clients.
+        if cancelled := self.server_state.tasks:
+            await asyncio.wait(cancelled, timeout=FAREWELL_SECONDS)
+
+
+def _announce_stop(settings: Settings) -> None:
+    logs.notices.info("Stopping. Work in progress has %d seconds to finish.", settings.drain_seconds)
+
+
+def _url(host: str, listener: socket.socket) -> str:
+    return "http://" + (f"[{host}]" if ":" in host else host) + f":{listener.getsockname()[1]}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -14,6 +14,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -66,10 +67,28 @@ class OperatingSettings(BaseSettings):
     max_queued_requests: NonNegativeInt = 128
     queue_seconds: PositiveFloat = 120
 
+    log_level: Literal["info", "warning", "error"] = "info"
+    log_format: Literal["auto", "json", "text"] = "auto"
+    log_sensitive_text: bool = False
+    otlp_endpoint: str | None = None
+    drain_seconds: Annotated[int, Field(ge=0, le=86_400)] = 25
+
     llm_max_parallel: PositiveInt = 8
     models_dir: Path | None = None
     embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
     embedded_threads: PositiveInt | None = None
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: str) -> str:
+        return word.lower()
+
+    @field_validator("otlp_endpoint")
+    @classmethod
+    def _check_collector(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^/@\s?#]+(/[^\s?#]*)?", url):
+            raise ValueError("must look like http://collector:4318")
+        return url
 
     @model_validator(mode="after")
     def _check_store(self) -> Self:

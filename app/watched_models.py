@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from app.observing.questions import watching_model_call
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable
 from llms.models import ModelClient
@@ -23,8 +24,8 @@ class WatchedModels:
             return await self._models.info(role)
 
     async def complete(self, role: Role, request: Request, budget: Budget) -> list[Reply]:
-        async with self._slots or nullcontext():
-            with self._watching(role):
+        with watching_model_call(role, budget), self._watching(role):
+            async with self._slots or nullcontext():
                 replies = await self._models.complete(role, request, budget)
         cut_off = budget.max_tokens is not None and any(reply.cut_off for reply in replies)
         self.short_of_budget |= cut_off or len(replies) < request.n

@@ -10,6 +10,7 @@ from app.storage.backlog import OpenQuestion, Turn
 from llms.budget import Budget
 from llms.errors import ModelError, ModelUnavailable
 from llms.records import Message, Request, Role
+from tabular.errors import ReadError
 
 MAX_STRIKES = 4
 MAX_DELAY_SECONDS = 30
@@ -40,6 +41,7 @@ class Turns:
             if problem.code in ("storage_full", "storage_unavailable"):
                 await self._put_off(turn, problem.detail)
             else:
+                logger.info("question failed", extra={"fields": {"code": problem.code}})
                 await asyncio.to_thread(self._backlog.fail, turn, problem)
 
     def give_up(self, turn: Turn) -> None:
@@ -62,6 +64,12 @@ class Turns:
                 "The model failed this question, but answers others. Ask it alone to see the server's error."
             )
             raise ServiceError("model_unavailable", detail) from None
+        except ReadError as error:
+            if not any(table.id and table.reading for table in request.tables):
+                raise
+            # A reader's words may quote the stored file, and they too would outlast its deletion.
+            detail = "A table can't be read with this `reading`. Ask the question alone to see the cause."
+            raise ServiceError(error.code, detail) from None
         if draft.outage or (draft.out_of_time and not draft.record.answer.usage.llm_calls):
             return None if await self._put_off_for_model(turn, question, draft.outage) else draft
         if draft.out_of_time and not await self._models_answer(_MAIN_ROLES):

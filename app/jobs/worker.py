@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from app.jobs.turns import Turns
+from app.observing import logs, spans
 from app.problems import ServiceError, logger
 from app.service import Service
 from app.storage.backend import Backend
@@ -20,7 +21,8 @@ BUSY_SECONDS = 0.25
 # Lets DBOS note that a workflow has ended, and gathers turns that end together.
 SETTLE_SECONDS = 0.02
 AFTER_FAILURE_SECONDS = 5
-DRAIN_SECONDS = 20
+# For DBOS to note the end of the turns that were cut short.
+CLOSING_SECONDS = 3
 
 
 class Worker:
@@ -45,7 +47,7 @@ class Worker:
             await self.drain()
 
     def drain(self) -> asyncio.Task[None]:
-        """Takes no more questions. Those that don't finish in DRAIN_SECONDS go back to the queue."""
+        """Takes no more questions. Those that don't finish in time go back to the queue."""
         self._draining = self._draining or asyncio.create_task(self._drain())
         return self._draining
 
@@ -55,10 +57,11 @@ class Worker:
             await self._dispatcher
         if self._queue is None:
             return
-        wait_seconds = DRAIN_SECONDS + 5 if self.running_turns else 0
+        seconds = self._settings.drain_seconds
+        wait_seconds = seconds + CLOSING_SECONDS if self.running_turns else 0
         closing = asyncio.create_task(asyncio.to_thread(self._queue.close, wait_seconds))
         if self.running_turns:
-            _, unfinished = await asyncio.wait(self.running_turns, timeout=DRAIN_SECONDS)
+            _, unfinished = await asyncio.wait(self.running_turns, timeout=seconds)
             for task in unfinished:
                 task.cancel()
         await closing
@@ -105,8 +108,11 @@ class Worker:
         if self._draining or task is None:
             return
         self.running_turns[task] = turn
+        place = {"job_id": turn.job_id, "index": turn.position}
         try:
-            await self._turns.take(turn)
+            with spans.span("job question") as span, logs.tagged(**place, trace_id=spans.trace_id(span)):
+                span.set_attributes({"tablewright.job_id": turn.job_id, "tablewright.index": turn.position})
+                await self._turns.take(turn)
         except Exception as error:
             unforeseen = not isinstance(error, ServiceError)
             logger.warning(

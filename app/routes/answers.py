@@ -9,6 +9,7 @@ from fastapi import APIRouter, Form
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.intake import Upload
+from app.observing import logs
 from app.problems import problem_for
 from app.routes.dependencies import TenantStore, TheService
 from app.schemas.answers import Answer, AnswerRequest
@@ -46,7 +47,9 @@ async def stream_answer(
         while step := await steps.get():
             yield ServerSentEvent(event="step", data=asdict(step))
         if error := work.exception():
-            yield ServerSentEvent(event="error", data=problem_for(error))
+            problem = problem_for(error)
+            logs.tag(code=problem.code)
+            yield ServerSentEvent(event="error", data=problem)
         else:
             yield ServerSentEvent(event="answer", data=work.result())
     finally:

@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request
 from app.service import Service
 from app.storage.backend import Backend, tenant_key
 from app.storage.store import Store
+from app.vitals import Vitals
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
@@ -17,6 +18,14 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+
+
+async def _vitals(request: Request) -> Vitals:
+    vitals: Vitals = request.app.state.vitals
+    return vitals
+
+
+TheVitals = Annotated[Vitals, Depends(_vitals)]
 
 
 async def _store(request: Request) -> Store:

@@ -1,9 +1,14 @@
-"""Liveness and readiness."""
+"""Liveness, readiness and metrics."""
+
+import asyncio
 
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
-from app.routes.dependencies import TheService
+from app.observing import metrics
+from app.routes.dependencies import TheService, TheVitals
 
 router = APIRouter(tags=["health"])
 
@@ -19,6 +24,7 @@ class Readiness(BaseModel):
     validator: str | None = Field(description="The model that judges answers at present.")
     validator_tuned: bool = Field(description="False where that model is only prompted to judge.")
     isolation: list[str]
+    store: bool = Field(description="Whether the database and the file storage answer.")
 
 
 @router.get("/healthz")
@@ -28,10 +34,11 @@ async def get_health() -> Health:
 
 
 @router.get("/readyz", responses={503: {"model": Readiness}})
-async def get_readiness(service: TheService, response: Response) -> Readiness:
-    """503 until the model answers."""
+async def get_readiness(service: TheService, vitals: TheVitals, response: Response) -> Readiness:
+    """503 unless the model and the store answer."""
     models = service.models
-    fault = await models.fault("coder", "reasoner")
+    model_fault, store_fault = await asyncio.gather(models.fault("coder", "reasoner"), vitals.store_fault())
+    fault = store_fault or model_fault
     validator_fault = await models.fault("validator") if models.own_validator else None
     response.status_code = 503 if fault else 200
     return Readiness(
@@ -41,4 +48,12 @@ async def get_readiness(service: TheService, response: Response) -> Readiness:
         validator=await models.name("reasoner" if validator_fault else "validator"),
         validator_tuned=models.is_tuned("validator") and not validator_fault,
         isolation=service.sandbox.isolation,
+        store=store_fault is None,
     )
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def get_metrics(vitals: TheVitals) -> Response:
+    """This process's metrics, in Prometheus's text format."""
+    await vitals.measure_queues()
+    return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

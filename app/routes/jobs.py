@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 
+from app.observing import logs
 from app.routes.dependencies import Limit, TenantStore
 from app.schemas.jobs import Job, JobRequest
 
@@ -18,7 +19,9 @@ IdempotencyKey = Annotated[
 @router.post("/jobs", status_code=202)
 def create_job(request: JobRequest, store: TenantStore, idempotency_key: IdempotencyKey = None) -> Job:
     """Answer many questions in the background. Once accepted, a job outlives any crash."""
-    return store.jobs.get(store.jobs.add(request.requests, idempotency_key))
+    job_id = store.jobs.add(request.requests, idempotency_key)
+    logs.tag(job_id=job_id)
+    return store.jobs.get(job_id)
 
 
 @router.get("/jobs/{id}")

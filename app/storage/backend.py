@@ -40,7 +40,7 @@ class Backend:
         self.data = data
         url = settings.database_url
         self.database = Database(url.get_secret_value() if url else None, data.root)
-        self.files = _files(settings, data)
+        self.files = files_for(settings, data)
         self.folders = Folders(self.database, self.files, data.process_id)
         self.backlog = Backlog(self.database)
         self.heartbeat = Heartbeat(
@@ -88,6 +88,12 @@ class Backend:
             upkeep.cancel()
             await asyncio.to_thread(self.close)
 
+    def probe(self) -> None:
+        """Raises ServiceError unless the database and the files answer."""
+        self.heartbeat.living()
+        if not self.files.exists():
+            raise ServiceError("storage_unavailable", "The bucket, or the folder of files, is gone.")
+
     def sweep(self) -> None:
         self._delete_expired_jobs()
         self._delete_expired_tables()
@@ -130,7 +136,7 @@ class Backend:
                 return
 
 
-def _files(settings: Settings, data: DataFolder) -> Files:
+def files_for(settings: Settings, data: DataFolder) -> Files:
     if settings.storage_url is None:
         return LocalFiles(data.root / "files")
     from app.storage.s3_files import S3Files

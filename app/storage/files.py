@@ -13,6 +13,9 @@ class Files(Protocol):
     def check(self) -> None:
         """Raises ServiceError or OSError unless files can be kept."""
 
+    def exists(self) -> bool:
+        """Whether the folder or the bucket is there. Changes nothing."""
+
     def put(self, folder: Folder, source: Path) -> None:
         """Once this returns, the files outlive a crash. `source` is left as it was."""
 
@@ -33,6 +36,9 @@ class LocalFiles:
     def check(self) -> None:
         self._root.mkdir(exist_ok=True)
         _sync(self._root.parent)
+
+    def exists(self) -> bool:
+        return self._root.is_dir()
 
     def put(self, folder: Folder, source: Path) -> None:
         target = self.in_place(folder.id)

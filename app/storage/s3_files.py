@@ -61,6 +61,16 @@ class S3Files:
                     self._client.create_bucket(Bucket=self._bucket)
                 self._client.head_bucket(Bucket=self._bucket)
 
+    def exists(self) -> bool:
+        with _explained():
+            try:
+                self._client.head_bucket(Bucket=self._bucket)
+            except ClientError as error:
+                if _code(error) not in _MISSING:
+                    raise
+                return False
+        return True
+
     def put(self, folder: Folder, source: Path) -> None:
         with _explained():
             for name in folder.sizes:
@@ -114,5 +124,5 @@ def _explained() -> Iterator[None]:
         reply = next((e for e in (error, error.__context__) if isinstance(e, ClientError)), None)
         if reply and _code(reply) in _FULL:
             raise ServiceError("storage_full", "The file storage is full.") from error
-        logger.warning("The file storage failed: %s", error)
+        logger.warning("The file storage failed: %s", str(error))
         raise ServiceError("storage_unavailable", "The file storage is not answering, or refuses.") from error

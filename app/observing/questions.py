@@ -1,0 +1,138 @@
+"""Measures a question, its steps, and the model calls and runs within them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from opentelemetry.trace import Span
+from prometheus_client import Histogram
+
+from app.observing import metrics, spans
+from app.problems import known_error
+from app.schemas.answers import Answer
+from graphs.journal import Step
+from llms.budget import Budget
+from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
+from llms.records import Role
+from sandbox.records import Language, RunResult, TableFiles
+from sandbox.runner import Sandbox
+
+_OUTCOMES: dict[type[BaseException], str] = {
+    asyncio.CancelledError: "cancelled",
+    BudgetSpent: "budget_spent",
+    ContextOverflow: "context_overflow",
+    ModelUnavailable: "model_unavailable",
+}
+_logger = logging.getLogger("tablewright.answers")
+_current: ContextVar["QuestionWatch | None"] = ContextVar("question", default=None)
+
+
+class QuestionWatch:
+    def __init__(self, span: Span) -> None:
+        self._span = span
+        self._step_span: Span | None = None
+        self._step_began = time.time_ns()
+        self._counted = {"input": 0, "cached_input": 0, "output": 0}
+
+    def begin_steps(self) -> None:
+        self._step_began = time.time_ns()
+
+    def step_span(self) -> Span:
+        """A step is named only when it ends, so its span is opened without a name of its own."""
+        if self._step_span is None:
+            self._step_span = spans.start("node unfinished", self._span, self._step_began)
+        return self._step_span
+
+    def step(self, step: Step) -> None:
+        metrics.node_seconds.labels(step.node).observe(step.seconds)
+        self.step_span().update_name(f"node {step.node}")
+        self.end_step()
+
+    def end_step(self) -> None:
+        if self._step_span is not None:
+            self._step_span.end()
+        self._step_span, self._step_began = None, time.time_ns()
+
+    def count_tokens(self, budget: Budget) -> None:
+        spent = (budget.input_tokens, budget.cached_tokens, budget.output_tokens)
+        for kind, total in zip(self._counted, spent, strict=True):
+            metrics.tokens.labels(kind).inc(max(0, total - self._counted[kind]))
+            self._counted[kind] = total
+
+    def answered(self, answer: Answer) -> None:
+        metrics.answers.labels(answer.status, str(answer.cached).lower()).inc()
+        fields = {
+            "answer_id": answer.id,
+            "answer_status": answer.status,
+            "strategy": answer.strategy,
+            "cached": answer.cached,
+            **answer.usage.model_dump(include={"llm_calls", "input_tokens", "output_tokens", "seconds"}),
+        }
+        self._span.set_attributes({f"tablewright.{name}": value for name, value in fields.items()})
+        _logger.info("answer", extra={"fields": fields})
+
+
+@contextmanager
+def watching_question() -> Iterator[QuestionWatch]:
+    with spans.span("question") as span:
+        watch = QuestionWatch(span)
+        token = _current.set(watch)
+        try:
+            yield watch
+        except BaseException as error:
+            metrics.failed_questions.labels(_outcome(error)).inc()
+            raise
+        finally:
+            watch.end_step()
+            _current.reset(token)
+
+
+@contextmanager
+def watching_model_call(role: Role, budget: Budget) -> Iterator[None]:
+    try:
+        with _timed("model call", metrics.model_call_seconds, "role", role):
+            yield
+    finally:
+        if watch := _current.get():
+            watch.count_tokens(budget)
+
+
+class WatchedSandbox(Sandbox):
+    async def run(
+        self, language: Language, code: str, tables: Sequence[TableFiles], *, seconds: float | None = None
+    ) -> RunResult:
+        with _timed("run", metrics.run_seconds, "language", language) as timing:
+            result = await super().run(language, code, tables, seconds=seconds)
+            if result.failure:
+                timing.outcome = result.failure.kind
+        return result
+
+
+@dataclass
+class _Timing:
+    outcome: str = "ok"
+
+
+@contextmanager
+def _timed(name: str, seconds: Histogram, label: str, value: str) -> Iterator[_Timing]:
+    watch, timing, started = _current.get(), _Timing(), time.monotonic()
+    with spans.span(name, watch.step_span() if watch else None) as span:
+        try:
+            yield timing
+        except BaseException as error:
+            timing.outcome = _outcome(error)
+            raise
+        finally:
+            seconds.labels(value, timing.outcome).observe(time.monotonic() - started)
+            span.set_attributes({f"tablewright.{label}": value, "tablewright.outcome": timing.outcome})
+
+
+def _outcome(error: BaseException) -> str:
+    if named := next((name for kind, name in _OUTCOMES.items() if isinstance(error, kind)), None):
+        return named
+    known = known_error(error)
+    return known.code if known else "internal"
