@@ -187,6 +187,24 @@ def reading_speed(context: typer.Context) -> None:
 
 
 @cli.command()
+def load(
+    clients: Annotated[int, Option(min=1, max=1024)] = 64,
+    seconds: Annotated[float, Option(min=0, max=86_400, help="Of load. 0 leaves it out.")] = 300,
+    delay: Annotated[float, Option(min=0, max=60, help="The seconds of each model call.")] = 0.2,
+    rounds: Annotated[int, Option(min=1, max=10_000, help="Of one question and one run, alone.")] = 50,
+    upload_mib: Annotated[int, Option(min=0, max=4000, help="The large upload. 0 leaves it out.")] = 200,
+    database_url: Annotated[str | None, Option(help="A PostgreSQL database that is not in use.")] = None,
+    s3_url: Annotated[str | None, Option(help="An S3 server, as http://KEY_ID:SECRET@host:port.")] = None,
+) -> None:
+    """Put a service of its own under load, with a scripted model of fixed delay."""
+    from evals.load import Plan, print_load
+    from evals.load_service import store_settings
+
+    plan = Plan(clients, seconds, delay, rounds, upload_mib)
+    _complete(print_load(plan, store_settings(database_url, s3_url)))
+
+
+@cli.command()
 def large_table(
     rows: Annotated[int, Option(min=1000, max=500_000_000)] = 50_000_000,
     format: Literal["csv", "parquet"] = "csv",
