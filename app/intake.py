@@ -63,7 +63,7 @@ class Intake:
     def __init__(self, parser: Parser, scratch: Path) -> None:
         self._parser = parser
         self._scratch = scratch
-        self._reader_version = code_digest("tabular")
+        self._reader_version = digest(code_digest("tabular"), parser.limits.large_bytes)
 
     async def add(self, store: "Store", upload: Upload) -> list[Table]:
         async with self._workspace() as workspace:

@@ -9,7 +9,7 @@ from tabular.limits import ReadLimits
 
 
 def read_limits(settings: Settings) -> ReadLimits:
-    limits = ReadLimits(file_bytes=settings.max_file_mib * 2**20)
+    limits = ReadLimits(file_bytes=settings.max_file_mib * 2**20, run_memory_mib=settings.run_memory_mib)
     return replace(
         limits,
         seconds=settings.read_seconds or limits.seconds,

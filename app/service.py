@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import langsmith
 
@@ -236,6 +236,13 @@ class Service:
                 raise ServiceError(result.failure.kind, describe_failure(result.failure))
             evidence = await asyncio.to_thread(evidence_for, result.used, tables)
         return Run(value=result.value, type=result.type, evidence=evidence, truncated=result.truncated)
+
+    async def rows(self, store: "Store", table_id: str, start: int, count: int) -> dict[str, Any]:
+        async with self.intake.tables(store, [TableInput(id=table_id)], keep_until=None) as (taken,):
+            result = await self.sandbox.rows(taken.known.files, start, count)
+        if result.failure:
+            raise ServiceError(result.failure.kind, describe_failure(result.failure))
+        return dict(result.value)
 
     def _budget(self, fields: QuestionFields) -> Budget:
         served, embedded, calls = DEFAULT_BUDGETS[fields.effort]

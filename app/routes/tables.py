@@ -9,9 +9,8 @@ from fastapi import APIRouter, Form, Query
 from app.intake import Upload
 from app.problems import ServiceError
 from app.routes.dependencies import Limit, TenantStore, TheService
-from app.schemas.answers import RunRequest
 from app.schemas.forms import UploadForm, json_object
-from app.schemas.tables import RowPage, Table, TableInput, TablePage, Tables
+from app.schemas.tables import RowPage, Table, TablePage, Tables
 from tabular.words import fold, stem
 
 router = APIRouter(tags=["tables"])
@@ -75,8 +74,7 @@ async def list_rows(
     """The rows of `df`, with values as a run gives them. A page of very large rows holds fewer."""
     table = (await asyncio.to_thread(store.tables.get, id)).table
     start = int(cursor)
-    code = f"df.iloc[{start}:{start + limit}]"
-    page = (await service.run(store, RunRequest(tables=[TableInput(id=id)], code=code))).value
+    page = await service.rows(store, id, start, limit)
     end = start + len(page["rows"])
     if end == start < table.row_count:
         raise ServiceError("too_large", f"Row {start} is too large to send. Read parts of it with /v1/runs.")
