@@ -19,6 +19,7 @@ services:
     environment:
       # Only this machine and the sibling containers can reach the port. Keys, if set, are still required.
       TABLEWRIGHT_ALLOW_OPEN_ACCESS: "true"
+      TABLEWRIGHT_ALLOWED_HOSTS: ${ALLOWED_HOSTS:-api}
     volumes:
       - data:/data
       - cache:/cache

@@ -30,16 +30,49 @@ x-vllm: &vllm
 
 services:
   api:
-    extends: { file: docker-compose.api.yml, service: api }
-    environment:
+    extends: &api { file: docker-compose.api.yml, service: api }
+    environment: &settings
+      TABLEWRIGHT_DATABASE_URL: postgresql://tablewright:${POSTGRES_PASSWORD:-tablewright}@database/tablewright
+      TABLEWRIGHT_JOB_CONCURRENCY: "0"
       TABLEWRIGHT_LLM_BASE_URL: http://model:8000/v1
       TABLEWRIGHT_LLM_MODEL: &main-model ${MAIN_MODEL:-Qwen/Qwen3.8-27B-FP8}
       TABLEWRIGHT_LLM_KIND: vllm
       TABLEWRIGHT_VALIDATOR_BASE_URL: http://validator:8000/v1
       TABLEWRIGHT_VALIDATOR_MODEL: validator
       TABLEWRIGHT_VALIDATOR_ADAPTER: /adapters/validator
-    volumes:
+    depends_on: &database
+      database: { condition: service_healthy }
+    volumes: &stored
+      - files:/data
       - adapters:/adapters:ro
+
+  worker:
+    extends: *api
+    image: tablewright-worker:local
+    command: [worker]
+    ports: !reset []
+    healthcheck: { disable: true }
+    environment:
+      <<: *settings
+      TABLEWRIGHT_JOB_CONCURRENCY: ${JOB_CONCURRENCY:-4}
+    depends_on: *database
+    volumes: *stored
+    deploy:
+      replicas: ${WORKERS:-2}
+
+  database:
+    image: postgres:17.6-bookworm
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: tablewright
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-tablewright}
+    healthcheck:
+      # Over TCP, since the server that sets the database up listens on a socket only.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=tablewright]
+      interval: 5s
+      start_period: 60s
+    volumes:
+      - database:/var/lib/postgresql/data
 
   train:
     <<: *gpu
@@ -100,4 +133,5 @@ services:
 volumes:
   adapters:
   cache:
-  data:
+  database:
+  files:

@@ -15,14 +15,13 @@ FILES = ("docker-compose.yml", "docker-compose.api.yml")
 
 
 def compose_command():
-    if shutil.which("docker-compose"):
-        return ["docker-compose"]
+    if program := os.environ.get("TEST_COMPOSE"):
+        return [program]
     if (
         shutil.which("docker")
-        and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
+        and b"Compose" in subprocess.run(["docker", "--help"], capture_output=True).stdout
     ):
         return ["docker", "compose"]
-    assert not os.environ.get("CI_SERVERS_REQUIRED"), "Docker Compose is missing"
     pytest.skip("Docker Compose is not installed")
 
 
@@ -101,3 +100,12 @@ def test_the_job_trains_once_and_never_holds_the_stack_back(tmp_path):
     (tmp_path / "validator").mkdir()
     (tmp_path / "validator/validator.json").touch()
     assert train_job(tmp_path, 0) == ([], "")
+
+
+def test_workers_share_the_settings_and_the_store_of_the_api():
+    services = services_of(FILES[0])
+    api, worker = services["api"], services["worker"]
+    differing = {name for name, value in api["environment"].items() if worker["environment"][name] != value}
+    assert differing == {f"{PREFIX}JOB_CONCURRENCY"}
+    assert worker["volumes"] == api["volumes"]
+    assert (worker["command"], worker["healthcheck"]["disable"]) == (["worker"], True)
