@@ -11,7 +11,7 @@ from graphs.guided.gbnf import Grammar
 from graphs.guided.queries import Query, QuerySearch
 from graphs.guided.shapes import COUNT, Shape
 from graphs.guided.view import View, ViewColumn
-from graphs.language.cues import Cues
+from graphs.language.cues import YEARS, Cues
 
 MAX_CLAIMS = 16
 
@@ -107,8 +107,8 @@ class _Builder:
         if "difference" in self.search.asked and self.conditions.pair:
             first, second = self._each_of_pair()
             return [self._between(first, "-", second), self._between(second, "-", first)]
-        if neighbours := self._neighbours():
-            return neighbours
+        if by_order := self._neighbours() or self._first_or_last():
+            return by_order
         results = {"number", "item", "list", "table"}
         if cues.item_count and cues.item_count > 1:
             results = {"list"}
@@ -146,6 +146,28 @@ class _Builder:
         return [
             f"df[{self._either(outs)}].shift({-cues.step})[{self._mask(self.conditions.required)}].iloc[0]"
         ]
+
+    def _first_or_last(self) -> list[str]:
+        """A cell of the first or last row: by date if there is one, as a table may run newest first."""
+        cues, view, required = self.cues, self.view, self.conditions.required
+        if self.sql or cues.place is None or cues.counting or cues.item_count or cues.direction:
+            return []
+        if self.search.asked != {"rank"} or any(cues.words["rank"] & {*p.split()} for p in view.required):
+            return []
+        tested = {tests[0].column.name for tests in required if len(tests) == 1}
+        free = [column for column in view.columns if column.name not in tested]
+        outs = [column for column in free if column.name in view.focus]
+        if any(column.type == "number" and column.linked and column not in outs for column in free):
+            return []  # "First by points" is a ranking.
+        rows, out = self._rows(required), self._either([self._name(column) for column in outs or free])
+        dates = [
+            c
+            for c in view.columns
+            if c.type == "date" or (c.profile.minimum in YEARS and c.profile.maximum in YEARS)
+        ]
+        top = _ENDS["largest" if cues.place else "smallest"]["top"]
+        by_date = [f"{rows}.{top}(1, {self._name(date)})[{out}].iloc[0]" for date in dates]
+        return by_date or [f"{rows}[{out}].iloc[{cues.place}]"]
 
     def _filters(self, required: Groups) -> list[Groups]:
         """The ways to filter that take up most of the columns named: as required, or with one test more."""

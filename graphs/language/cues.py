@@ -84,6 +84,10 @@ _COMPARISONS = {
     r"|menos de",
 }
 _STEPS = {-1: "previous|before|above|prior to", 1: "next|after|below"}
+_PLACES = {
+    place: rf"(?<!in ){word}(?! (?:place|names?|half|quarter|round|leg|class|year|month|week|\d))"
+    for place, word in ((0, "first"), (-1, "last"))
+}
 # Words that point at a column without naming it.
 _RELATED = {
     r"young\w*|old|older|oldest|aged": "age year birth date",
@@ -119,6 +123,8 @@ class Cues:
     about_sequence: bool = False
     step: int | None = None
     """1 where it asks for the row after one that it names, and -1 for the row before."""
+    place: int | None = None
+    """0 where it asks for the first row, and -1 for the last."""
     may_rank_by_count: bool = False
     denies: bool = False
     """It says that there is no such row."""
@@ -227,6 +233,7 @@ def read_cues(question: str) -> Cues:
             r"next|previous|consecutive\w*|in a row|what other|(after|before|above|below)(?! \W?\d)"
         ),
         step=next((step for step, cue in _STEPS.items() if says(rf"(?:{cue})(?! \W?\d)")), None),
+        place=next((place for place, cue in _PLACES.items() if says(cue)), None),
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
         ),

@@ -59,7 +59,8 @@ class Case:
 def case_of(question: Question, study: Study, known: KnownTable, code: str, result: str) -> Case:
     """`known` is the likeliest table. Of a wide one, the columns nearest to the question are shown."""
     names = list(known.contents.columns)
-    linked = [link.column for link in (*study.tables[0].values, *study.tables[0].columns)]
+    links = study.tables[0]
+    linked = [link.column for link in links.values] + [link.column for link in links.columns]
     room = MAX_COLUMNS if len(names) <= 2 * MAX_COLUMNS else min(MAX_COLUMNS, len(set(linked)) + 2)
     shown = list(dict.fromkeys([*linked, *names]))[:room]
     earlier = [turn.question for turn in question.earlier]

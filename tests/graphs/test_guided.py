@@ -68,6 +68,11 @@ async def guide(tables, text, language):
             "df['full_name'].shift(1)[df['full_name'] == 'Bo Li'].iloc[0]",
             "df['full_name'].shift(-1)[df['full_name'] == 'Bo Li'].iloc[0]",
         ),
+        (
+            "Who was the last person hired in sales?",
+            "df[df['team'] == 'Sales'].nlargest(1, 'hired')['full_name'].iloc[0]",
+            "df[df['team'] == 'Sales'].nsmallest(1, 'hired')['full_name'].iloc[0]",
+        ),
         ("How many people are in sales?", "len(df[df['team'] == 'Sales'])", "len(df)"),
         (
             "What are the 2 lowest ages?",
@@ -182,3 +187,8 @@ async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp
     async with graph_context(small_server, sandbox, [known_table(tmp_path, STAFF)]) as context:
         conclusion = await answer_question(Question(question, strategy="agent", effort="fast"), context)
     assert doubt in next(check.detail or "" for check in conclusion.checks if check.name == "all_words")
+
+
+async def test_without_dates_the_last_row_is_the_one_listed_last(tmp_path):
+    _, _, rules = await guide([known_table(tmp_path, TEAMS)], "Which team is listed last?", "pandas")
+    assert sample(rules, random.Random(0)) == "df['team'].iloc[-1]"
