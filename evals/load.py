@@ -223,10 +223,10 @@ def describe_load(load: Sustained, clients: int) -> str:
     requests, asked = load.outcomes.total(), load.question_seconds or [float("nan")]
     together, main = zip(*load.memory_mib, strict=True)
     # The first period fills pools and caches.
-    growth = main[-1] / main[1]
+    growth, rate = main[-1] / main[1], requests / load.seconds
     return "\n".join(
         [
-            f"{clients} clients for {load.seconds:.0f} s: {requests:,} calls, {requests / load.seconds:.1f} a second.",
+            f"{clients} clients for {load.seconds:.0f} s: {requests:,} calls, {rate:.1f} a second.",
             f"  Outcomes: {dict(load.outcomes)}; all right: {_verdict(load.outcomes['right'] == requests)}",
             f"  A question: median {median(asked):.2f} s, 99th percentile {_percentile(asked, 99):.2f} s",
             f"  The main process's CPU for each call: {load.main_cpu_seconds / requests * 1000:.1f} ms",
@@ -240,9 +240,9 @@ def describe_load(load: Sustained, clients: int) -> str:
 
 def describe_health(idle: list[float], busy: list[float], seconds: float, mib: int) -> str:
     return (
-        f"/healthz during an upload of {mib} MiB, which took {seconds:.1f} s: median {median(busy) * 1000:.1f} ms "
-        f"({median(busy) / median(idle):.1f} times idle), 99th percentile {_percentile(busy, 99) * 1000:.0f} ms, "
-        f"slowest {max(busy) * 1000:.0f} ms"
+        f"/healthz during an upload of {mib} MiB, which took {seconds:.1f} s:\n"
+        f"  median {median(busy) * 1000:.1f} ms ({median(busy) / median(idle):.1f} times idle), "
+        f"99th percentile {_percentile(busy, 99) * 1000:.0f} ms, slowest {max(busy) * 1000:.0f} ms"
     )
 
 

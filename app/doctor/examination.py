@@ -1,7 +1,6 @@
 """Tries each part that the service needs. One that fails doesn't keep the others from being tried."""
 
 import asyncio
-import logging
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable
@@ -30,7 +29,6 @@ _SUMS: dict[Language, str] = {"pandas": "df['units'].sum()", "sql": "SELECT SUM(
 
 async def examine(tell: Callable[[Finding], None]) -> list[Finding]:
     """Each finding is told as it is made, since a model may take long to load."""
-    logging.getLogger("tablewright").setLevel(logging.CRITICAL)  # The findings say the same.
     findings = []
     async for finding in _findings():
         tell(finding)

@@ -143,7 +143,7 @@ def test_a_client_that_leaves_cancels_its_model_call(service, model, path):
         assert model.hanging.wait(30)
         assert service.get("/healthz").status_code == 200
     assert model.client_left.wait(30)
-    assert "Traceback" not in service.log.read_text()
+    assert '"stack"' not in service.log.read_text()
 
 
 @pytest.mark.parametrize(

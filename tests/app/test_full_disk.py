@@ -57,4 +57,4 @@ def test_a_full_disk_gives_507_loses_nothing_and_still_lets_tables_be_deleted(tm
 
         (disk / "filler").unlink()
         assert outcomes(finished(service, submit(service, [question]))) == [3003]
-    assert "Traceback" not in service.log.read_text()
+    assert '"stack"' not in service.log.read_text()

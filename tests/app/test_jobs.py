@@ -1,5 +1,6 @@
 import threading
 
+import openpyxl
 import pytest
 
 from tests.support.jobs import (
@@ -13,6 +14,7 @@ from tests.support.jobs import (
 )
 from tests.support.running_service import wait_for
 from tests.support.scripted_server import Garbage, Hang, Status
+from tests.support.table_files import saved
 
 
 @pytest.fixture(scope="module")
@@ -131,3 +133,15 @@ def test_a_question_that_the_model_alone_refuses_fails_in_the_end(shared, model,
     model.script(lambda body: Status(400, "filtered") if ticket_in(body) == 1031 else ticket_clerk(body))
     job = submit(shared, [ticket_question(n, tickets) for n in (1030, 1031, 1032)])
     assert outcomes(finished(shared, job)) == [3090, "model_unavailable", 3096]
+
+
+def test_a_jobs_error_keeps_no_words_of_a_stored_file(shared):
+    book = openpyxl.Workbook()
+    book.active.title = "Layoffs"
+    for row in (["team", "people"], ["north", 3], ["south", 4]):
+        book.active.append(row)
+    [table] = shared.post("/v1/tables", files={"file": ("plans.xlsx", saved(book))}).json()["tables"]
+    request = {"question": "How many?", "tables": [{"id": table["id"], "reading": {"sheet": "Hires"}}]}
+    assert "Layoffs" in shared.post("/v1/answers", json=request).json()["detail"]
+    [result] = finished(shared, submit(shared, [request]))
+    assert (result["error"]["code"], "Layoffs" in result["error"]["detail"]) == ("invalid_request", False)

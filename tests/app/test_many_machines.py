@@ -70,4 +70,4 @@ def test_a_job_has_every_answer_once_and_in_order_though_a_worker_and_an_api_are
         assert set(outcomes(finished(api, job))) == {"not_found"}
         wait_for(lambda: not list(copies.glob("*/copies/*")))
     assert worker.returncode == 0
-    assert "Traceback" not in worker.log.read_text() + api.log.read_text()
+    assert '"stack"' not in worker.log.read_text() + api.log.read_text()

@@ -9,11 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import httpx2
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.api import create_worker_app
 from app.observing.logs import Formatter
+from app.schemas.answers import AnswerRequest
 from tests.support.graph_runs import prompt_of
 from tests.support.jobs import finished, submit
 from tests.support.running_service import running_service, wait_for
@@ -217,3 +220,13 @@ def test_an_errors_words_are_logged_only_on_request(logger, as_json):
     assert SECRET not in line
     assert all(word in line for word in ("ValueError", "KeyError", "test_observing.py"))
     assert SECRET in Formatter(as_json=as_json, sensitive=True).format(record)
+
+
+@pytest.mark.anyio
+async def test_a_worker_can_be_scraped_and_serves_nothing_else(backend):
+    backend.store("north").jobs.add([AnswerRequest(question="How many?")] * 3)
+    app = create_worker_app(None, backend, SimpleNamespace(running_turns={}))
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://worker") as http:
+        assert 'tablewright_queue_depth{queue="jobs"} 3.0' in (await http.get("/metrics")).text
+        assert (await http.get("/v1/tables")).status_code == 404
+    backend.probe()
