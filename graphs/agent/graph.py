@@ -11,11 +11,12 @@ from graphs.state import MethodOutput
 from graphs.values import same_value
 
 
-def after_exploring(state: AgentState) -> Literal["probe", "plan"]:
+# Async, because LangGraph would hand a plain function to a thread, which costs more than these do.
+async def after_exploring(state: AgentState) -> Literal["probe", "plan"]:
     return "probe" if state["probes_left"] else "plan"
 
 
-def after_running(state: AgentState) -> Literal["validate", "code", "plan", "finish"]:
+async def after_running(state: AgentState) -> Literal["validate", "code", "plan", "finish"]:
     if state["attempt"].candidate:
         return "validate"
     if state["repairs"] <= state["repairs_per_plan"]:
@@ -23,7 +24,7 @@ def after_running(state: AgentState) -> Literal["validate", "code", "plan", "fin
     return "plan" if state["plans_left"] else "finish"
 
 
-def after_validating(state: AgentState) -> Literal["plan", "finish"]:
+async def after_validating(state: AgentState) -> Literal["plan", "finish"]:
     *earlier, latest = state["candidates"]
     # A model that was told of a fault and reaches the same value again will not be moved by a third telling.
     insists = any(same_value(latest.value, candidate.value) for candidate in earlier)
