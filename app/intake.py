@@ -140,7 +140,8 @@ class Intake:
         try:
             yield workspace
         finally:
-            await asyncio.shield(asyncio.to_thread(shutil.rmtree, workspace, ignore_errors=True))
+            if workspace.exists():  # Stored tables need none, and a thread costs more than the look.
+                await asyncio.shield(asyncio.to_thread(shutil.rmtree, workspace, ignore_errors=True))
 
 
 async def _to_the_end(work: Callable[[], Result]) -> Result:

@@ -1,6 +1,7 @@
 """Runs the service: behind uvicorn, or as a worker for jobs alone."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -34,6 +35,8 @@ async def running(settings: Settings) -> AsyncIterator[tuple[Service, Backend, W
         Backend(settings, service.data).running() as backend,
         Worker(service, backend).running() as worker,
     ):
+        # Each full collection would walk all the libraries' objects, and every request would wait for it.
+        gc.freeze()
         yield service, backend, worker
 
 

@@ -182,7 +182,8 @@ async def health_during_upload(
             url, key = http.base_url.join("/v1/tables"), {"authorization": http.headers["authorization"]}
             return httpx2.post(url, files={"file": content}, headers=key, timeout=None, trust_env=False)
 
-    idle, busy = [await poll() for _ in range(IDLE_HEALTH_POLLS)], []
+    idle = [await poll() for _ in range(IDLE_HEALTH_POLLS)]
+    busy: list[float] = []
     started, uploading = time.perf_counter(), asyncio.ensure_future(_reply(asyncio.to_thread(upload)))
     while not (busy and uploading.done()):
         busy.append(await poll())

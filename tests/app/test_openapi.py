@@ -69,12 +69,13 @@ def made_real(case, service, jobs):
         case.body |= {"language": "pandas", "code": SUM}
 
 
-def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(service, model, jobs):
+@pytest.mark.parametrize("tag", ["answers", "tables", "runs", "jobs", "health"])
+def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(service, model, jobs, tag):
     model.script(by_stage(pandas=SUM, sql="SELECT SUM(crates) FROM df"))
     schema = schemathesis.openapi.from_dict(service.get("/openapi.json").json())
     modes = list(schemathesis.GenerationMode)
     statuses = {}
-    for operation in (result.ok() for result in schema.get_all_operations()):
+    for operation in (result.ok() for result in schema.include(tag=tag).get_all_operations()):
         takes_input = operation.path.startswith("/v1/")
         cases = st.one_of(operation.as_strategy(generation_mode=mode) for mode in modes[: 1 + takes_input])
 
@@ -97,4 +98,5 @@ def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(service, model,
 
         exercise()
     print({label: (len(seen), sum(s < 300 for s in seen)) for label, seen in statuses.items()})
+    assert statuses
     assert [label for label, seen in statuses.items() if min(seen) >= 300] == []
