@@ -109,11 +109,7 @@ services:
 
   validator:
     <<: *vllm
-    entrypoint:
-      - sh
-      - -c
-      - 'if [ -f /adapters/validator/validator.json ]; then exec vllm serve "$$@"; else echo "There is no adapter to serve."; fi'
-      - validator
+    entrypoint: [sh, /serve-validator.sh]
     command:
       - *validator-base
       - --gpu-memory-utilization=${VALIDATOR_GPU_SHARE:-0.2}
@@ -122,11 +118,13 @@ services:
       - --enable-lora
       - --max-lora-rank=16
       - --lora-modules=validator=/adapters/validator
-    restart: on-failure
-    # Each server measures the card's free memory as it starts, so they must not start together.
+      - '--default-chat-template-kwargs={"date_string": "26 Jul 2024"}'
+    init: true
+    restart: unless-stopped
     depends_on:
       model: { condition: service_healthy }
     volumes:
+      - ./deploy/serve-validator.sh:/serve-validator.sh:ro
       - adapters:/adapters:ro
       - cache:/cache
 

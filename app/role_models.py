@@ -3,9 +3,10 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from app.settings import PREFIX, ROLES, Settings, StartError
-from app.tuned_validator import TunedValidator
+from app.own_validator import OwnValidator
+from app.settings import PREFIX, Settings, StartError
 from app.validator_card import GGUF_FILE, ValidatorCard
 from llms.budget import Budget
 from llms.embedded.model import EmbeddedModel
@@ -15,27 +16,29 @@ from llms.records import ModelInfo, Reply, Request, Role
 
 EMBEDDED_CONTEXT_TOKENS = 8192
 VALIDATOR_CONTEXT_TOKENS = 4096
+SERVED_VERDICT_SECONDS, EMBEDDED_VERDICT_SECONDS = 20, 120
+_MAIN_ROLES: tuple[Role, ...] = ("coder", "reasoner")
 
 
 class RoleModels:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        endpoints = {role: settings.endpoint(role) for role in ROLES}
-        tuned = _tuned_validator(settings)
-        self.own_validator = tuned is not None or endpoints["validator"] != endpoints["coder"]
-        self._embedded_validator = tuned if isinstance(tuned, EmbeddedModel) else None
-        if tuned:
-            del endpoints["validator"]
+        endpoints = {role: settings.endpoint(role) for role in _MAIN_ROLES}
         self.embedded = None if all(endpoints.values()) else _embedded(settings)
+        self._embedded_validator: EmbeddedModel | None = None
         remote = {e: Models({"coder": e}, settings.llm_reply_cache) for e in set(endpoints.values()) if e}
         self._clients: dict[Role, ManagedModelClient] = {}
         for role, endpoint in endpoints.items():
             client = remote[endpoint] if endpoint else self.embedded
             assert client is not None
             self._clients[role] = client
-        if tuned:
-            folder, threshold = settings.validator_adapter, settings.validator_threshold
-            self._clients["validator"] = TunedValidator(tuned, folder, threshold)
+
+        own = self._own_validator()
+        self.own_validator = own is not None
+        self.validator_is_tuned = own is not None and own.is_tuned
+        judge = settings.endpoint("validator")
+        shared = next((role for role in _MAIN_ROLES if endpoints[role] == judge), "reasoner")
+        self._clients["validator"] = own or self._clients[shared]
 
     async def start(self) -> None:
         for client in set(self._clients.values()):
@@ -67,9 +70,6 @@ class RoleModels:
                 return client.state
         return None
 
-    def is_tuned(self, role: Role) -> bool:
-        return isinstance(self._clients[role], TunedValidator)
-
     async def name(self, role: Role) -> str | None:
         """The server's word for the model if it is quick to give it, or else the setting."""
         with suppress(ModelUnavailable, TimeoutError):
@@ -77,22 +77,30 @@ class RoleModels:
         endpoint = self._settings.endpoint(role)
         return endpoint.model if endpoint else self._settings.llm_model
 
-
-def _tuned_validator(settings: Settings) -> ManagedModelClient | None:
-    folder = settings.validator_adapter
-    if settings.validator_base_url or settings.validator_model:
-        endpoint = settings.endpoint("validator")
-        if not (endpoint and (folder or settings.validator_threshold)):
+    def _own_validator(self) -> OwnValidator | None:
+        settings = self._settings
+        folder, threshold = settings.validator_adapter, settings.validator_threshold
+        endpoint, cache = settings.endpoint("validator"), settings.llm_reply_cache
+        if not (folder or threshold):
+            if endpoint is None or endpoint == settings.endpoint("coder"):
+                return None
+            return OwnValidator(Models({"validator": endpoint}, cache), endpoint.timeout_seconds)
+        if settings.schema_only:  # A tuned validator has learnt to judge with the result in view.
             return None
-        # Its verdict must be its first token.
-        return Models({"validator": replace(endpoint, thinking=False)}, settings.llm_reply_cache)
-    if folder is None:
-        if settings.validator_threshold:
+        if endpoint and (settings.validator_base_url or settings.validator_model):
+            # Its verdict must be its first token.
+            served = Models({"validator": replace(endpoint, thinking=False)}, cache)
+            return OwnValidator(served, SERVED_VERDICT_SECONDS, folder, threshold)
+        if folder is None:
             raise StartError(
                 f"{PREFIX}VALIDATOR_THRESHOLD is for a tuned validator: "
                 f"set {PREFIX}VALIDATOR_ADAPTER, {PREFIX}VALIDATOR_MODEL or {PREFIX}VALIDATOR_BASE_URL too."
             )
-        return None
+        self._embedded_validator = _with_adapter(settings, folder)
+        return OwnValidator(self._embedded_validator, EMBEDDED_VERDICT_SECONDS, folder, threshold)
+
+
+def _with_adapter(settings: Settings, folder: Path) -> EmbeddedModel:
     try:
         return EmbeddedModel(
             ValidatorCard.read(folder).embedded_base,
@@ -101,7 +109,6 @@ def _tuned_validator(settings: Settings) -> ManagedModelClient | None:
             cache_mib=0,
             threads=settings.embedded_threads,
             reply_cache=settings.llm_reply_cache,
-            timeout_seconds=settings.llm_timeout_seconds,
             adapter=folder / GGUF_FILE,
         )
     except (ModelUnavailable, OSError) as error:

@@ -48,13 +48,16 @@ def data(
     seed: Seed = 0,
 ) -> None:
     """Make right and wrong examples, split by table. No model is needed."""
-    from finetune.data import make_data
+    from finetune.data import make_examples, save_examples
+    from finetune.examples import check_replaceable
 
     if generated is None:
         generated = 0 if sources else DEFAULT_GENERATED
-    make_data(
-        sources or [], held_out or [], out, generated=generated, most=sample, changes=changes, seed=seed
+    check_replaceable(out)
+    examples = make_examples(
+        sources or [], held_out or [], generated=generated, most=sample, changes=changes, seed=seed
     )
+    save_examples(examples, out)
 
 
 @cli.command()
@@ -78,7 +81,10 @@ def train(
     ] = None,
     batch: Annotated[int, Option(min=1, max=1024, help="Examples in a step, about.")] = 12,
     start_from: Annotated[
-        Path | None, Option(exists=True, file_okay=False, help="Another run, whose adapter is tuned further.")
+        Path | None,
+        Option(
+            exists=True, file_okay=False, help="A run to tune further. It sets the base, rank and layers."
+        ),
     ] = None,
     seed: Seed = 0,
 ) -> None:

@@ -24,16 +24,15 @@ QUESTIONS_PER_GENERATED_TABLE = 4
 HELD_OUT_SHARE = 0.2
 
 
-def make_data(
+def make_examples(
     sources: Sequence[Path],
     held_out: Sequence[Path],
-    out: Path,
     *,
     generated: int,
     most: int | None,
     changes: int,
     seed: int,
-) -> None:
+) -> dict[Split, list[Example]]:
     with tempfile.TemporaryDirectory() as scratch:
         tasks = [task for source in sources for task in tasks_in(source, most, seed)]
         if generated:
@@ -42,7 +41,16 @@ def make_data(
             tasks += tasks_in(file, generated, seed)
         kept_out = [task for source in held_out for task in tasks_in(source, most, seed)]
         splits = split_by_table(tasks, kept_out, seed)
-        examples = asyncio.run(_examples(splits, Path(scratch), changes, seed))
+        return asyncio.run(_examples(splits, Path(scratch), changes, seed))
+
+
+def save_examples(examples: dict[Split, list[Example]], out: Path) -> None:
+    for split in SPLITS:
+        if len({example.wrong for example in examples[split]}) < 2:
+            raise FinetuneError(
+                f"The {split} split needs both right and wrong examples, and has {_tally(examples[split])}. "
+                "Give more tables, or add some with --generated. Nothing was written."
+            )
     for split in SPLITS:
         write_examples(out, split, examples[split])
         print(f"{out / split}.jsonl: {_tally(examples[split])}")

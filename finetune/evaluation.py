@@ -26,10 +26,14 @@ def evaluate_adapter(data: Path, trained: Path, false_alarms: float, *, with_unt
 
     def measure(judge: str) -> tuple[list[float], float]:
         doubts = doubts_about(network, [*calibration, *test], judge)
-        return doubts[len(calibration) :], threshold_for(doubts[: len(calibration)], false_alarms)
+        return doubts[len(calibration) :], threshold_for(
+            calibration, doubts[: len(calibration)], false_alarms
+        )
 
     judges = {UNTUNED: measure(UNTUNED)} if with_untuned else {}
-    network.model = peft.PeftModel.from_pretrained(network.model, run.adapter).merge_and_unload()
+    network.model = peft.PeftModel.from_pretrained(network.model, run.adapter)
+    if network.dtype == torch.float32:  # In bf16, merging would round much of the adapter away.
+        network.model = network.model.merge_and_unload()
     doubts, threshold = judges[TUNED] = measure(TUNED)
 
     evaluation = Evaluation(threshold=threshold, figures=compare(test, judges))

@@ -32,12 +32,30 @@ class Example(BaseModel):
     def wrong(self) -> bool:
         return self.fault is not None
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        """A wrong program gives the right yes or no half of the time, so such a label says little."""
+        return self.case.result in ("True", "False")
+
 
 def write_examples(folder: Path, split: Split, examples: Iterable[Example]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{split}.draft"
     draft.write_text("".join(example.model_dump_json() + "\n" for example in examples), "utf-8")
     draft.replace(folder / f"{split}.jsonl")
+
+
+def check_replaceable(folder: Path) -> None:
+    """Benchmarks name their files as we do."""
+    for path in (folder / f"{split}.jsonl" for split in SPLITS):
+        if path.exists():
+            with path.open("rb") as file:
+                try:
+                    Example.model_validate_json(file.readline())
+                except ValidationError:
+                    raise FinetuneError(
+                        f"{path} holds something else than examples. Choose another --out."
+                    ) from None
 
 
 def read_examples(folder: Path, split: Split) -> list[Example]:

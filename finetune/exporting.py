@@ -1,8 +1,11 @@
 """Writes a trained adapter for both kinds of server, with its threshold and its model card."""
 
+import shutil
+import tempfile
 from pathlib import Path
 
 from pydantic import ValidationError
+from safetensors import SafetensorError
 
 from app.validator_card import CARD_FILE, GGUF_FILE, ValidatorCard
 from finetune.errors import FinetuneError
@@ -21,30 +24,36 @@ def export_adapter(trained: Path, out: Path, embedded_base: str | None) -> None:
         evaluation = Evaluation.model_validate_json(run.figures.read_bytes())
     except (FileNotFoundError, ValidationError):
         raise FinetuneError(f"{trained} has no threshold yet. Run `tablewright-finetune evaluate`.") from None
-    if out.is_dir() and any(out.iterdir()) and not (out / CONFIG_FILE).exists():
+    if out.is_dir() and any(out.iterdir()) and not (out / CARD_FILE).exists():
         raise FinetuneError(f"{out} holds other files than an export. Choose another --out.")
     config = base_config(recipe.base)
-
-    # The card goes first and comes last, so that its presence means a whole export.
-    out.mkdir(parents=True, exist_ok=True)
-    for name in (CARD_FILE, GGUF_FILE):
-        (out / name).unlink(missing_ok=True)
-    for name in (CONFIG_FILE, WEIGHTS_FILE):
-        (out / name).write_bytes((run.adapter / name).read_bytes())
-    if config["model_type"] == "llama":
-        write_gguf_adapter(run.adapter, config, out / GGUF_FILE)
-    if fault := _why_not_embedded(recipe.base, config, embedded_base):
-        print(f"This export is for vLLM, and not for the embedded server, as {fault}.")
-    (out / "README.md").write_text(model_card(recipe, evaluation), "utf-8")
     card = ValidatorCard(
         prompt_version=recipe.prompt_version,
         base=recipe.base,
         embedded_base=embedded_base or recipe.base,
         threshold=evaluation.threshold,
     )
-    draft = out / "validator.draft"
-    draft.write_text(card.model_dump_json(indent=2) + "\n", "utf-8")
-    draft.replace(out / CARD_FILE)
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        draft = Path(scratch) / "draft"
+        draft.mkdir()
+        for name in (CONFIG_FILE, WEIGHTS_FILE):
+            shutil.copyfile(run.adapter / name, draft / name)
+        try:
+            if config["model_type"] == "llama":
+                write_gguf_adapter(draft, config, draft / GGUF_FILE)
+        except SafetensorError as error:
+            raise FinetuneError(f"{run.adapter / WEIGHTS_FILE} is damaged: {error}") from None
+        (draft / "README.md").write_text(model_card(recipe, evaluation), "utf-8")
+        (draft / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", "utf-8")
+        if out.exists():
+            for file in draft.iterdir():
+                file.replace(out / file.name)
+        else:
+            draft.rename(out)
+    if fault := _why_not_embedded(recipe.base, config, embedded_base):
+        print(f"This export is for vLLM, and not for the embedded server, as {fault}.")
 
 
 def _why_not_embedded(base: str, config: dict[str, object], embedded_base: str | None) -> str | None:
@@ -78,7 +87,7 @@ It is of no use with any other prompt.
 
 Rank {recipe.rank} on {layers}; epochs: {recipe.epochs:g};
 learning rate {recipe.learning_rate:g}; seed {recipe.seed}.
-{"It continues an earlier run, whose examples are not listed here." if recipe.start_from else ""}
+{"That run went on from an earlier one, whose examples are listed too." if recipe.start_from else ""}
 A program was labelled by whether it gave the gold answer, so one that did so by luck counts as right.
 
 | Source | Examples |

@@ -14,8 +14,7 @@ MADE, REAL, REAL_VALUES = "Changed programs", "A model's own", "A model's own, w
 _GROUPS: dict[str, Callable[[Example], bool]] = {
     MADE: lambda example: example.origin != "model",
     REAL: lambda example: example.origin == "model",
-    # A wrong program gives the right yes or no half of the time, so those labels say little.
-    REAL_VALUES: lambda example: example.origin == "model" and example.case.result not in ("True", "False"),
+    REAL_VALUES: lambda example: example.origin == "model" and not example.is_yes_or_no,
 }
 # With fewer right programs of a model's own than this, one false alarm would move the threshold far.
 ENOUGH_REAL = 40
@@ -62,10 +61,16 @@ def right_programs_for_threshold(examples: Sequence[Example]) -> list[Example]:
     return real if len(real) >= ENOUGH_REAL else right
 
 
-def threshold_for(doubts_about_right_programs: Sequence[float], false_alarms: float) -> float:
-    """The lowest that no more than this share of them exceed. Under one half the model itself approves."""
-    doubts = sorted(doubts_about_right_programs, reverse=True)
-    threshold = doubts[min(int(false_alarms * len(doubts)), len(doubts) - 1)]
+def threshold_for(right: Sequence[Example], doubts: Sequence[float], false_alarms: float) -> float:
+    """The lowest at which the model and the checks together reject no more than this share.
+
+    Under one half the model itself approves.
+    """
+    pairs = zip(right, doubts, strict=True)
+    ranked = sorted(
+        (1 if e.fails_checks and not e.is_yes_or_no else doubt for e, doubt in pairs), reverse=True
+    )
+    threshold = ranked[min(int(false_alarms * len(ranked)), len(ranked) - 1)]
     return min(max(threshold, LOWEST_THRESHOLD), HIGHEST_THRESHOLD)
 
 

@@ -12,6 +12,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from finetune.errors import FinetuneError
 from finetune.packing import Pack
 from graphs.validation.case import APPROVAL, REJECTION, Case
+from llms.embedded.server import ADAPTER_DATE
 
 
 class Network:
@@ -20,7 +21,11 @@ class Network:
         has_gpu = torch.cuda.is_available()
         self.device = torch.device("cuda" if has_gpu else "cpu")
         # Most CPUs have no bf16 arithmetic, and would be many times slower with it.
-        self.dtype = torch.bfloat16 if has_gpu and torch.cuda.is_bf16_supported() else torch.float32
+        self.dtype = (
+            torch.bfloat16
+            if has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+            else torch.float32
+        )
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(base)
             self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
@@ -70,7 +75,11 @@ class Network:
         messages += [{"role": "assistant", "content": reply}] if reply else []
         return str(
             self._tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=reply is None, enable_thinking=False
+                messages,
+                tokenize=False,
+                add_generation_prompt=reply is None,
+                enable_thinking=False,
+                date_string=ADAPTER_DATE,
             )
         )
 

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import math
+import os
 import time
 from collections import Counter
 from pathlib import Path
+from pickle import UnpicklingError
 from random import Random
 from typing import Any
 
@@ -37,6 +39,12 @@ def train_adapter(recipe: Recipe, data: Path, out: Path) -> None:
     sources = Counter(f"{e.source}, by a model" if e.origin == "model" else e.source for e in examples)
     digest = hashlib.sha256((data / "train.jsonl").read_bytes()).hexdigest()
     recipe = recipe.model_copy(update={"examples": dict(sources), "data_sha256": digest})
+    if recipe.start_from:
+        earlier = Run(recipe.start_from).finished_recipe()
+        inherited = {name: getattr(earlier, name) for name in ("base", "rank", "top_layers")}
+        recipe = recipe.model_copy(
+            update={**inherited, "examples": dict(sources + Counter(earlier.examples))}
+        )
     out.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(out / ".lock").acquire(timeout=0)
@@ -47,8 +55,13 @@ def train_adapter(recipe: Recipe, data: Path, out: Path) -> None:
         run.begin(recipe)
         if run.adapter.exists():
             print(f"{out} is trained already.")
-        else:
+            return
+        try:
             _train(recipe, examples, run)
+        except torch.OutOfMemoryError:
+            raise FinetuneError(
+                "The GPU is out of memory. Stop what else uses it, and run this again."
+            ) from None
 
 
 def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
@@ -64,7 +77,10 @@ def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
     )
     losses: list[float] = []
     if run.checkpoint.exists():
-        saved = torch.load(run.checkpoint, map_location=network.device, weights_only=True)
+        try:
+            saved = torch.load(run.checkpoint, map_location=network.device, weights_only=True)
+        except (EOFError, RuntimeError, UnpicklingError):
+            raise FinetuneError(f"{run.checkpoint} is damaged. Delete it to train from the start.") from None
         peft.set_peft_model_state_dict(model, saved["adapter"])
         optimizer.load_state_dict(saved["optimizer"])
         schedule.load_state_dict(saved["schedule"])
@@ -89,6 +105,8 @@ def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
                 torch.save(
                     {**state, "adapter": peft.get_peft_model_state_dict(model), "losses": losses}, draft
                 )
+                with draft.open("rb") as written:
+                    os.fsync(written.fileno())
                 draft.replace(run.checkpoint)
                 saved_at = time.monotonic()
             recent = losses[-SHOWN_STEPS:]
@@ -103,10 +121,7 @@ def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
 
 def _with_adapter(model: Any, recipe: Recipe) -> Any:
     if recipe.start_from:
-        earlier = Run(recipe.start_from)
-        if (base := earlier.finished_recipe().base) != recipe.base:
-            raise FinetuneError(f"{recipe.start_from} was trained on {base}. Give that as --base.")
-        return peft.PeftModel.from_pretrained(model, earlier.adapter, is_trainable=True)
+        return peft.PeftModel.from_pretrained(model, Run(recipe.start_from).adapter, is_trainable=True)
     layers = range(model.config.num_hidden_layers)
     config = peft.LoraConfig(
         task_type="CAUSAL_LM",

@@ -118,7 +118,7 @@ async def _check_models(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _check_role(settings: Settings, models: RoleModels, role: Role, name: str) -> Finding:
     """By a real call, since a server can list its models and still fail every request."""
-    tuned, started = models.is_tuned(role), time.monotonic()
+    tuned, started = role == "validator" and models.validator_is_tuned, time.monotonic()
     request = Request([Message("user", "Say OK.")], max_tokens=16, logprobs=tuned)
     try:
         info = await models.info(role)

@@ -46,7 +46,7 @@ async def get_readiness(service: TheService, vitals: TheVitals, response: Respon
         detail=fault or validator_fault,
         model=await models.name("coder"),
         validator=await models.name("reasoner" if validator_fault else "validator"),
-        validator_tuned=models.is_tuned("validator") and not validator_fault,
+        validator_tuned=models.validator_is_tuned and not validator_fault,
         isolation=service.sandbox.isolation,
         store=store_fault is None,
     )

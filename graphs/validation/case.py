@@ -74,10 +74,8 @@ def case_of(question: Question, study: Study, known: KnownTable, code: str, resu
     )
 
 
-def describe_result(value: object, kind: ValueType, *, withheld: bool = False) -> str:
+def describe_result(value: object, kind: ValueType) -> str:
     size = f" of {len(value)}" if isinstance(value, list) else ""
-    if withheld:
-        return f"a {kind}{size}"
     shown = str(value) if isinstance(value, bool) else f"{value:.6g}" if isinstance(value, float) else None
     text = clip(shown or " ".join(value_text(value).split()), RESULT_TOKENS)
     return f"a {kind}{size}: {text}" if kind in ("list", "table") else text

@@ -4,8 +4,8 @@ from graphs.candidate import Check
 from graphs.context import Context
 from graphs.schema import clip
 from graphs.validation.case import APPROVAL, REJECTION, Case
-from llms.errors import ModelUnavailable
-from llms.records import ModelInfo, Reply, Request
+from llms.errors import ContextOverflow, ModelUnavailable
+from llms.records import Message, ModelInfo, Reply, Request
 
 REASON_TOKENS = 40
 
@@ -19,13 +19,18 @@ async def judge(context: Context, model: ModelInfo, case: Case, threshold: float
     judged = f"Judged by {model.name}, tuned (doubt {doubt:.2f}, threshold {threshold:.2f})"
     if doubt <= threshold:
         return Check("validator", True, f"{judged}.")
+    return Check("validator", False, f"{judged}: {await _reason(context, messages) or 'it looks wrong.'}")
 
+
+async def _reason(context: Context, messages: list[Message]) -> str | None:
     # Under a threshold of one half, the likelier word may still be the approval.
     grammar = f'root ::= "{REJECTION}: " [^\\n]+'
-    [reply] = await context.complete("validator", Request(messages, REASON_TOKENS, grammar=grammar))
+    try:
+        [reply] = await context.complete("validator", Request(messages, REASON_TOKENS, grammar=grammar))
+    except (ModelUnavailable, ContextOverflow):
+        return None
     word, _, reason = reply.text.partition(":")
-    reason = reason.strip() if word.strip() == REJECTION else ""
-    return Check("validator", False, f"{judged}: {clip(reason, REASON_TOKENS) or 'it looks wrong.'}")
+    return clip(reason.strip(), REASON_TOKENS) if word.strip() == REJECTION else None
 
 
 def probability_of_rejection(reply: Reply) -> float | None:

@@ -18,9 +18,8 @@ async def validate(
         model = await context.models.info("validator")
         if model.rejects_above is None:
             return await prompted.judge(context, "validator", question, study, candidate, written)
-        # Mending can put a cell's text into a program.
-        code = written if context.schema_only else candidate.program.code
-        result = describe_result(candidate.value, candidate.type, withheld=context.schema_only)
+        assert not context.schema_only, "a tuned validator is shown the result"
+        code, result = candidate.program.code, describe_result(candidate.value, candidate.type)
         case = case_of(question, study, context.table(study.tables[0].table), code, result)
         return await tuned.judge(context, model, case, model.rejects_above)
     except (ModelUnavailable, ContextOverflow):

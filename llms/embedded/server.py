@@ -1,10 +1,14 @@
 """llama.cpp's server, set up for one user on a CPU. This runs in the child process."""
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+ADAPTER_DATE = "26 Jul 2024"
+"""Llama's chat template states today's date unless given one, and an adapter should meet one prompt only."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ def server_parameters(settings: ServerSettings) -> Any:
     parameters.speculative.ngram_simple.size_n = 3
     parameters.speculative.ngram_simple.size_m = 3
     parameters.enable_reasoning = 0
-    parameters.default_template_kwargs = {"enable_thinking": "false"}
+    dated = {"date_string": json.dumps(ADAPTER_DATE)} if settings.adapter else {}
+    parameters.default_template_kwargs = {"enable_thinking": "false", **dated}
     parameters.sampling.penalty_repeat = 1.0
     if threads := settings.threads or allotted_cores():
         parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads

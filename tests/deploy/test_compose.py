@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from app.settings import PREFIX, Settings
+from llms.embedded.server import ADAPTER_DATE
 
 ROOT = Path(__file__).parents[2]
 FILES = ("docker-compose.yml", "docker-compose.api.yml")
@@ -71,6 +72,9 @@ def test_the_api_asks_for_the_models_that_are_served():
     assert asked[f"{PREFIX}LLM_MODEL"] == services["model"]["command"][0]
     adapter = f"{asked[f'{PREFIX}VALIDATOR_MODEL']}={asked[f'{PREFIX}VALIDATOR_ADAPTER']}"
     assert flag(services["validator"], "lora-modules") == adapter
+    assert json.loads(flag(services["validator"], "default-chat-template-kwargs")) == {
+        "date_string": ADAPTER_DATE
+    }
     assert services["train"]["environment"]["VALIDATOR_BASE"] == services["validator"]["command"][0]
 
 

@@ -3,23 +3,18 @@ import json
 import pytest
 
 from evals.results import Options, RunFolder
-from finetune.data import make_data
+from finetune.data import make_examples, save_examples
 from finetune.errors import FinetuneError
-from finetune.examples import SPLITS, Example, read_examples
+from finetune.examples import SPLITS, check_replaceable, read_examples
 from tests.support.eval_records import given, item, result
+from tests.support.validator_examples import pairs
 
 QUESTION = "What is the total pay in team Red?"
 RIGHT = "df[df['team'] == 'Red']['pay'].sum()"
 
 
-def make(out, sources=(), held_out=(), generated=0, changes=2):
-    make_data(sources, held_out, out, generated=generated, most=None, changes=changes, seed=0)
-    return {
-        split: [
-            Example.model_validate_json(line) for line in (out / f"{split}.jsonl").read_text().splitlines()
-        ]
-        for split in SPLITS
-    }
+def make(sources=(), held_out=(), generated=0, changes=2):
+    return make_examples(sources, held_out, generated=generated, most=None, changes=changes, seed=0)
 
 
 def everything(splits):
@@ -35,17 +30,17 @@ def questions_in(folder, **fields):
     return folder
 
 
-def test_generated_examples_are_seeded_and_split_by_table(tmp_path):
-    splits = make(tmp_path / "a", generated=32)
+def test_generated_examples_are_seeded_and_split_by_table():
+    splits = make(generated=32)
     tables = [{example.table for example in examples} for examples in splits.values()]
     assert sum(map(len, tables)) == len(set().union(*tables)) == 8
     assert {example.wrong for example in splits["train"]} == {True, False}
-    assert everything(make(tmp_path / "b", generated=4)) == everything(make(tmp_path / "c", generated=4))
+    assert everything(make(generated=4)) == everything(make(generated=4))
 
 
 @pytest.mark.parametrize("fields", [{}, {"program": RIGHT}])
 def test_a_change_that_keeps_the_gold_answer_is_dropped(tmp_path, fields):
-    examples = everything(make(tmp_path / "out", [questions_in(tmp_path / "q", **fields)], changes=8))
+    examples = everything(make([questions_in(tmp_path / "q", **fields)], changes=8))
     assert [example.case.code for example in examples if not example.wrong] == [RIGHT]
     wrong = [example for example in examples if example.wrong]
     assert len(wrong) > 2
@@ -54,11 +49,11 @@ def test_a_change_that_keeps_the_gold_answer_is_dropped(tmp_path, fields):
 
 def test_a_given_program_that_misses_the_gold_answer_makes_no_example(tmp_path):
     source = questions_in(tmp_path / "q", program="df['pay'].max()")
-    assert everything(make(tmp_path / "out", [source])) == []
+    assert everything(make([source])) == []
 
 
 def test_a_copy_of_a_held_out_table_is_not_trained_on(tmp_path):
-    splits = make(tmp_path / "out", [questions_in(tmp_path / "a")], [questions_in(tmp_path / "b")])
+    splits = make([questions_in(tmp_path / "a")], [questions_in(tmp_path / "b")])
     assert everything(splits)
     assert splits["train"] == []
 
@@ -72,7 +67,7 @@ def test_a_run_gives_the_models_own_programs_labelled_by_the_gold_answer(tmp_pat
         program = {"language": "pandas", "code": code}
         answer = given(0).model_copy(update={"program": program, "strategy": strategy})
         run.add(result(item(170, table="staff.csv", question=QUESTION), answer))
-    examples = everything(make(tmp_path / "out", [run.path]))
+    examples = everything(make([run.path]))
     assert [(e.origin, e.case.result, e.reason, e.fails_checks) for e in examples] == [
         ("model", "170", None, False),
         ("model", "245", "use 'team'.", True),
@@ -81,7 +76,7 @@ def test_a_run_gives_the_models_own_programs_labelled_by_the_gold_answer(tmp_pat
 
 def test_errors_name_the_cause(tmp_path):
     with pytest.raises(FinetuneError, match="holds neither"):
-        make(tmp_path / "out", [tmp_path])
+        make([tmp_path])
     with pytest.raises(FinetuneError, match="tablewright-finetune data"):
         read_examples(tmp_path, "train")
     (tmp_path / "train.jsonl").write_text("\n{}\n")
@@ -90,4 +85,15 @@ def test_errors_name_the_cause(tmp_path):
     source = questions_in(tmp_path / "q")
     (source / "staff.csv").write_bytes(b"")
     with pytest.raises(FinetuneError, match=r"staff\.csv"):
-        make(tmp_path / "out", [source])
+        make([source])
+
+
+def test_nothing_but_examples_is_replaced_and_only_by_usable_ones(tmp_path):
+    save_examples(dict.fromkeys(SPLITS, pairs("pay")), tmp_path)
+    check_replaceable(tmp_path)
+    with pytest.raises(FinetuneError, match="test split needs both"):
+        save_examples({"train": pairs("age"), "validation": pairs("age"), "test": []}, tmp_path)
+    assert read_examples(tmp_path, "train") == pairs("pay")
+    (tmp_path / "test.jsonl").write_text('{"id": "1", "question": "Mine?"}\n')
+    with pytest.raises(FinetuneError, match="something else"):
+        check_replaceable(tmp_path)

@@ -7,11 +7,13 @@ from tests.support.validator_examples import example
 
 
 def test_the_threshold_allows_the_share_of_false_alarms_and_no_more():
-    doubts = [0.6 + step / 100 for step in range(40)]
-    assert sum(doubt > threshold_for(doubts, 0.05) for doubt in doubts) == 2
-    assert sum(doubt > threshold_for(doubts, 0) for doubt in doubts) == 0
-    assert threshold_for([0.01, 0.02], 0.05) == 0.5
-    assert threshold_for([1.0], 0.05) < 1
+    doubts, right = [0.6 + step / 100 for step in range(40)], [example(False)] * 40
+    assert sum(doubt > threshold_for(right, doubts, 0.05) for doubt in doubts) == 2
+    assert sum(doubt > threshold_for(right, doubts, 0) for doubt in doubts) == 0
+    checked = [example(False, fails_checks=True), *right[1:]]
+    assert sum(doubt > threshold_for(checked, doubts, 0.05) for doubt in doubts) == 1
+    assert threshold_for(right[:2], [0.01, 0.02], 0.05) == 0.5
+    assert threshold_for(right[:1], [1.0], 0.05) < 1
 
 
 def test_a_models_own_programs_choose_the_threshold_when_there_are_enough():

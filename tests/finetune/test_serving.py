@@ -11,7 +11,7 @@ from graphs.validation.case import PROMPT_VERSION, Case
 from tests.support.graph_runs import prompt_of
 from tests.support.pupils import by_stage, stage_of
 from tests.support.running_service import running_service
-from tests.support.scripted_server import Choice, ScriptedServer, Status
+from tests.support.scripted_server import Choice, Hang, ScriptedServer, Status
 
 RIGHT, DOUBLED = "df['pay'].max()", "df['pay'].max() + df['pay'].max()"
 
@@ -36,7 +36,7 @@ class Stack:
         self.service, self.main, self.validator, self.folder = service, main, validator, folder
         self._asked = 0
 
-    def ask(self, programs, verdicts):
+    def ask(self, programs, verdicts, **options):
         self._asked += 1
         self.main.script(by_stage(pandas=programs))
         self.validator.script(verdicts)
@@ -45,7 +45,7 @@ class Stack:
         answer = self.service.post(
             "/v1/ask",
             files={"file": ("t.csv", f"name,pay\nAda,7\nBo {self._asked},5\n")},
-            data={"question": "What is the highest pay?", "strategy": "agent"},
+            data={"question": "What is the highest pay?", "strategy": "agent", **options},
         ).json()
         return answer, next(check for check in answer["checks"] if check["name"] == "validator")
 
@@ -89,15 +89,28 @@ def test_the_reason_for_a_rejection_goes_back_to_planning(stack):
     assert (answer["value"], check["passed"]) == (7, True)
 
 
-def test_a_rejection_keeps_the_best_answer_so_far(stack):
-    answer, check = stack.ask([RIGHT, "1 / 0"], doubting(lambda prompt: 0.95))
+@pytest.mark.parametrize("next_try", ["1 / 0", "NOT_IN_TABLE"])
+def test_a_rejection_keeps_the_best_answer_so_far(stack, next_try):
+    answer, check = stack.ask([RIGHT, next_try], doubting(lambda prompt: 0.95))
     assert (answer["value"], answer["status"], check["passed"]) == (7, "unverified", False)
 
 
-@pytest.mark.parametrize("reply", [Status(400, "broken"), "Perhaps"])
+def test_a_rejection_stands_when_its_reason_fails(stack):
+    _, check = stack.ask(RIGHT, lambda body: "No" if body["max_tokens"] == 1 else Status(400, "broken"))
+    assert check["detail"].endswith("tuned (doubt 1.00, threshold 0.80): it looks wrong.")
+
+
+@pytest.mark.parametrize("reply", [Status(400, "broken"), "Perhaps", Hang(30)])
 def test_the_main_model_stands_in_when_there_is_no_verdict(stack, reply):
-    _, check = stack.ask(RIGHT, lambda body: reply)
-    assert check["detail"] == "Judged by scripted, prompted."
+    answer, check = stack.ask(RIGHT, lambda body: reply, max_seconds=8)
+    assert (answer["value"], check["detail"]) == (7, "Judged by scripted, prompted.")
+    if isinstance(reply, Status):
+        assert stack.judge() == ("scripted", False)
+
+
+def test_a_tuned_validator_is_not_used_where_cells_are_withheld(tmp_path):
+    models = RoleModels(Settings(schema_only=True, validator_adapter=tmp_path))
+    assert not models.own_validator
 
 
 def test_the_main_model_stands_in_until_the_adapter_is_there(stack):

@@ -134,7 +134,7 @@ def test_the_service_runs_the_export_beside_a_remote_model(folder, tmp_path):
 def test_export_needs_a_threshold_and_spares_other_files(folder, tmp_path):
     with pytest.raises(FinetuneError, match="no finished run"):
         export_adapter(tmp_path, tmp_path / "out", None)
-    (tmp_path / "README.md").write_text("mine")
+    (tmp_path / "adapter_config.json").write_text("mine")
     with pytest.raises(FinetuneError, match="other files"):
         export_adapter(folder / "trained", tmp_path, None)
 
