@@ -37,7 +37,7 @@ class RoleModels:
         self.own_validator = own is not None
         self.validator_is_tuned = own is not None and own.is_tuned
         judge = settings.endpoint("validator")
-        shared = next((role for role in _MAIN_ROLES if endpoints[role] == judge), "reasoner")
+        shared: Role = "coder" if judge == endpoints["coder"] else "reasoner"
         self._clients["validator"] = own or self._clients[shared]
 
     async def start(self) -> None:

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 import httpx2
 
 from evals.errors import EvalError
-from evals.service_process import _address, connect, stop
+from evals.service_process import announced_address, connect, stop
 
 BUCKET = "tablewright-load"
 
@@ -47,7 +47,7 @@ async def loaded_service(settings: dict[str, str], folder: Path) -> AsyncIterato
     with log.open("wb") as output:
         process = await asyncio.create_subprocess_exec(*command, env=variables, stdout=output, stderr=output)
     try:
-        async with connect(await _address(process, log), key, trust_env=False) as http:
+        async with connect(await announced_address(process, log), key, trust_env=False) as http:
             yield http
     finally:
         await stop(process)

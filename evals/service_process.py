@@ -55,7 +55,7 @@ async def own_service(settings: Mapping[str, str], log: Path) -> AsyncIterator[h
             stderr=output,
         )
         try:
-            async with connect(await _address(process, log), key, trust_env=False) as http:
+            async with connect(await announced_address(process, log), key, trust_env=False) as http:
                 yield http
         finally:
             await stop(process)
@@ -71,7 +71,7 @@ async def stop(process: asyncio.subprocess.Process) -> None:
         await process.wait()
 
 
-async def _address(process: asyncio.subprocess.Process, log: Path) -> str:
+async def announced_address(process: asyncio.subprocess.Process, log: Path) -> str:
     deadline = time.monotonic() + START_SECONDS
     while True:
         ended = process.returncode is not None or time.monotonic() > deadline

@@ -98,7 +98,8 @@ def explain_load_failure(base: str, error: BaseException) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, HfHubHTTPError):
         cause = cause.__cause__ or cause.__context__
-    if Path(base).exists() or cause is None or cause.response.status_code not in (401, 403, 404):
+    status = cause.response.status_code if isinstance(cause, HfHubHTTPError) else None
+    if Path(base).exists() or status not in (401, 403, 404):
         return f"{base} could not be loaded: {next(iter(str(error).splitlines()), type(error).__name__)}"
     token = (
         "make sure that HF_TOKEN is that account's, and may read gated models"
@@ -106,7 +107,7 @@ def explain_load_failure(base: str, error: BaseException) -> str:
         else "set HF_TOKEN to a token of that account (none is set)"
     )
     return (
-        f"The hub refused {base} (HTTP {cause.response.status_code}). If the name is right, the model is "
+        f"The hub refused {base} (HTTP {status}). If the name is right, the model is "
         f"gated: accept its licence on its page on the Hugging Face hub, wait for the approval, and {token}. "
         "Or name an open model, such as --base HuggingFaceTB/SmolLM2-360M-Instruct."
     )

@@ -114,8 +114,10 @@ def _work(request: dict[str, Any], limits: ReadLimits, to_parent: int, parent: i
         _limit_self(limits)
         if os.getppid() == parent:  # Else it died before the kernel was asked to end this process with it.
             os.write(to_parent, json.dumps(_outcome(request, limits)).encode())
-    except BaseException:
-        traceback.print_exc()
+    except BaseException as error:
+        # Without its message, which may quote the file.
+        traceback.print_tb(error.__traceback__)
+        print(type(error).__name__, file=sys.stderr, flush=True)
     finally:
         os._exit(0)
 
