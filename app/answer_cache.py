@@ -1,6 +1,7 @@
 """When an earlier answer serves again, and what it then looks like."""
 
 import asyncio
+import re
 from dataclasses import asdict
 
 from app.fingerprints import code_digest, digest, folder_stamp
@@ -55,3 +56,9 @@ def repeated(earlier: Answer, tables: list[KnownTable], seconds: float) -> Answe
         "usage": Usage.of(Budget(), earlier.usage.model).model_copy(update={"seconds": step.seconds}),
     }
     return earlier.model_copy(update=changes)
+
+
+def reads_the_clock(code: str) -> bool:
+    """Errs towards yes, which costs only a cache miss."""
+    names = r"(?:utc)?now|today|(?:get_)?current_\w*(?:date|time)\w*|localtime\w*|time\.time"
+    return re.search(rf"\b(?:{names})\b|\bage\(", code, re.IGNORECASE) is not None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import langsmith
 
-from app.answer_cache import CacheKeys, repeated
+from app.answer_cache import CacheKeys, reads_the_clock, repeated
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
 from app.intake import Intake, Sent
@@ -195,6 +195,8 @@ class Service:
             # The reasoner stands in for a validator that is down.
             outage = models.failures.get("coder") or models.failures.get("reasoner")
             return Draft(record, None, outage, out_of_time)
+        if answer.program and reads_the_clock(answer.program.code):
+            return Draft(record)
         # Worked out again, since a model may have given its name only now.
         return Draft(record, await self._cache_keys.key(question, fields, taken) if cache_seconds else None)
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +46,15 @@ def _connection() -> duckdb.DuckDBPyConnection:
 
 
 def lock_down(memory_mib: int) -> None:
-    _connection().execute(f"SET memory_limit = '{memory_mib:d}MiB'; SET lock_configuration = true")
+    _connection().execute(f"SET memory_limit = '{memory_mib:d}MiB'")
+    _connection().execute("SET allowed_configs = ['TimeZone']; SET lock_configuration = true")
+
+
+def _keep_time_like(shown: Iterable[pa.DataType]) -> None:
+    """Days and hours are those of the columns' own zone, as in pandas. Where they have several, of UTC."""
+    zones = {kind.tz for kind in shown if pa.types.is_timestamp(kind) and kind.tz}
+    if len(zones) == 1 and (zone := zones.pop()) != "UTC":
+        _connection().execute("SET TimeZone = ?", [f"GMT{zone}" if zone[0] in "+-" else zone])
 
 
 class _Stream:
@@ -89,9 +97,18 @@ def _fetch(statement: str, max_rows: int) -> pa.Table:
                 batches.append(batch)
                 if (count := count + batch.num_rows) > max_rows:
                     break
-            return pa.Table.from_batches(batches, reader.schema)
+            return _with_plain_offsets(pa.Table.from_batches(batches, reader.schema))
     finally:
         database.execute("ROLLBACK")
+
+
+def _with_plain_offsets(table: pa.Table) -> pa.Table:
+    """DuckDB knows an offset only as GMT+01:00, and Arrow only as +01:00."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_timestamp(kind := field.type) and (kind.tz or "").startswith(("GMT+", "GMT-")):
+            plain = table.column(place).cast(pa.timestamp(kind.unit, kind.tz.removeprefix("GMT")))
+            table = table.set_column(place, field.name, plain)
+    return table
 
 
 def _by_name(tables: Tables) -> dict[str, Source]:
@@ -105,6 +122,7 @@ def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
     finally:  # The parent rehearses on this connection, and its made-up rows must not reach a run.
         for name in _by_name(tables):
             _connection().unregister(name)
+        _connection().execute("SET TimeZone = 'UTC'")
 
 
 def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
@@ -121,6 +139,7 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     # DuckDB is shown only the columns that will be cited, so no other column can affect the value.
     read = {source: query.columns(tables, source) for source in sources.values()}
     shown = {name: _select(tables.arrow[source], read[source]) for name, source in sources.items()}
+    _keep_time_like(tables.arrow[s].schema.field(name).type for s, names in read.items() for name in names)
     try:
         for name, table in shown.items():
             _show(name, table)

@@ -16,7 +16,10 @@ def widen(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pa.array(column.to_numpy().astype(str).astype(float), from_pandas=True)])
     if pa.types.is_float32(kind):
         # Through the shortest text that names the float, so that 0.1 is not 0.10000000149.
-        return column.cast(pa.large_string()).cast(pa.float64())
+        return widen(column.cast(pa.large_string()).cast(pa.float64()))
+    if pa.types.is_float64(kind) and pc.any(not_numbers := pc.is_nan(column)).as_py():
+        # pandas takes NaN for missing; DuckDB would count it, and rank it above every number.
+        return pc.if_else(not_numbers, None, column)
     if pa.types.is_string_view(kind):
         return column.cast(pa.large_string())
     return column

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from itertools import groupby
 
-from sqlalchemy import delete, exc, exists, select
+from sqlalchemy import delete, exc, select
 
 from app.data_folder import DataFolder
 from app.problems import ServiceError, logger
@@ -22,7 +22,7 @@ from app.storage.heartbeat import Heartbeat
 from app.storage.jobs import Jobs
 from app.storage.migrating import migrate
 from app.storage.open_tables import OpenTables
-from app.storage.schema import job_questions, jobs, quotes, tables
+from app.storage.schema import answers, job_questions, jobs, quotes, tables
 from app.storage.store import Store
 from app.storage.tables import Tables
 
@@ -122,10 +122,11 @@ class Backend:
                 connection.execute(delete(jobs).where(jobs.c.id == job.id))
 
     def _delete_expired_tables(self) -> None:
-        """A job's results must last as long as the job, so the tables that they quote do too."""
-        in_a_job = exists().where(
-            quotes.c.table_id == tables.c.id, job_questions.c.answer_id == quotes.c.answer_id
-        )
+        """A job's results must last as long as the job, so the tables that they rest on do too."""
+        needed = select(job_questions.c.answer_id.label("id")).cte("needed", recursive=True)
+        needed = needed.union(select(answers.c.follows).where(answers.c.id == needed.c.id))
+        quoted = select(quotes.c.table_id).where(quotes.c.answer_id.in_(select(needed.c.id)))
+        in_a_job = tables.c.id.in_(quoted)
         query = select(tables.c.tenant, tables.c.id).where(tables.c.expires_at < time.time(), ~in_a_job)
         while True:
             with self.database.reading() as connection:

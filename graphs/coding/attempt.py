@@ -11,6 +11,7 @@ from graphs.coding.facts import Facts
 from graphs.coding.forms import route_of
 from graphs.coding.pandas_facts import pandas_facts
 from graphs.coding.prompts import ERROR_HINTS
+from graphs.coding.sql_exactness import exactness_checks
 from graphs.coding.sql_facts import sql_facts
 from graphs.coding.sql_ties import ties_in
 from graphs.coding.writer import Draft, Setback
@@ -82,6 +83,7 @@ async def try_draft(
     unchecked: list[Check] = []
     if any_large(context.tables) and result.type:
         tied, unchecked = await ties_in(context, program.code, result)
+        unchecked += await asyncio.to_thread(exactness_checks, program.code)
         outcome = replace(outcome, result=replace(result, tied=tied)) if tied else outcome
     checks = [*await asyncio.to_thread(check_outcome, outcome), *unchecked]
     problem = feedback([check for check in checks if not check.passed], context.schema_only)

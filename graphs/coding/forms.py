@@ -71,10 +71,14 @@ def route_of(program: Program, route: str, earlier: Iterable[Candidate]) -> str:
 
 
 def _essence(program: Program) -> str:
-    """Without comments, quoting, letter case or the names given to its results."""
+    """Without comments, quoting, letter case, or the names given to its results and its one table."""
     tree = parse_sql(program.code)
     if tree is None:
         return " ".join(program.code.split())
     if isinstance(tree, exp.Select):
         tree.set("expressions", [column.unalias() for column in tree.expressions])
+    if len(tables := list(tree.find_all(exp.Table))) == 1:
+        tables[0].set("alias", None)
+        for column in tree.find_all(exp.Column):
+            column.set("table", None)
     return tree.sql(dialect="duckdb", comments=False, identify=True).casefold()

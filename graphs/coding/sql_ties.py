@@ -14,7 +14,7 @@ from sandbox.records import RunResult
 CHECK = "ties_checked"
 
 _PICKS = (exp.ArgMax, exp.ArgMin, exp.Mode)
-_PICKS_BY_NAME = {"arg_max_null", "arg_min_null", "argmax", "argmin", "approx_top_k"}
+_PICKS_BY_NAME = {"arg_max_null", "arg_min_null", "argmax", "argmin", "approx_top_k", "arbitrary"}
 _PICKS_FROM_AN_ORDER = (
     exp.RowNumber,
     exp.First,
@@ -77,5 +77,6 @@ def _picks_unseen(node: exp.Expr) -> bool:
     if isinstance(node, exp.Distinct):
         return bool(node.args.get("on"))
     if isinstance(node, _PICKS_FROM_AN_ORDER):
-        return bool((node.find_ancestor(exp.Window) or node).find(exp.Order))
+        window = node.find_ancestor(exp.Window)
+        return window is None or bool(window.find(exp.Order))
     return False

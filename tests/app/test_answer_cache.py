@@ -8,6 +8,7 @@ from app.schemas.answers import QuestionFields
 from app.settings import Settings
 from graphs.question import Question
 from tests.support.jobs import NUMBERS, ticket_clerk, ticket_question, upload_tickets
+from tests.support.pupils import by_stage
 
 
 @pytest.fixture
@@ -30,6 +31,18 @@ def test_a_repeated_question_calls_no_model_and_cites_the_tables_that_it_was_sen
     assert shared.get(f"/v1/answers/{again['id']}").json() == again
     shared.delete(f"/v1/tables/{tables[1]['id']}")
     assert ask(ticket_question(1200, upload_tickets(shared)))["cached"] is False
+
+
+def test_an_answer_that_reads_the_clock_is_not_repeated(ask, model):
+    model.script(by_stage(pandas="(pd.to_datetime(df['due']) < pd.Timestamp.now()).sum()"))
+    question = {
+        "question": "How many are due?",
+        "effort": "fast",
+        "tables": [{"content": "due,n\n2001-01-02,1\n"}],
+    }
+    assert [(answer["value"], answer["cached"]) for answer in (ask(question), ask(question))] == [
+        (1, False)
+    ] * 2
 
 
 def test_whatever_could_change_the_answer_misses_the_cache(shared, ask):

@@ -149,6 +149,16 @@ def test_the_list_is_newest_first_and_expired_tables_go_unless_a_job_needs_them(
         assert_in_step(backend)
 
 
+def test_a_job_keeps_the_expired_table_of_an_answer_that_it_follows(backend):
+    store = backend.store("north")
+    [inline], [kept] = upload(store, "old", expires_at=PAST), upload(store, "kept")
+    store.answers.add(first := answer_on(inline), None)
+    job = store.jobs.add([AnswerRequest(question="Which?")])
+    backend.backlog.succeed(backend.backlog.due()[0], answer_on(kept, follows=first.answer.id), None)
+    backend.sweep()
+    assert store.jobs.get(job).results[0].answer
+
+
 def test_a_question_answered_twice_has_one_answer_and_pages_skip_none(backend):
     store = backend.store("north")
     [table] = upload(store, "cells")

@@ -133,8 +133,49 @@ async def test_two_forms_of_sql_verify_a_value_under_every_strategy(answer, stra
     assert "too large for pandas and for SMART" in journal.steps[1].summary
 
 
-async def test_the_same_query_twice_confirms_nothing(answer):
-    again = "-- again\nselect sum(\"units\") AS total from df where region = 'North'"
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT approx_count_distinct(units) FROM {}",
+        "SELECT reservoir_quantile(units, 0.5) FROM {}",
+        "SELECT max(units) FROM {} USING SAMPLE 900 ROWS",
+        "SELECT max(units) FROM (SELECT units FROM {} LIMIT 100)",
+        "SELECT any_value(units) FROM {}",
+        "SELECT first(units) FROM {}",
+    ],
+)
+async def test_an_estimate_or_an_arbitrary_pick_is_never_verified(answer, query):
+    in_steps = "WITH kept AS (SELECT units FROM df) " + query.format("kept")
+    conclusion, _ = await answer(query.format("df"), in_steps, "Give a figure for the units.")
+    assert {"exact", "ties_checked"} & {check.name for check in conclusion.checks if not check.passed}
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "+01:00"])
+async def test_sql_takes_nan_for_missing_and_days_in_the_columns_zone(sandbox, tmp_path, zone):
+    late = 23 * 3600 + 1800
+    table = pa.table(
+        {"amount": [1.0, float("nan")] * 2000, "at": pa.array([late] * 4000, pa.timestamp("s", zone))}
+    )
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table)
+    content = sink.getvalue().to_pybytes()
+    for known in (large_table(tmp_path, content), known_table(tmp_path, content, filename="t.arrow")):
+        found = await sandbox.run(
+            "sql", 'SELECT count(*), max(day("at")) FROM df WHERE amount > 0', [known.files]
+        )
+        assert found.value["rows"] == [[2000, 2]]
+        latest = await sandbox.run("sql", 'SELECT max("at") FROM df', [known.files])
+        assert latest.value == "1970-01-02T00:30:00+01:00"
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        "-- again\nselect sum(\"units\") AS total from df where region = 'North'",
+        "SELECT SUM(t.units) FROM df t WHERE t.region = 'North'",
+    ],
+)
+async def test_the_same_query_twice_confirms_nothing(answer, again):
     conclusion, _ = await answer(PLAIN, again)
     assert (conclusion.status, conclusion.chosen.value) == ("unverified", NORTH)
 

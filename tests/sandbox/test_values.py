@@ -56,8 +56,7 @@ async def test_every_arrow_type_comes_back_as_it_went_in(each_mode, typed):
     assert [cell for cell in second if cell is not None] == [
         *(120, 2, 2, "a", "2020-01-02T09:30:00", "-0 days 01:00:00", 0.07, 0.5, "/wA=")
     ]
-    in_utc = [*FIRST_ROW[:8], "1970-01-01T00:00:00+00:00", *FIRST_ROW[9:]]
-    assert (await each_mode.run("sql", "FROM df", [typed])).value["rows"][0] == in_utc
+    assert (await each_mode.run("sql", "FROM df", [typed])).value["rows"][0] == FIRST_ROW
 
 
 @pytest.mark.anyio
