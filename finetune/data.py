@@ -4,7 +4,7 @@ import asyncio
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
 
 from evals.generated.writing import write_questions
@@ -21,7 +21,7 @@ from sandbox.runner import Sandbox
 from tabular.errors import ReadError
 
 QUESTIONS_PER_GENERATED_TABLE = 4
-HELD_OUT_SHARE = 0.2
+_DEAL: tuple[Split, ...] = (*SPLITS, *("train",) * 7)
 
 
 def make_examples(
@@ -60,10 +60,14 @@ def split_by_table(tasks: list[Task], kept_out: list[Task], seed: int) -> list[t
     """A fifth of the tables are held out, unless some are named; half of these choose the threshold."""
     named = {task.table for task in kept_out}
 
+    shuffled = sorted({task.table for task in tasks}, key=lambda table: seeded_rank(seed, table))
+    # Dealt in turn, since by chance a few tables could leave a split empty.
+    dealt = dict(zip(shuffled, cycle(_DEAL), strict=False))
+
     def split_of(table: str) -> Split:
-        draw = seeded_rank(seed, table)
-        is_held_out = table in named if named else draw[0] < 256 * HELD_OUT_SHARE
-        return "train" if not is_held_out else "validation" if draw[1] % 2 else "test"
+        if table in named:
+            return "validation" if seeded_rank(seed, table)[1] % 2 else "test"
+        return "train" if named else dealt[table]
 
     return [(task, split_of(task.table)) for task in sorted([*tasks, *kept_out], key=lambda task: task.table)]
 

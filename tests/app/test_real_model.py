@@ -17,7 +17,7 @@ def test_the_embedded_model_answers_the_question_that_make_run_prints(tmp_path):
     folder = (
         {"models_dir": os.environ["TABLEWRIGHT_MODELS_DIR"]} if "TABLEWRIGHT_MODELS_DIR" in os.environ else {}
     )
-    with running_service(tmp_path, llm_model=MODEL, **folder) as service:
+    with running_service(tmp_path, llm_model=MODEL, embedded_threads=1, **folder) as service:
         wait_for(lambda: re.search("is ready|could not start", service.log.read_text()), seconds=1800)
         assert service.get("/readyz").status_code == 200, service.log.read_text()
         answer = service.post(

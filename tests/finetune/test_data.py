@@ -34,6 +34,7 @@ def test_generated_examples_are_seeded_and_split_by_table():
     splits = make(generated=32)
     tables = [{example.table for example in examples} for examples in splits.values()]
     assert sum(map(len, tables)) == len(set().union(*tables)) == 8
+    assert all(tables)
     assert {example.wrong for example in splits["train"]} == {True, False}
     assert everything(make(generated=4)) == everything(make(generated=4))
 
