@@ -91,7 +91,7 @@ def run(
 
 @cli.command()
 def baseline(
-    name: Literal["one-call", "cot", "self-consistency", "pandasai"],
+    name: Literal["python", "one-call", "cot", "self-consistency", "pandasai"],
     questions: Questions,
     sample: Sample = None,
     seed: Seed = 0,

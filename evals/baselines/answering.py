@@ -8,7 +8,13 @@ from pathlib import Path
 
 from app.schemas.answers import Usage
 from evals.baselines.pandasai_relay import PandasAI
-from evals.baselines.prompted import SELF_CONSISTENCY_SAMPLES, Attempt, chain_of_thought, one_call
+from evals.baselines.prompted import (
+    CODE_PROMPTS,
+    SELF_CONSISTENCY_SAMPLES,
+    Attempt,
+    chain_of_thought,
+    write_code,
+)
 from evals.baselines.tables import read_plain
 from evals.errors import EvalError
 from evals.local_models import local_models
@@ -31,14 +37,14 @@ async def baseline_answerer(
     read = lru_cache(4)(read_plain)
     sandbox = Sandbox()
     async with AsyncExitStack() as stack:
-        if options.baseline == "one-call":
+        if options.baseline in CODE_PROMPTS:
             stack.push_async_callback(sandbox.close)
             try:
                 await sandbox.start()
             except IsolationError as error:
                 raise EvalError(str(error)) from None
         models = await stack.enter_async_context(local_models(reply_cache))
-        writes_code = options.baseline in ("one-call", "pandasai")
+        writes_code = options.baseline in (*CODE_PROMPTS, "pandasai")
         model = (await models.info("coder" if writes_code else "reasoner")).name
 
         async def answer(inputs: Inputs, file: Path) -> Outcome:
@@ -50,8 +56,9 @@ async def baseline_answerer(
                 async with aclosing(PandasAI(pandasai_python, models)) as pandasai:
                     await pandasai.start(inputs, tables)
                     return await _measured(pandasai.attempt, options, model)
-            if options.baseline == "one-call":
-                return await _measured(partial(one_call, models, sandbox, inputs, tables), options, model)
+            if prompt := CODE_PROMPTS.get(options.baseline or ""):
+                method = partial(write_code, models, sandbox, prompt, inputs, tables)
+                return await _measured(method, options, model)
             samples = SELF_CONSISTENCY_SAMPLES if options.baseline == "self-consistency" else 1
             return await _measured(partial(chain_of_thought, models, samples, inputs, tables), options, model)
 

@@ -1,4 +1,4 @@
-"""The baselines that are one prompt: code from the first rows, and chain of thought."""
+"""The baselines that are one prompt: code, and chain of thought."""
 
 import ast
 import asyncio
@@ -31,6 +31,12 @@ You answer questions about a table by writing pandas. The table is already loade
 `np` are imported. Reply with one block of Python whose last line is an expression that gives the answer: \
 a boolean, a number, a string or a list. Don't print, and don't explain."""
 
+PYTHON_INSTRUCTIONS = """\
+You answer questions about a table by writing Python. The table is already loaded as the pandas frame \
+`df`, and `pd` and `np` are imported; there is no other library but the standard one. Reply with one block \
+of Python whose last line is an expression that gives just the answer: a boolean, a number, a string, a \
+list, or a dict of named values. Don't round unless asked."""
+
 THOUGHT_INSTRUCTIONS = """\
 You answer questions about a table. Reason step by step, then end with a line that starts with "Answer:" \
 and holds only the answer: a number, a short text, true or false, or a JSON list."""
@@ -51,21 +57,45 @@ class Attempt:
     """What the model wrote, and what went wrong with it."""
 
 
-async def one_call(
-    models: ModelClient, sandbox: Sandbox, inputs: Inputs, tables: list[PlainTable], budget: Budget
+@dataclass(frozen=True)
+class CodePrompt:
+    instructions: str
+    whole_table_rows: int
+    """A table of up to this many rows is shown whole."""
+    repairs: int
+
+
+CODE_PROMPTS = {
+    "one-call": CodePrompt(CODE_INSTRUCTIONS, FIRST_ROWS, 0),
+    "python": CodePrompt(PYTHON_INSTRUCTIONS, 200, 2),
+}
+
+
+async def write_code(
+    models: ModelClient,
+    sandbox: Sandbox,
+    prompt: CodePrompt,
+    inputs: Inputs,
+    tables: list[PlainTable],
+    budget: Budget,
 ) -> Attempt:
     headings = ["df", *(f"tables[{table.name!r}]" for table in tables[1:])]
-    shown = [table_text(table, FIRST_ROWS, heading) for table, heading in zip(tables, headings, strict=True)]
-    prompt = "\n".join([*shown, question_text(inputs, tables)])
+    shown = [
+        table_text(table, len(table.rows) if len(table.rows) <= prompt.whole_table_rows else FIRST_ROWS, name)
+        for table, name in zip(tables, headings, strict=True)
+    ]
+    asked = "\n".join([*shown, question_text(inputs, tables)])
+    messages = [Message("system", prompt.instructions), Message("user", asked)]
     room = SMALL_MODEL_REPLY_TOKENS if (await models.info("coder")).small else None
-    request = Request([Message("system", CODE_INSTRUCTIONS), Message("user", prompt)], max_tokens=room)
-    [reply] = await models.complete("coder", request, budget)
     with tempfile.TemporaryDirectory() as folder:
         files = await asyncio.to_thread(_write, tables, Path(folder))
-        result = await sandbox.run("pandas", _without_last_print(code_in(reply.text)), files)
-    if result.failure:
-        return Attempt(None, f"{reply.text}\n{result.failure.message}")
-    return Attempt(result.value, reply.text)
+        for _ in range(prompt.repairs + 1):
+            [reply] = await models.complete("coder", Request(messages, max_tokens=room), budget)
+            result = await sandbox.run("pandas", _without_last_print(code_in(reply.text)), files)
+            if not result.failure:
+                return Attempt(result.value, reply.text)
+            messages = [*messages, Message("assistant", reply.text), Message("user", result.failure.message)]
+    return Attempt(None, "\n".join(message.content for message in messages[2:]))
 
 
 def _without_last_print(code: str) -> str:

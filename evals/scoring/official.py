@@ -109,6 +109,30 @@ def finqa(value: Any, item: Item) -> bool:
     return number is not None and round(number, 5) == gold
 
 
+def dabench(value: Any, item: Item) -> bool:
+    """Every named value of the gold must be given, under its name unless it is the only one asked for."""
+    given, golds = _named_values(value), item.answer if isinstance(item.answer, dict) else {"": item.answer}
+    if len(golds) == 1 and not given.keys() & golds.keys():
+        given = dict.fromkeys(golds, value)
+    return all(name in given and _same_named_value(given[name], str(gold)) for name, gold in golds.items())
+
+
+def _named_values(value: Any) -> dict[str, Any]:
+    """From the benchmark's own `@name[value]`, or a table: one row under the names, or a row for each."""
+    if not isinstance(value, dict):
+        return dict(re.findall(r"@(\w+)\[(.*?)\]", as_text(value)))
+    named = dict(zip(value["columns"], value["rows"][0], strict=True)) if len(value["rows"]) == 1 else {}
+    named |= {str(row[0]): row[1] for row in value["rows"] if len(row) == 2}
+    return {name.removeprefix("@"): part for name, part in named.items()}
+
+
+def _same_named_value(given: Any, gold: str) -> bool:
+    number, gold_number = plain_number(as_text(given)), plain_number(gold)
+    if number is not None and gold_number is not None:
+        return abs(number - gold_number) < 1e-6
+    return gold in (as_text(given), str(given))
+
+
 def tabmwp(value: Any, item: Item) -> bool:
     text = as_text(value)
     if item.choices and text:

@@ -24,6 +24,7 @@ class Scorer:
 SCORERS = {
     "default": Scorer(own_rules.general, official="none"),
     "aitqa": Scorer(own_rules.cell_text, official="none"),
+    "dabench": Scorer(official.dabench, ()),
     "databench": Scorer(official.databench, (table_cells, as_shown)),
     "finqa": Scorer(official.finqa, (table_cells, percent_as_fraction, size_of_fall)),
     "hitab": Scorer(official.hitab, (table_cells, as_shown, percent_as_fraction, size_of_fall)),
@@ -76,8 +77,8 @@ def _conventions_needed(scorer: Scorer, value: Any, item: Item) -> list[str] | N
             written = value
             for convention in conventions:
                 written = convention(written, item)
-            # No benchmark has tables for answers, and their text could match by accident.
-            comparable = not isinstance(written, dict) or scorer.rule is own_rules.general
+            # Few rules take a table, and under the others its text could match by accident.
+            comparable = not isinstance(written, dict) or scorer.rule in (own_rules.general, official.dabench)
             if comparable and scorer.rule(written, item):
                 return [convention.__name__ for convention in conventions]
     return None

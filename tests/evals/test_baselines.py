@@ -41,6 +41,12 @@ async def test_one_call_runs_its_code_once_and_never_repairs(write_questions, mo
     assert "Heron,12,5" in model.requests[0]["messages"][-1]["content"]
 
 
+async def test_the_python_baseline_sees_its_errors(write_questions, model):
+    model.script(in_turn("df['nope']", "df['crew'].iloc[-1]"))
+    [result] = await run_baseline("python", write_questions({"answer": 17}))
+    assert result.verdict.right and "nope" in model.requests[1]["messages"][-1]["content"]
+
+
 async def test_self_consistency_takes_the_commonest_answer(write_questions, model):
     model.script(lambda body: [f"Answer: {text}" for text in ("Heron", "Tern", "tern.", "4", "Petrel")])
     [result] = await run_baseline("self-consistency", write_questions({"answer": "Tern"}))

@@ -171,3 +171,22 @@ def test_the_folder_names_the_scorer():
     assert scorer_name(Path("mine/dev.jsonl"), None) == "default"
     with pytest.raises(EvalError, match="there are default"):
         scorer_name(Path("mine/dev.jsonl"), "hitabb")
+
+
+@pytest.mark.parametrize(
+    ("value", "gold", "right"),
+    [
+        ({"columns": ["key", "value"], "rows": [["r", 0.23], ["p", 0.1]]}, {"r": "0.23"}, True),
+        ({"columns": ["r", "kind"], "rows": [[0.23, "none"]]}, {"r": "0.23", "kind": "none"}, True),
+        ({"columns": ["r", "p"], "rows": [[0.1, 0.23]]}, {"r": "0.23", "p": "0.1"}, False),
+        ({"columns": ["r", "p"], "rows": [[0.23, 0.1]]}, {"w": "0.23"}, False),
+        ("@r[0.230] @kind[none]", {"r": "0.23", "kind": "none"}, True),
+        (0.23, {"r": "0.23"}, True),
+        (0.234, {"r": "0.23"}, False),
+        (0.23, {"r": "0.23", "p": "0.23"}, False),
+        (["Peru", "Chad"], {"outliers": "Peru, Chad"}, True),
+        (False, {"is_normal": "False"}, True),
+    ],
+)
+def test_dabench_needs_every_named_value(value, gold, right):
+    assert verdict("dabench", value, gold).right == right
