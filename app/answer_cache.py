@@ -4,15 +4,14 @@ import asyncio
 import re
 from dataclasses import asdict
 
-from app.finding.choosing import Choice
 from app.fingerprints import code_digest, digest, folder_stamp
 from app.ids import new_id
 from app.intake import Taken
+from app.posing import Posed
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Step, Usage
 from app.settings import ROLES, OperatingSettings, Settings
 from graphs.known_table import KnownTable
-from graphs.question import Question
 from llms.budget import Budget
 
 # The question's own record holds the turns that `follows` stands for.
@@ -30,13 +29,12 @@ class CacheKeys:
         code = code_digest("app", "graphs", "llms", "sandbox", "tabular")
         self._service = digest(chosen, code)
 
-    async def key(
-        self, question: Question, fields: QuestionFields, taken: list[Taken], choice: Choice | None = None
-    ) -> str:
+    async def key(self, posed: Posed, taken: list[Taken]) -> str:
         """The tenant is not in it: each looks only among its own answers.
 
         The search for tables is made anew each time, and the key holds what it found.
         """
+        question, fields, choice = posed.question, posed.fields, posed.choice
         options = {
             name: getattr(fields, name) for name in QuestionFields.model_fields.keys() - _NOT_IN_THE_KEY
         }

@@ -10,8 +10,8 @@ from app.schemas.answers import Alternative, Answer, Check, Program, Step, Table
 from graphs.candidate import Candidate
 from graphs.candidate import Check as MadeCheck
 from graphs.checks.table_checks import warnings_on
-from graphs.conclusion import Conclusion
 from graphs.context import Context
+from graphs.decide import Conclusion
 from graphs.question import Question
 from graphs.values import value_text
 from tabular.description import TableWarning
@@ -34,9 +34,9 @@ def present(
 ) -> Answer:
     chosen = conclusion.chosen
     spec = chart_for(chosen.value, chart.wanted, chart.mark) if chosen and not chosen.truncated else None
-    if chosen and chosen.type and not spec and chart.applied_to(question) is not question:
+    if chosen and chosen.type and not spec and conclusion.reworded:
         # The words that were taken for a request may then have meant something else.
-        detail = f"The value can't be charted. It answers: {chart.question}"
+        detail = f"The value can't be charted. It answers: {conclusion.reworded}"
         conclusion = conclusion.with_check(MadeCheck("chart", False, detail))
     used = chosen.used if chosen else ()
     return Answer(
@@ -77,7 +77,7 @@ def _text(question: Question, candidate: Candidate) -> str:
 
 
 def _program(candidate: Candidate) -> Program | None:
-    return Program(**asdict(candidate.program)) if candidate.program and not candidate.lacking else None
+    return Program(**asdict(candidate.program)) if candidate.program else None
 
 
 def _warnings(conclusion: Conclusion, context: Context) -> list[TableWarning]:

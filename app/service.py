@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from math import inf
@@ -16,27 +16,29 @@ from app.charts.requests import ChartRequest, chart_request
 from app.charts.specs import chart_for
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
-from app.finding.choosing import Choice, choose_tables
+from app.finding.choosing import Choice
 from app.finding.right_table import nothing_found, with_table_checked
 from app.intake import Intake, Sent
-from app.observing.questions import QuestionWatch, WatchedSandbox, watching_question
+from app.observing.questions import WatchedSandbox, watched_journal, watching_question
+from app.posing import Posed, pose
 from app.presentation import present
 from app.problems import ServiceError
 from app.reading_options import read_limits
 from app.role_models import RoleModels
-from app.schemas.answers import Answer, AnswerRequest, QuestionFields, Run, RunRequest
-from app.schemas.tables import MAX_CAPTION_CHARACTERS, MAX_NAME_CHARACTERS, TableInput
+from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
+from app.schemas.tables import TableInput
 from app.settings import Settings, StartError
 from app.storage.records import AnswerRecord
 from app.watched_models import WatchedModels
 from graphs.answering import answer_question
-from graphs.coding.attempt import describe_failure
 from graphs.context import Context
 from graphs.journal import Journal, Step
 from graphs.known_table import KnownTable
-from graphs.question import EarlierTurn, Effort, Question
+from graphs.question import Effort
+from graphs.showing import describe_failure
 from llms.budget import Budget
-from llms.errors import BudgetSpent, ModelUnavailable
+from llms.errors import ModelUnavailable
+from llms.models import ModelClient
 from sandbox.errors import IsolationError
 from sandbox.records import Limits
 from tabular.parser_process import Parser
@@ -45,7 +47,6 @@ if TYPE_CHECKING:
     from app.storage.store import Store
 
 LOADING_WAIT_SECONDS = 60
-MAX_EARLIER_TURNS = 3
 # Seconds on a model server, seconds on the embedded model, and calls.
 DEFAULT_BUDGETS: dict[Effort, tuple[float, float, int]] = {
     "fast": (120, 300, 8),
@@ -54,53 +55,14 @@ DEFAULT_BUDGETS: dict[Effort, tuple[float, float, int]] = {
 }
 
 
-def _reference(table: KnownTable) -> TableInput:
-    return TableInput(
-        id=table.id,
-        name=table.name[:MAX_NAME_CHARACTERS],
-        caption=table.caption and table.caption[:MAX_CAPTION_CHARACTERS],
-        partial=table.partial,
-        metadata=table.metadata,
-    )
-
-
-def _record(
-    answer: Answer,
-    question: Question,
-    fields: QuestionFields,
-    tables: list[KnownTable],
-    choice: Choice | None,
-) -> AnswerRecord:
-    return AnswerRecord(
-        answer=answer,
-        earlier=list(question.earlier),
-        context=question.context,
-        tables=[_reference(table) for table in tables],
-        follows=fields.follows or None,
-        sought=choice.sought if choice else None,
-        sought_metadata=choice.metadata if choice else None,
-    )
-
-
-async def _within_the_models_reach(context: Context, choice: Choice | None) -> Context:
-    """A small model is lost among several found tables. Any other is shown them all."""
-    if choice and len(context.tables) > 1:
-        with suppress(BudgetSpent):  # The graph then stops at once, and says why.
-            async with context.budget.deadline():
-                if (await context.models.info("coder")).small:
-                    return replace(
-                        context, tables=await asyncio.to_thread(choice.for_a_small_model, context.tables)
-                    )
-    return context
-
-
 @dataclass(frozen=True)
 class Draft:
     """An answer that has not been stored yet."""
 
     record: AnswerRecord
+    is_repeatable: bool = False
     cache_key: str | None = None
-    """None for an answer that must not be repeated."""
+    """Set where it may be repeated, and there is a cache."""
     outage: ModelUnavailable | None = None
     """The failure of a model that cut it short."""
     out_of_time: bool = False
@@ -159,133 +121,82 @@ class Service:
         model_slots: asyncio.Semaphore | None = None,
     ) -> Draft:
         with watching_question() as watch:
-            draft = await self._draft(watch, store, fields, sent, on_step, loading_seconds, model_slots)
+            if fields.strategy == "smart" and self.settings.schema_only:
+                detail = "strategy: smart shows cells to the model, which this service forbids."
+                raise ServiceError("invalid_request", detail)
+            journal, started = watched_journal(on_step), time.monotonic()
+            posed = await pose(store, fields, sent)
+            if posed.choice:
+                journal.add("find_tables", posed.choice.summary, time.monotonic() - started)
+            if posed.choice and not posed.choice.tables:
+                draft = await self._without_tables(posed, posed.choice, journal)
+            else:
+                draft = await self._with_tables(store, posed, journal, loading_seconds, model_slots)
             watch.answered(draft.record.answer)
         return draft
 
-    async def _draft(
+    async def _with_tables(
         self,
-        watch: QuestionWatch,
         store: "Store | None",
-        fields: QuestionFields,
-        sent: Sequence[Sent],
-        on_step: Callable[[Step], None] | None,
+        posed: Posed,
+        journal: Journal,
         loading_seconds: float | None,
         model_slots: asyncio.Semaphore | None,
     ) -> Draft:
-        def note(step: Step) -> None:
-            watch.step(step)
-            if on_step:
-                on_step(step)
-
-        journal = Journal(note)
-        question, sent, choice = await self._question(store, fields, sent)
-        if choice:
-            journal.step("find_tables", choice.summary)
-            if not choice.tables:
-                return await self._without_tables(question, fields, choice, journal)
+        """Opens the tables, and repeats an answer from the cache or works one out."""
+        fields, cache_seconds = posed.fields, self.settings.answer_cache_hours * 3600
         retention = timedelta(hours=self.settings.inline_retention_hours)
         keep_until = datetime.now(UTC) + retention if fields.store else None
-        cache_seconds = self.settings.answer_cache_hours * 3600
-        async with self.intake.tables(store, sent, keep_until=keep_until) as taken:
+        async with self.intake.tables(store, posed.sent, keep_until=keep_until) as taken:
             tables = [item.known for item in taken]
-            tables = choice.ranked(tables) if choice else tables
+            tables = posed.choice.ranked(tables) if posed.choice else tables
             await self.models.wait_for_loading(
                 loading_seconds and min(loading_seconds, fields.max_seconds or inf)
             )
             if store and cache_seconds and fields.cache:
-                started = time.monotonic()
-                key = await self._cache_keys.key(question, fields, taken, choice)
+                started, key = time.monotonic(), await self._cache_keys.key(posed, taken)
                 if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):
                     answer = repeated(before.answer, tables, time.monotonic() - started)
-                    note(Step(**dict(answer.steps[-1])))
-                    return Draft(_record(answer, question, fields, tables, choice))
-
-            watch.begin_steps()
-            journal.resume()
-            models = WatchedModels(self.models, model_slots)
-            context = Context(
-                models,
-                self.sandbox,
-                self._budget(fields),
-                tables,
-                journal,
-                self.settings.switches,
-                own_validator=self.models.own_validator,
-                schema_only=self.settings.schema_only,
-            )
-            chart = await asyncio.to_thread(chart_request, question.text, fields.chart, tables)
-            shown = await _within_the_models_reach(context, choice)
-            conclusion = await answer_question(chart.applied_to(question), shown)
-            if choice:
-                conclusion = await asyncio.to_thread(with_table_checked, conclusion, choice, tables)
-            stopped = any(check.name == "finished" and not check.passed for check in conclusion.checks)
-            out_of_time = stopped and context.budget.seconds_left <= 0
-            model = await self.models.name("coder") or "unknown"
-            answer = await asyncio.to_thread(present, question, conclusion, context, model, chart)
-        record = _record(answer, question, fields, tables, choice)
-        if stopped or models.failures or models.short_of_budget or answer.reason == "attempts_failed":
-            # The reasoner stands in for a validator that is down.
-            outage = models.failures.get("coder") or models.failures.get("reasoner")
-            return Draft(record, None, outage, out_of_time)
-        if answer.program and reads_the_clock(answer.program.code):
-            return Draft(record)
+                    journal.add(**dict(answer.steps[-1]))
+                    return Draft(posed.record(answer, tables))
+            draft = await self._work_out(posed, tables, journal, model_slots)
+        if not (cache_seconds and draft.is_repeatable):
+            return draft
         # Worked out again, since a model may have given its name only now.
+        return replace(draft, cache_key=await self._cache_keys.key(posed, taken))
+
+    async def _work_out(
+        self, posed: Posed, tables: list[KnownTable], journal: Journal, model_slots: asyncio.Semaphore | None
+    ) -> Draft:
+        question, models = posed.question, WatchedModels(self.models, model_slots)
+        context = self._context(models, posed.fields, tables, journal)
+        chart = await asyncio.to_thread(chart_request, question.text, posed.fields.chart, tables)
+        if chart.question != question.text:
+            question = replace(question, without_chart=chart.question)
+        conclusion = await answer_question(question, context)
+        if posed.choice:
+            conclusion = await asyncio.to_thread(with_table_checked, conclusion, posed.choice, tables)
+        stopped = any(check.name == "finished" and not check.passed for check in conclusion.checks)
+        out_of_time = stopped and context.budget.seconds_left <= 0
+        model = await self.models.name("coder") or "unknown"
+        answer = await asyncio.to_thread(present, question, conclusion, context, model, chart)
+        is_whole = not (
+            stopped or models.failures or models.short_of_budget or answer.reason == "attempts_failed"
+        )
         return Draft(
-            record, await self._cache_keys.key(question, fields, taken, choice) if cache_seconds else None
+            posed.record(answer, tables),
+            is_repeatable=is_whole and not (answer.program and reads_the_clock(answer.program.code)),
+            # The reasoner stands in for a validator that is down.
+            outage=models.failures.get("coder") or models.failures.get("reasoner"),
+            out_of_time=out_of_time,
         )
 
-    async def _without_tables(
-        self, question: Question, fields: QuestionFields, choice: Choice, journal: Journal
-    ) -> Draft:
-        context = Context(self.models, self.sandbox, self._budget(fields), [], journal)
+    async def _without_tables(self, posed: Posed, choice: Choice, journal: Journal) -> Draft:
+        question, context = posed.question, self._context(self.models, posed.fields, [], journal)
         model = await self.models.name("coder") or "unknown"
         answer = present(question, nothing_found(choice), context, model, ChartRequest(question.text, False))
         answer.strategy = question.strategy  # No method ran.
-        return Draft(_record(answer, question, fields, [], choice))
-
-    async def _question(
-        self, store: "Store | None", fields: QuestionFields, sent: Sequence[Sent]
-    ) -> tuple[Question, Sequence[Sent], Choice | None]:
-        """With the tables that it is about, which are sent, or found, or those of the answer it follows."""
-        if fields.strategy == "smart" and self.settings.schema_only:
-            raise ServiceError(
-                "invalid_request", "strategy: smart shows cells to the model, which this service forbids."
-            )
-        wanted = fields.search_metadata if isinstance(fields, AnswerRequest) else None
-        if wanted and not fields.search:
-            raise ServiceError("invalid_request", "search_metadata: goes with `search: true`")
-        earlier: list[EarlierTurn] = []
-        surroundings, record, choice = fields.context, None, None
-        searches = fields.search and not sent
-        if store and fields.follows:
-            record = await asyncio.to_thread(store.answers.get, fields.follows)
-            earlier = [*record.earlier, record.as_turn()][-MAX_EARLIER_TURNS:]
-            if not sent:
-                sent, surroundings = record.tables, surroundings or record.context
-                # Tables that were sent stay. Those that were found are weighed again, and so is any doubt.
-                searches = record.sought is not None and (searches or bool(sent))
-        if store and searches:
-            text = chart_request(fields.question, fields.chart, ()).question
-            choice = await asyncio.to_thread(
-                choose_tables, store.tables, text, wanted, record, anew=fields.search
-            )
-            sent = choice.references
-        elif not sent:
-            raise ServiceError(
-                "invalid_request",
-                "Send at least one table, set `search`, or name an earlier answer in `follows`.",
-            )
-        question = Question(
-            fields.question,
-            fields.task,
-            fields.strategy,
-            fields.effort,
-            fields.answer_type,
-            surroundings,
-            tuple(earlier),
-        )
-        return question, sent, choice
+        return Draft(posed.record(answer, []))
 
     async def run(self, store: "Store", request: RunRequest) -> Run:
         async with self.intake.tables(store, request.tables, keep_until=None) as taken:
@@ -306,9 +217,20 @@ class Service:
             raise ServiceError(result.failure.kind, describe_failure(result.failure))
         return dict(result.value)
 
-    def _budget(self, fields: QuestionFields) -> Budget:
+    def _context(
+        self, models: ModelClient, fields: QuestionFields, tables: list[KnownTable], journal: Journal
+    ) -> Context:
         served, embedded, calls = DEFAULT_BUDGETS[fields.effort]
         seconds = (
             fields.max_seconds or self.settings.max_seconds or (embedded if self.models.embedded else served)
         )
-        return Budget(seconds, fields.max_llm_calls or calls, fields.max_tokens)
+        return Context(
+            models,
+            self.sandbox,
+            Budget(seconds, fields.max_llm_calls or calls, fields.max_tokens),
+            tables,
+            journal,
+            self.settings.switches,
+            own_validator=self.models.own_validator,
+            schema_only=self.settings.schema_only,
+        )

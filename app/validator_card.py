@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from graphs.validation.case import PROMPT_VERSION
+from graphs.validator.case import PROMPT_VERSION
 from llms.errors import ModelUnavailable
 
 CARD_FILE = "validator.json"

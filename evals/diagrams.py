@@ -7,6 +7,7 @@ from langchain_core.runnables import Runnable
 from graphs.agent.graph import agent_graph
 from graphs.auto import auto_graph
 from graphs.critic.graph import critic_graph
+from graphs.small.graph import small_graph
 from graphs.smart.graph import smart_graph
 
 _INTRODUCTION = """\
@@ -19,6 +20,7 @@ _GRAPHS: dict[str, Runnable[Any, Any]] = {
     "[The agent](agent.md)": agent_graph,
     "[SMART](smart.md)": smart_graph,
     "[TableCritic](critic.md)": critic_graph,
+    "[With a small model](small-models.md)": small_graph,
 }
 
 

@@ -1,4 +1,4 @@
-"""Fits graphs/search/weights.json on questions with gold answers, and measures it on tables held out.
+"""Fits graphs/small/search/weights.json on questions with gold answers, and measures it on tables held out.
 
 Nobody labels the queries. Each question counts for all of the queries that give its gold answer, and two
 more outcomes stand beside them: that no query does, and that the table lacks the answer. The queries that
@@ -26,12 +26,12 @@ from evals.local_tables import known_table
 from evals.questions import Item, load_items
 from evals.scoring.text import full_date, items_of, shown_number
 from graphs.question import Question
-from graphs.search.ranking import Ranking, rank
-from graphs.search.scoring import WEIGHTS_FILE, Signs, fitted_weights
-from graphs.study import study_now
+from graphs.small.parsing import parse_question
+from graphs.small.search.ranking import Ranking, rank
+from graphs.small.search.scoring import WEIGHTS_FILE, Features, fitted_weights
 from tabular.words import fold
 
-# A sign counts only if it shows on this many tables, so that no weight is about one table or question.
+# A feature counts only if it shows on this many tables, so that no weight is about one table or question.
 MIN_TABLES = 8
 HELD_OUT_ONE_IN = 6
 WORKED = 100
@@ -47,13 +47,13 @@ Numbers = npt.NDArray[np.int32]
 
 @dataclass
 class Example:
-    """Two sparse matrices: the signs of each piece, and the pieces of each outcome."""
+    """Two sparse matrices: the features of each piece, and the pieces of each outcome."""
 
     benchmark: str
     table: str
     names: list[str]
-    signs: Numbers
-    sign_owners: Numbers
+    features: Numbers
+    feature_owners: Numbers
     pieces: Numbers
     piece_owners: Numbers
     credit: Floats
@@ -66,17 +66,17 @@ class Example:
         return zlib.crc32(Path(self.table).stem.encode()) % HELD_OUT_ONE_IN == 0
 
     def shares(self, weights: Floats) -> Floats:
-        pieces = np.bincount(self.sign_owners, weights[self.signs], int(self.pieces.max()) + 1)
+        pieces = np.bincount(self.feature_owners, weights[self.features], int(self.pieces.max()) + 1)
         scores = np.bincount(self.piece_owners, pieces[self.pieces], len(self.credit))
         odds = np.exp(scores - scores.max())
         return np.asarray(odds / odds.sum())
 
     def gradient(self, weights: Floats) -> Floats:
-        """Of the log likelihood, for each entry of `signs`."""
+        """Of the log likelihood, for each entry of `features`."""
         shares = self.shares(weights)
         right = shares * self.credit + 1e-300 * self.credit
         pull = right / right.sum() - shares
-        return np.asarray(np.bincount(self.pieces, pull[self.piece_owners])[self.sign_owners])
+        return np.asarray(np.bincount(self.pieces, pull[self.piece_owners])[self.feature_owners])
 
 
 def main(files: Sequence[Path], *, hold_out: bool, tables: Path | None = None) -> None:
@@ -109,29 +109,29 @@ def _fit_and_report(examples: list[Example], *, hold_out: bool) -> None:
 
 
 def fit(examples: list[Example], size: int) -> Floats:
-    """By Adagrad, with a pull towards 0 that is spread over a sign's appearances. The last weight stays 0."""
+    """By Adagrad, with a pull towards 0 spread over a feature's appearances. The last weight stays 0."""
     weights, squares = np.zeros(size), np.full(size, 0.1)
-    seen = np.bincount(np.concatenate([np.unique(example.signs) for example in examples]), minlength=size)
+    seen = np.bincount(np.concatenate([np.unique(example.features) for example in examples]), minlength=size)
     random = np.random.default_rng(0)
     sizes = Counter(example.benchmark for example in examples)
     visits = [
-        (example, *np.unique(example.signs, return_inverse=True))
+        (example, *np.unique(example.features, return_inverse=True))
         for example in examples
         for _ in range(SMALL_SET_VISITS if sizes[example.benchmark] < SMALL_SET else 1)
     ]
     for _ in range(EPOCHS):
         for position in random.permutation(len(visits)):
-            example, signs, inverse = visits[position]
+            example, features, inverse = visits[position]
             gradient = np.bincount(inverse, example.gradient(weights))
-            gradient -= PENALTY * weights[signs] / seen[signs]
-            squares[signs] += gradient**2
-            weights[signs] += RATE * gradient / np.sqrt(squares[signs])
+            gradient -= PENALTY * weights[features] / seen[features]
+            squares[features] += gradient**2
+            weights[features] += RATE * gradient / np.sqrt(squares[features])
             weights[-1] = 0
     return weights
 
 
 def _number_signs(examples: list[Example], fitted: list[Example]) -> list[str]:
-    """Gives every example the same numbers for its signs, and the rare ones the number after the last."""
+    """Gives every example the same numbers for its features, and the rare ones the number after the last."""
     tables: dict[str, set[str]] = {}
     for example in fitted:
         for name in example.names:
@@ -141,8 +141,8 @@ def _number_signs(examples: list[Example], fitted: list[Example]) -> list[str]:
         name: at for at, name in enumerate(n for n, found in tables.items() if len(found) >= MIN_TABLES)
     }
     for example in examples:
-        example.signs = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[
-            example.signs
+        example.features = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[
+            example.features
         ]
     return list(numbers)
 
@@ -169,18 +169,18 @@ def _examples(group: tuple[Path, Path, list[Item]]) -> list[Example]:
     file, store, items = group
     known, found = known_table(file, store, items[0]), []
     for item in items:
-        study = study_now(Question(item.question, item.task), [known])
-        if ranking := rank(item.question, known, study, fitted_weights(), with_totals=True, most=WORKED):
+        parsed = parse_question(Question(item.question, item.task), [known])
+        if ranking := rank(parsed, known, fitted_weights(), with_totals=True, most=WORKED):
             found.append(_example(file.parent.name, item, ranking))
     return found
 
 
 def _example(benchmark: str, item: Item, ranking: Ranking) -> Example:
-    outcomes = [*(worked.signs for worked in ranking.worked), (ranking.beyond,), (ranking.lacking,)]
-    pieces: dict[Signs, int] = {}
+    outcomes = [*(worked.features for worked in ranking.worked), (ranking.beyond,), (ranking.lacking,)]
+    pieces: dict[Features, int] = {}
     used = [pieces.setdefault(piece, len(pieces)) for outcome in outcomes for piece in outcome]
     names: dict[str, int] = {}
-    signs = [names.setdefault(name, len(names)) for piece in pieces for name in piece.names]
+    features = [names.setdefault(name, len(names)) for piece in pieces for name in piece.names]
     values: dict[Any, int] = {}
     keys = [answer_key(worked.value) for worked in ranking.worked]
     golds = set(gold_keys(item))
@@ -190,7 +190,7 @@ def _example(benchmark: str, item: Item, ranking: Ranking) -> Example:
         benchmark,
         item.table,
         list(names),
-        np.array(signs, np.int32),
+        np.array(features, np.int32),
         np.repeat(np.arange(len(pieces), dtype=np.int32), [len(piece.names) for piece in pieces]),
         np.array(used, np.int32),
         np.repeat(np.arange(len(outcomes), dtype=np.int32), [len(outcome) for outcome in outcomes]),

@@ -19,9 +19,9 @@ import numpy.typing as npt
 from evals.questions import Item, load_items
 from graphs.known_table import KnownTable, TableContents
 from graphs.question import Question
-from graphs.smart.guided.ranking import Query, axes_of
+from graphs.small.parsing import parse_question
+from graphs.small.traces.ranking import Asked, axes_of
 from graphs.smart.sheet import Cell, Sheet, figure_in, sheet_for
-from graphs.study import study_now
 from tabular.profile import profile_table
 from tabular.read import read_tables
 from tabular.words import fold
@@ -81,7 +81,7 @@ def _lookups(questions: Path) -> Iterator[Lookup]:
             table.save(Path(scratch))
             Path(scratch, "profile.json").write_text(profile_table(table).model_dump_json())
             known = KnownTable("", "table", TableContents(Path(scratch)))
-            sheet = sheet_for(known, study_now(Question(""), [known]))
+            sheet = sheet_for(known, parse_question(Question(""), [known]))
             held_out = int("0" + re.sub(r"\D", "", str(name))) % 4 == 0
             yield from filter(None, (_lookup(item, sheet, held_out) for item in group))
 
@@ -99,7 +99,7 @@ def _lookup(item: Item, sheet: Sheet, held_out: bool) -> Lookup | None:
     ]
     if not right:
         return None
-    query = Query(item.question, item.caption or "")
+    query = Asked(item.question, item.caption or "")
     row_fits, column_fits = query.fits(rows), query.fits(columns)
     cells = [
         Cell(row, column)

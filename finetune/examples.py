@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from evals.questions import MAX_FILE_BYTES, first_fault
 from finetune.errors import FinetuneError
-from graphs.validation.case import Case
+from graphs.validator.case import Case
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")

@@ -9,18 +9,16 @@ from evals.scoring.scorers import is_right
 from finetune.changes import changes_of, inlined
 from finetune.examples import Example, Fault
 from finetune.sources import Task
-from graphs.candidate import Program
-from graphs.checks.absence import what_is_lacking
+from graphs.candidate import Feedback, Program
 from graphs.checks.outcome import Outcome
-from graphs.checks.suite import check_outcome
-from graphs.coding.pandas_facts import pandas_facts
-from graphs.coding.sql_facts import sql_facts
+from graphs.coding.running import facts_of
 from graphs.known_table import KnownTable
 from graphs.question import Question
-from graphs.search.ranking import Reading, rank
-from graphs.search.scoring import fitted_weights
-from graphs.study import study_now
-from graphs.validation.case import case_of, describe_result
+from graphs.small.checks.appraisal import appraise_by_words
+from graphs.small.parsing import parse_question
+from graphs.small.search.ranking import Reading, rank
+from graphs.small.search.scoring import fitted_weights
+from graphs.validator.case import case_of, describe_result
 from sandbox.runner import Sandbox
 
 MAX_CHANGES_TRIED = 8
@@ -34,6 +32,7 @@ LIKELY_ENOUGH, LIKELY_ENOUGH_FOR_A_CLAIM = 0.3, 0.8
 class _Run:
     outcome: Outcome
     right: bool
+    fails_checks: bool
 
     @property
     def value(self) -> Any:
@@ -44,8 +43,9 @@ class ExampleMaker:
     def __init__(self, task: Task, known: KnownTable, sandbox: Sandbox, seed: int) -> None:
         self._task, self._known, self._sandbox = task, known, sandbox
         item = task.item
-        self._question = Question(item.question, item.task, context=item.full_context())
-        self._study = study_now(self._question, [known])
+        self._question = parse_question(
+            Question(item.question, item.task, context=item.full_context()), [known]
+        )
         self._rng = Random(f"{seed}:{item.id}")
 
     async def examples(self, changes: int, *, with_wrong_queries: bool) -> list[Example]:
@@ -73,7 +73,7 @@ class ExampleMaker:
         return found
 
     def _readings(self) -> list[Reading]:
-        ranking = rank(self._question.text, self._known, self._study, fitted_weights(), with_totals=False)
+        ranking = rank(self._question, self._known, fitted_weights(), with_totals=False)
         readings = ranking.readings() if ranking else []
         return [reading for reading in readings if len(reading.query.term.code) <= MAX_CODE_CHARACTERS]
 
@@ -92,20 +92,14 @@ class ExampleMaker:
         result = await self._sandbox.run(program.language, program.code, [self._known.files])
         if result.failure or result.value is None:
             return None
+        facts = facts_of(program)
         outcome = Outcome(
-            self._question,
-            self._study,
-            [self._known],
-            (pandas_facts if program.language == "pandas" else sql_facts)(program.code),
-            result,
-            written=program.code,
-            other_match=None,
-            small_model=False,
-            compiled=False,
-            searched=False,
-            schema_only=False,
+            self._question, [self._known], "agent", program.language, program.code, program, facts, result
         )
-        return None if what_is_lacking(outcome) else _Run(outcome, self._is_right(result.value))
+        found = appraise_by_words(outcome)
+        if isinstance(found, Feedback) or found.lacking:
+            return None
+        return _Run(outcome, self._is_right(result.value), not found.is_sound)
 
     def _explain(self, run: _Run, correct: _Run | None = None) -> tuple[Fault, str]:
         """What can be told of a mistake that nobody made on purpose."""
@@ -115,7 +109,7 @@ class ExampleMaker:
         wanted, given = (len(value) if isinstance(value, list) else 1 for value in (gold, run.value))
         if wanted != given:
             return "count", "some items are missing." if given < wanted else "there are too many items."
-        needed = {link.column for link in self._study.tables[0].columns if link.named}
+        needed = {link.column for link in self._question.links[0].columns if link.named}
         if correct:
             needed = set().union(*correct.outcome.columns_by_table.values())
         if unread := needed.difference(*run.outcome.columns_by_table.values()):
@@ -132,11 +126,11 @@ class ExampleMaker:
         assert outcome.result.type is not None
         result = describe_result(run.value, outcome.result.type)
         return Example(
-            case=case_of(self._question, self._study, self._known, outcome.written, result),
+            case=case_of(self._question, self._known, outcome.written, result),
             fault=why[0] if why else None,
             reason=why[1] if why else None,
             origin=origin,
-            fails_checks=any(not check.passed and check.repairable for check in check_outcome(outcome)),
+            fails_checks=run.fails_checks,
             source=self._task.file.parent.name,
             table=self._task.table,
         )

@@ -11,7 +11,7 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from finetune.errors import FinetuneError
 from finetune.packing import Pack
-from graphs.validation.case import APPROVAL, REJECTION, Case
+from graphs.validator.case import APPROVAL, REJECTION, Case
 from llms.embedded.server import ADAPTER_DATE
 
 

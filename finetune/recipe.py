@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from finetune.errors import FinetuneError
-from graphs.validation.case import PROMPT_VERSION
+from graphs.validator.case import PROMPT_VERSION
 
 
 class Recipe(BaseModel):

@@ -23,7 +23,7 @@ from finetune.network import Network
 from finetune.packing import packs_of
 from finetune.progress import progress
 from finetune.recipe import Recipe, Run
-from graphs.validation.case import reply_for
+from graphs.validator.case import reply_for
 
 TUNED_MODULES = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 CHECKPOINT_SECONDS = 120

@@ -1,33 +1,57 @@
 """The way into the graphs: a question goes in, and a conclusion comes out however the run ends."""
 
+import asyncio
 from dataclasses import replace
 
 from graphs.auto import auto_graph
 from graphs.candidate import Check
-from graphs.conclusion import Conclusion, best_of, conclude
 from graphs.context import Context
+from graphs.decide import Conclusion, decide
+from graphs.links import link_question
 from graphs.question import Question
-from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
-
-# Every loop counts its own turns; this only stops a fault in that counting.
-RECURSION_LIMIT = 200
+from graphs.state import STOPS, run_graph
+from llms.errors import BudgetSpent, ModelUnavailable
 
 
 async def answer_question(question: Question, context: Context) -> Conclusion:
     """Raises ModelUnavailable only when the model failed before there was any candidate."""
-    journal = context.journal
     try:
+        if await _needs_aids(context):
+            # The only way into that package, and imported late so that a capable model never loads it.
+            from graphs.small.answering import answer_with_aids
+
+            conclusion, stops = await answer_with_aids(question, context)
+        else:
+            conclusion, stops = await _answer(question, context)
+    except STOPS as error:
+        conclusion, stops = decide([]), [error]
+    return _cut_short(conclusion, stops[0], context) if stops else conclusion
+
+
+async def _needs_aids(context: Context) -> bool:
+    async with context.budget.deadline():
+        models = [await context.models.info("coder"), await context.models.info("reasoner")]
+    return any(model.small for model in models) or bool(
+        context.switches.search or context.switches.smart.guided
+    )
+
+
+async def _answer(question: Question, context: Context) -> tuple[Conclusion, list[Exception]]:
+    with context.journal.step("explore") as summary:
         async with context.budget.deadline():
-            output = await auto_graph.ainvoke(
-                {"question": question}, {"recursion_limit": RECURSION_LIMIT}, context=context
-            )
-    except (BudgetSpent, ContextOverflow, ModelUnavailable) as error:
-        if isinstance(error, ModelUnavailable) and not journal.candidates:
-            raise
-        journal.step("stop", f"Stopped early: {error}")
-        out_of_budget = isinstance(error, BudgetSpent)
-        conclusion = conclude(journal.candidates, best_of(journal.candidates), out_of_budget=out_of_budget)
-        stopped = Check("finished", False, f"Stopped early: {error}")
-        status = "unverified" if conclusion.status == "verified" else conclusion.status
-        return replace(conclusion, status=status, checks=(*conclusion.checks, stopped))
-    return conclude(journal.candidates, output["candidate"])
+            linked = await asyncio.to_thread(link_question, question, context.tables)
+        summary.append(linked.summary)
+    found = await run_graph(auto_graph, context, question=linked)
+    return await asyncio.to_thread(decide, found["candidates"]), found["stops"]
+
+
+def _cut_short(conclusion: Conclusion, error: Exception, context: Context) -> Conclusion:
+    if isinstance(error, ModelUnavailable) and conclusion.chosen is None:
+        raise error
+    context.journal.add("stop", f"Stopped early: {error}")
+    if isinstance(error, BudgetSpent) and conclusion.chosen is None:
+        conclusion = replace(conclusion, reason="budget_spent")
+    elif isinstance(error, BudgetSpent) and conclusion.status == "ambiguous":
+        # Nobody had the time to tell a second reading from a mistake.
+        conclusion = replace(conclusion, status="unverified", alternatives=())
+    return conclusion.with_check(Check.of("finished", "limit", f"Stopped early: {error}"))

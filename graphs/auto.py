@@ -1,134 +1,119 @@
-"""The graph above the methods: one attempt, an independent second, and the critic when they aren't enough."""
+"""The graph above the methods: attempts side by side, and a judge only where they leave doubt."""
 
-from typing import Any, Literal
+import asyncio
+from typing import Literal, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Send
 
-from graphs.agent.graph import agent_graph
-from graphs.candidate import Candidate
-from graphs.conclusion import best_of, conclude, is_sound
+from graphs.candidate import Candidate, Feedback
 from graphs.context import Context
-from graphs.critic.graph import critic_graph
+from graphs.decide import decide, ranked
 from graphs.known_table import any_large
-from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, attempts_on_large
-from graphs.search.attempt import Survey, best_query, survey_of
-from graphs.smart.graph import smart_graph
-from graphs.state import MethodInput, MethodOutput, study_in
-from graphs.switches import chosen
+from graphs.links import LinkedQuestion
+from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, fits_smart, run_attempt
+from graphs.showing import feedback_on
+from graphs.state import MethodState, Update, add_steps, merged
+from graphs.validator.prompted import judge, verdicts_text
 
-Update = dict[str, Any]
-
-
-class AutoState(MethodInput, total=False):
-    waiting: list[Attempt]
-    found: list[Candidate | None]
-    """The best of each attempt so far."""
-    survey: Survey | None
-    candidate: Candidate | None
+_ATTEMPT_BY_ROUTE: dict[str, Attempt] = {"pandas": "agent", "sql": "agent_sql", "trace": "smart"}
+_ATTEMPT_BY_ROUTE_ON_LARGE: dict[str, Attempt] = {"sql": "agent", "sql_steps": "agent_sql"}
 
 
-async def route(state: AutoState, runtime: Runtime[Context]) -> Update:
-    context, question = runtime.context, state["question"]
-    study = await study_in(state, context)
-    if any_large(context.tables):
-        waiting = attempts_on_large(question)
-        context.journal.step("route", f"{LARGE_TABLE_NOTE} In turn, as needed: {', '.join(waiting)}.")
-        return {"study": study, "waiting": waiting, "found": [], "survey": None}
-    model = await context.models.info("reasoner")
-    known = context.table(study.tables[0].table)
-    searches = chosen(context.switches.search, (await context.models.info("coder")).small)
-    survey = await survey_of(context, question, study) if searches else None
-    waiting = attempts_for(
-        question,
-        known,
-        model,
-        schema_only=context.schema_only,
-        searched=survey is not None,
-        wants_table=study.cues.wants_table,
-    )
-    if survey:
-        # A named method makes its own choice, and the search only says how far to trust it.
-        context.journal.review_with(survey.weighed if question.strategy == "auto" else survey.checked)
-    context.journal.step("route", "In turn, as needed: " + ", ".join(waiting) + ".")
-    return {"study": study, "waiting": waiting, "found": [], "survey": survey}
+class AutoState(MethodState, total=False):
+    due: dict[Attempt, list[Feedback]]
+    """The attempts to run next, each with the objection that it is to answer, if any."""
+    may_validate: bool
+    may_criticise: bool
+    is_settled: bool
 
 
-async def _attempt(graph: Any, state: AutoState, context: Context, **inputs: object) -> Update:
-    given = {"question": state["question"], "study": state["study"], **inputs}
-    output = await graph.ainvoke(given, context=context)
-    return {"waiting": state["waiting"][1:], "found": [*state["found"], output["candidate"]]}
+class AttemptInput(TypedDict):
+    attempt: Attempt
+    question: LinkedQuestion
+    feedback: list[Feedback]
+    judged_later: bool
 
 
-async def search(state: AutoState, runtime: Runtime[Context]) -> Update:
-    survey = state["survey"]
-    assert survey is not None
-    found = await best_query(runtime.context, state["question"], state["study"], survey)
-    return {"waiting": state["waiting"][1:], "found": [found]}
+async def route(state: AutoState, context: Context) -> Update:
+    question = state["question"]
+    attempts = attempts_for(question, context.tables, smart_fits=await fits_smart(context))
+    return {
+        "due": {attempt: [] for attempt in attempts},
+        "may_validate": len(attempts) > 1 and context.switches.agent.validator is not False,
+        "may_criticise": len(attempts) > 1 and question.strategy == "auto",
+        "summary": LARGE_TABLE_NOTE * any_large(context.tables) + f"Side by side: {', '.join(attempts)}.",
+    }
 
 
-async def agent(state: AutoState, runtime: Runtime[Context]) -> Update:
-    return await _attempt(agent_graph, state, runtime.context)
+async def attempt(state: AttemptInput, runtime: Runtime[Context]) -> Update:
+    inputs = {name: value for name, value in state.items() if name != "attempt"}
+    return await run_attempt(state["attempt"], runtime.context, **inputs)
 
 
-async def agent_sql(state: AutoState, runtime: Runtime[Context]) -> Update:
-    return await _attempt(agent_graph, state, runtime.context, language="sql")
+async def compare(state: AutoState, runtime: Runtime[Context]) -> Update:
+    """Waits for every attempt. Outside the question's time, since what they found must be kept."""
+    return {"due": {}, "is_settled": await _is_settled(state["candidates"])}
 
 
-async def smart(state: AutoState, runtime: Runtime[Context]) -> Update:
-    return await _attempt(smart_graph, state, runtime.context)
+async def validate(state: AutoState, context: Context) -> Update:
+    """One call judges every answer. Each writer of a rejected one may then answer the objection."""
+    groups = await asyncio.to_thread(ranked, state["candidates"])
+    judged = await judge(context, "reasoner", state["question"], groups)
+    attempts = _ATTEMPT_BY_ROUTE_ON_LARGE if any_large(context.tables) else _ATTEMPT_BY_ROUTE
+    candidates = merged(state["candidates"], judged)
+    is_settled = await _is_settled(candidates)
+    approved = {candidate.route for candidate in judged if candidate.approved}
+    due = {
+        attempts[candidate.route]: [feedback_on(candidate, schema_only=context.schema_only)]
+        for candidate in candidates
+        if candidate.approved is False and candidate.route not in approved and not is_settled
+    }
+    return {
+        "candidates": judged,
+        "due": due,
+        "may_validate": False,
+        "is_settled": is_settled,
+        "summary": verdicts_text(judged),
+    }
 
 
 async def critic(state: AutoState, runtime: Runtime[Context]) -> Update:
-    return await _attempt(critic_graph, state, runtime.context, earlier=[c for c in state["found"] if c])
+    return await run_attempt(
+        "critic", runtime.context, question=state["question"], candidates=state["candidates"]
+    )
 
 
-async def choose(state: AutoState, runtime: Runtime[Context]) -> Update:
-    found, candidates = state["found"], runtime.context.journal.candidates
-    if len(found) > 1:
-        return {"candidate": best_of(candidates)}
-    return {"candidate": next((c for c in candidates if found[0] and c.id == found[0].id), found[0])}
+async def _is_settled(candidates: list[Candidate]) -> bool:
+    return (await asyncio.to_thread(decide, candidates)).is_settled
 
 
-def next_attempt(
-    state: AutoState, runtime: Runtime[Context]
-) -> Literal["search", "agent", "agent_sql", "smart", "critic", "choose"]:
-    if not state["waiting"] or (
-        state["question"].effort != "thorough" and _is_settled(state, runtime.context)
-    ):
-        return "choose"
-    return state["waiting"][0]
+# Async, because LangGraph would hand a plain function to a thread, which costs more than this does.
+async def what_next(state: AutoState) -> list[Send] | Literal["validate", "critic", "__end__"]:
+    question = state["question"]
+    if state["due"]:
+        shared = {"question": question, "judged_later": state["may_validate"] or state["may_criticise"]}
+        return [Send("attempt", {"attempt": a, "feedback": f, **shared}) for a, f in state["due"].items()]
+    if state["stops"]:
+        return "__end__"
+    has_unjudged = any(candidate.approved is None for candidate in state["candidates"])
+    if not state["is_settled"] and state["may_validate"] and has_unjudged:
+        return "validate"
+    wants_critic = not state["is_settled"] or question.effort == "thorough"
+    return "critic" if wants_critic and state["may_criticise"] else "__end__"
 
 
-def _is_settled(state: AutoState, context: Context) -> bool:
-    """Whether more attempts could not change the answer or its status."""
-    candidates = context.journal.candidates
-    best = best_of(candidates)
-    if best is None:
-        return False
-    if best.lacking:
-        return len(state["found"]) > 1
-    if best.prior is not None:
-        # On a small model a third attempt seldom mends a value, but it may confirm a likely one.
-        failed = [check.name for check in conclude(candidates, best).checks if not check.passed]
-        may_confirm = (
-            failed == ["agreement"] and len(state["found"]) == 2 and state["question"].effort != "fast"
-        )
-        return len(state["found"]) > 1 and not may_confirm
-    agreed = any(check.name == "agreement" and check.passed for check in conclude(candidates, best).checks)
-    return is_sound(best) and agreed
-
-
-_builder = StateGraph(AutoState, context_schema=Context, input_schema=MethodInput, output_schema=MethodOutput)
-for _node in (route, search, agent, agent_sql, smart, critic, choose):
-    _builder.add_node(_node)
+_builder = StateGraph(AutoState, context_schema=Context)
+add_steps(_builder, route, validate)
+_builder.add_node(attempt)
+_builder.add_node(compare)
+_builder.add_node(critic)
 _builder.add_edge(START, "route")
-_builder.add_conditional_edges("route", next_attempt, ["search", "agent", "smart", "critic"])
-_builder.add_conditional_edges("search", next_attempt, ["agent", "smart"])
-_builder.add_conditional_edges("agent", next_attempt, ["agent_sql", "critic", "choose"])
-_builder.add_conditional_edges("agent_sql", next_attempt, ["smart", "critic", "choose"])
-_builder.add_conditional_edges("smart", next_attempt, ["agent", "critic", "choose"])
-_builder.add_edge("critic", "choose")
-_builder.add_edge("choose", END)
+_builder.add_conditional_edges("route", what_next, ["attempt"])
+_builder.add_edge("attempt", "compare")
+_builder.add_conditional_edges("compare", what_next, ["validate", "critic", END])
+_builder.add_conditional_edges("validate", what_next, ["attempt", "critic", END])
+_builder.add_edge("critic", END)
 
 auto_graph = _builder.compile(name="auto")

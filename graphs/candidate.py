@@ -1,11 +1,18 @@
-"""The record that every method yields, so that one can check another."""
+"""The record that every attempt yields, so that one can check another."""
 
 import uuid
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from graphs.question import Method
 from sandbox.records import CellsUsed, Language, ValueType
+
+Severity = Literal["fault", "doubt", "limit"]
+"""What a failed check means.
+
+A fault goes back to the program's writer. A doubt is a fact or an objection that may be harmless, which a
+judge can clear. A limit lies in the table or the question, and neither a writer nor a judge can lift it.
+"""
 
 
 @dataclass(frozen=True)
@@ -19,42 +26,58 @@ class Check:
     name: str
     passed: bool
     detail: str | None = None
-    repairable: bool = True
-    """False where the fault lies in the table or the question, so that another program can't mend it."""
+    severity: Severity = "fault"
+
+    @classmethod
+    def of(cls, name: str, severity: Severity, *findings: str) -> Self:
+        """It passes if nothing was found."""
+        return cls(name, not findings, " ".join(findings[:3]) or None, severity)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Earlier work and what was wrong with it, both in words that a model may see."""
+
+    work: str
+    problem: str
 
 
 @dataclass(frozen=True)
 class Candidate:
     method: Method
     route: str
-    """How the value was reached: "pandas", "sql", "trace", "query", "stated", or a tool's name.
-
-    Two candidates confirm each other only when both have a program and their routes differ.
-    """
+    """The way that was asked for: "pandas", "sql", "sql_steps", "trace", "query", "stated" or a tool."""
     value: Any = None
     type: ValueType | None = None
     program: Program | None = None
     """None for a value that the model merely stated or inferred."""
+    work: str = ""
+    """The program or reasoning as its model wrote it. A mended `program` may hold cells that it never saw."""
+    said: tuple[str, ...] = ()
+    """A stated value's items in the model's words, which show how far it rounded."""
     used: tuple[CellsUsed, ...] = ()
     checks: tuple[Check, ...] = ()
     truncated: bool = False
     unit: str | None = None
     ordered: bool = False
-    """The order of its items is part of the answer."""
+    """Its items were put in their order on purpose."""
     lacking: str | None = None
     """Set, in place of a value, to say what the question needs and the table doesn't hold."""
-    prior: float | None = None
-    """How likely the query search holds this value to be, where it takes part in the choice."""
+    approved: bool | None = None
+    """The latest word of a prompted judge; None until one has spoken."""
+    same_as: str | None = None
+    """The id of a candidate that, a judge found, says the same in a better form."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    @property
-    def failed_checks(self) -> list[Check]:
-        return [check for check in self.checks if not check.passed]
+    def failed(self, *severities: Severity) -> list[Check]:
+        """The failed checks of these severities, or of any."""
+        return [c for c in self.checks if not c.passed and (c.severity in severities or not severities)]
 
     @property
-    def faults(self) -> list[Check]:
-        """The failed checks that another attempt could mend."""
-        return [check for check in self.failed_checks if check.repairable]
+    def is_sound(self) -> bool:
+        """Nothing stands against it that a writer or a judge could settle."""
+        return not self.failed("fault", "doubt")
 
     def with_checks(self, *checks: Check) -> Self:
-        return replace(self, checks=(*self.checks, *checks))
+        """Each takes the place of any earlier check of its name."""
+        return replace(self, checks=tuple({check.name: check for check in (*self.checks, *checks)}.values()))

@@ -1,21 +1,31 @@
 """The services that a graph uses while it answers one question."""
 
-import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
+from graphs.candidate import Candidate, Feedback
 from graphs.journal import Journal
 from graphs.known_table import KnownTable
 from graphs.switches import Switches
 from llms.budget import Budget
 from llms.models import ModelClient
-from llms.records import Reply, Request, Role
 from sandbox.records import Language, RunResult
 from sandbox.runner import Sandbox
 
-# Self-hosted servers read these as the chat template's own tokens, so a cell could end the user's turn.
-_CONTROL_TOKEN = re.compile(
-    r"<(?=[|｜][^<>\s]{1,40}>|/?s>|(?:start|end)_of_turn>|/?think>|turn\|>)|\[(?=/?INST\])"
-)
+if TYPE_CHECKING:
+    from graphs.checks.outcome import Outcome
+    from graphs.coding.writer import Assignment, Draft
+    from graphs.smart.state import SmartState
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What `graphs.small` puts in the place of work that a capable model does freely."""
+
+    write_programs: "Callable[[Context, Assignment], Awaitable[list[Draft]]] | None" = None
+    appraise: "Callable[[Outcome], Candidate | Feedback] | None" = None
+    write_trace: "Callable[[SmartState, Context], Awaitable[dict[str, Any]]] | None" = None
 
 
 @dataclass(frozen=True)
@@ -30,14 +40,11 @@ class Context:
     own_validator: bool = False
     """The validator role has a model of its own."""
     schema_only: bool = False
-    """No cell's value may reach a model, whether in a prompt, a grammar or an error message."""
+    """No cell's value may reach a model. `graphs.showing` sees to that."""
+    aids: Aids = Aids()
 
     def table(self, name: str) -> KnownTable:
         return next(table for table in self.tables if table.name == name)
-
-    async def complete(self, role: Role, request: Request) -> list[Reply]:
-        messages = [replace(m, content=_CONTROL_TOKEN.sub(r"\g<0> ", m.content)) for m in request.messages]
-        return await self.models.complete(role, replace(request, messages=messages), self.budget)
 
     async def run(self, language: Language, code: str) -> RunResult:
         files = [table.files for table in self.tables]

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphs.language.cues import FILLER, YEARS
+from graphs.words import FILLER, YEARS
 from sandbox.records import TableFiles
 from tabular.column_links import ColumnIndex
 from tabular.description import Column
@@ -78,6 +78,8 @@ class KnownTable:
     metadata: dict[str, Any] = field(default_factory=dict)
     handicap: float = 0
     """For a table that was found rather than sent: how much worse it fitted the question than the best."""
+    found_by: frozenset[str] | None = None
+    """For such a table: the terms of the question that it holds."""
 
     @property
     def table(self) -> Table:

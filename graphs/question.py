@@ -28,3 +28,10 @@ class Question:
     context: str | None = None
     earlier: tuple[EarlierTurn, ...] = ()
     """The turns that this one follows, oldest first."""
+    without_chart: str | None = None
+    """The text less its request for a chart, where it seems to hold one. Only a small model needs this."""
+
+    @property
+    def required_type(self) -> ValueType | None:
+        """Only the caller can bind the type. What the wording asks for is for a model to judge."""
+        return "boolean" if self.task == "verify" else self.answer_type

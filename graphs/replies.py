@@ -16,13 +16,17 @@ _OUTPUT_FENCES = {"text", "output", "plaintext", "json", "bash", "sh", "console"
 
 
 def code_in(reply: str) -> str:
-    """The last fenced block of code, closed or not; with no fence, the whole reply."""
+    return tagged_code_in(reply)[1]
+
+
+def tagged_code_in(reply: str) -> tuple[str, str]:
+    """The last fenced block of code, closed or not, after its tag; with no fence, the whole reply."""
     blocks = [(tag.lower(), body) for tag, body in _FENCED.findall(reply) if body.strip()]
-    tagged = [body for tag, body in blocks if tag and tag not in _OUTPUT_FENCES]
-    if bodies := tagged or [body for tag, body in blocks if not tag]:
-        return str(bodies[-1]).strip("\n").rstrip()
+    tagged = [block for block in blocks if block[0] and block[0] not in _OUTPUT_FENCES]
+    if found := tagged or [block for block in blocks if not block[0]]:
+        return found[-1][0], found[-1][1].strip("\n").rstrip()
     inline = _INLINE.match(reply)
-    return (inline[1] if inline else reply).strip()
+    return "", (inline[1] if inline else reply).strip()
 
 
 def declares_lacking(reply: str) -> bool:

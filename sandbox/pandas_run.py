@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sandbox import failures, ties
+from sandbox import failures, joins, ties
 from sandbox.citations import everything_in
 from sandbox.failures import PROGRAM_FILE, Unusable
 from sandbox.frames import Source, Tables
@@ -77,6 +77,10 @@ def _compile(tree: ast.Module) -> tuple[CodeType, CodeType | None]:
     return compile(tree, PROGRAM_FILE, "exec"), None
 
 
+def _unwatched(_: int, value: Any) -> Any:
+    return value
+
+
 class _Program:
     def __init__(self, code: str) -> None:
         self._code = code
@@ -87,6 +91,7 @@ class _Program:
             twin = ast.parse(code, PROGRAM_FILE)
             self.seen.instrument(twin)
             ties.instrument(twin, original=self.tree)
+            joins.instrument(twin)
             self._body, self._last = _compile(twin)
         except (RecursionError, SyntaxError):  # Instrumenting doubles the depth; the code may still be fine.
             self.seen = None
@@ -128,16 +133,16 @@ class PandasRun:
         return _Program(self._code)
 
     def result(self) -> RunResult:
-        printed, frames = _Printed(), _Frames(self._tables)
+        printed, frames, joined = _Printed(), _Frames(self._tables), joins.Joins()
         try:
             with contextlib.redirect_stdout(printed):
-                hooks = {OBSERVER: self._program.seen, ties.RANKER: self._ranks}
+                hooks = {OBSERVER: self._program.seen, ties.RANKER: self._ranks, joins.JOINER: joined}
                 value, in_result = self._program.evaluate(frames, self._tables.first_table(), hooks)
                 # A generator reads its frames only now, so it must be drawn before they are traced.
                 if isinstance(value, Iterator):
                     value = list(itertools.islice(value, self._limits.output_items + 1))
                 self._used = self._trace(frames, in_result)
-                result = replace(self._render(value), used=self._used)
+                result = replace(self._render(value), used=self._used, joins=list(joined.found.values()))
         except BaseException as error:
             result = RunResult(failure=failures.describe(error, self._limits))
         return replace(result, printed=printed.getvalue())
@@ -172,7 +177,11 @@ class PandasRun:
             turns = dict.fromkeys(turn % size for turn in (1, -1, *range(2, MAX_RIVALS + 1)))
             for turn in filter(None, turns):
                 with contextlib.suppress(BaseException), contextlib.redirect_stdout(_Printed()):
-                    hooks = {OBSERVER: lambda _, seen: seen, ties.RANKER: ties.Ranks(site, turn)}
+                    hooks = {
+                        OBSERVER: _unwatched,
+                        joins.JOINER: _unwatched,
+                        ties.RANKER: ties.Ranks(site, turn),
+                    }
                     other, _ = self._program.evaluate(
                         _Frames(self._tables), self._tables.first_table(), hooks
                     )

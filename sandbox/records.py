@@ -55,6 +55,15 @@ class CellsUsed:
 
 
 @dataclass(frozen=True)
+class Join:
+    """A join that gave some row more than once."""
+
+    repeated: list[str]
+    """The columns of numbers on the sides whose rows it repeated."""
+    many_to_many: bool
+
+
+@dataclass(frozen=True)
 class RunResult:
     value: Any = None
     type: ValueType | None = None
@@ -64,3 +73,4 @@ class RunResult:
     printed: str = ""
     tied: list[Any] = field(default_factory=list)
     """Other values that the program would have given had it broken a tie for a rank differently."""
+    joins: list[Join] = field(default_factory=list)

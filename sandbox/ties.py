@@ -5,19 +5,22 @@ Only one place is changed at a time: in `value_counts().idxmax()` two changes co
 
 import ast
 import contextlib
+import functools
+import itertools
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sandbox.observation import call_hook
+from sandbox.observation import OBSERVER, call_hook
 from sandbox.words import words
 
 RANKER = "_tablewright_rank"
 
-_PICKS = words("idxmax idxmin argmax argmin nlargest nsmallest")
-_ORDERS = words("sort_values value_counts mode")
+_PICKS = words("idxmax idxmin argmax argmin nlargest nsmallest most_common")
+_ORDERS = words("sort_values value_counts mode sort")
 _CUTS = words("head tail iloc iat first last nth drop_duplicates first_valid_index take next")
 _MAX_GROUPS = 2_000
 
@@ -37,13 +40,25 @@ def _cuts(node: ast.AST) -> bool:
 
 def instrument(tree: ast.Module, *, original: ast.Module) -> None:
     """Routes each ranking call in `tree` through RANKER. An order that nothing cuts needs no second look."""
-    watched = _PICKS | _ORDERS if any(map(_cuts, ast.walk(original))) else _PICKS
+    is_cut = any(map(_cuts, ast.walk(original)))
+    watched = _PICKS | _ORDERS if is_cut else _PICKS
+    builtins = ("max", "min", "sorted") if is_cut else ("max", "min")
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     for site, call in enumerate(calls):
         # Naming a stable sort, or which of the tied to keep, is the program's own way to break ties.
         decided = any(keyword.arg in ("inplace", "kind", "keep") for keyword in call.keywords)
-        if isinstance(call.func, ast.Attribute) and call.func.attr in watched and not decided:
+        is_method = isinstance(call.func, ast.Attribute) and call.func.attr in watched and not decided
+        if is_method or _function_name(call.func) in builtins:
             call.func = call_hook(RANKER, site, call.func)
+
+
+def _function_name(function: ast.expr) -> str | None:
+    match function:
+        case ast.Name(name):
+            return name
+        case ast.Call(ast.Name(hook), [_, ast.Name(name)]) if hook == OBSERVER:
+            return name
+    return None
 
 
 class Ranks:
@@ -54,9 +69,11 @@ class Ranks:
 
     def __call__(self, site: int, method: Any) -> Any:
         owner = getattr(method, "__self__", None)
-        if not isinstance(owner, pd.Series | pd.DataFrame | pd.api.typing.SeriesGroupBy | np.ndarray):
-            return method
         if self._site not in (None, site):
+            return method
+        if method in (max, min, sorted) or type(owner) in (list, Counter):
+            return functools.partial(self._in_python, site, method)
+        if not isinstance(owner, pd.Series | pd.DataFrame | pd.api.typing.SeriesGroupBy | np.ndarray):
             return method
 
         def ranked(*arguments: Any, **options: Any) -> Any:
@@ -69,6 +86,43 @@ class Ranks:
             return result
 
         return ranked
+
+    def _in_python(self, site: int, function: Any, *arguments: Any, **options: Any) -> Any:
+        """Python's own rankings keep the first of equals, or with pairs go on to compare the names."""
+        owner, key = function.__self__, options.get("key")
+        if isinstance(owner, Counter):
+            cut = (*arguments, *options.values(), None)[0]
+            return self._turned(site, function(), lambda pair: pair[1])[:cut]
+        if isinstance(owner, list):
+            function(*arguments, **options)
+            owner[:] = self._turned(site, owner, key)
+            return None
+        if function is sorted:
+            return self._turned(site, function(*arguments, **options), key)
+        items = list(arguments[0]) if len(arguments) == 1 else list(arguments)
+        best = function(items, **options)
+        if items and (key or isinstance(best, tuple)):
+            with contextlib.suppress(Exception):
+                rank = _rank_of(key)
+                top = rank(best)
+                equals = [item for item in items if item is not best and rank(item) == top]
+                return self._turned(site, [best, *equals], key)[0]
+        return best
+
+    def _turned(self, site: int, ranking: list[Any], key: Callable[[Any], Any] | None) -> list[Any]:
+        if not ranking or not (key or isinstance(ranking[0], tuple)):
+            return ranking  # Equal items are alike, in whichever order.
+        with contextlib.suppress(Exception):
+            runs = [list(run) for _, run in itertools.groupby(ranking, _rank_of(key))]
+            if (size := max(map(len, runs))) > 1:
+                self.largest_tie[site] = max(size, self.largest_tie.get(site, 0))
+            return [run[(at + self._turn) % len(run)] for run in runs for at in range(len(run))]
+        return ranking
+
+
+def _rank_of(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
+    """Without a key, a pair such as (figure, name) ranks by its figure. Other tuples say how ties fall."""
+    return key or (lambda item: item[0] if len(item) == 2 and isinstance(item[1], str) else item)
 
 
 def _alternative(

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from graphs.known_table import KnownTable
-from graphs.question import Question
 from tabular.words import fold
 
 _KIND = r"(?:(?P<kind>bar|column|line|scatter|pie)[ -]?)?"
@@ -28,16 +27,10 @@ _MARKS = {"column": "bar", "scatter": "point", "pie": "arc"}
 @dataclass(frozen=True)
 class ChartRequest:
     question: str
-    """Without the request, which would tempt a model to write chart code, and which no column answers."""
+    """Without the request, which no column answers, and which would mislead a search or a small model."""
     wanted: bool | None
     """None leaves it to whether a chart would help."""
     mark: str | None = None
-
-    def applied_to(self, asked: Question) -> Question:
-        """What can be plotted is a table, which the remaining words may no longer say."""
-        if self.question == asked.text or asked.task == "verify":
-            return asked
-        return replace(asked, text=self.question, answer_type=asked.answer_type or "table")
 
 
 def chart_request(question: str, option: bool | None, tables: Sequence[KnownTable]) -> ChartRequest:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graphs.language.cues import YEARS
+from graphs.words import YEARS
 
 MAX_POINTS = 500
 MAX_SERIES = 10

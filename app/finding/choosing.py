@@ -13,7 +13,6 @@ from app.finding.words import COMMON_TERMS, UNSPACED, terms_in
 from app.schemas.answers import MAX_QUESTION_CHARACTERS
 from app.schemas.tables import Table, TableInput
 from app.storage.records import AnswerRecord
-from graphs.guided.view import join_keys
 from graphs.known_table import KnownTable
 from tabular.storage import LARGE_DATA
 from tabular.table import column_names
@@ -77,15 +76,10 @@ class Choice:
 
     def ranked(self, opened: Sequence[KnownTable]) -> list[KnownTable]:
         best = self.tables[0].log_odds
-        return [replace(k, handicap=best - one.log_odds) for k, one in zip(opened, self.tables, strict=True)]
-
-    def for_a_small_model(self, opened: Sequence[KnownTable]) -> list[KnownTable]:
-        """The best, and one that joins it. A large one stays too, since it rules pandas out for a rerun."""
-        first, held = opened[0], self.tables[0].words
-        adding = (known for known, one in zip(opened, self.tables, strict=True) if one.words - held)
-        unlike = (k for k in adding if k.contents.columns.keys() != first.contents.columns.keys())
-        partner = next((k for k in unlike if join_keys(first, k) or join_keys(k, first)), None)
-        return [known for known in opened if known is first or known is partner or known.table.is_large]
+        return [
+            replace(known, handicap=best - one.log_odds, found_by=one.words)
+            for known, one in zip(opened, self.tables, strict=True)
+        ]
 
 
 def choose_tables(

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from graphs.known_table import TableContents
-from graphs.language.cues import YEARS
-from graphs.language.lexicon import MONTHS
+from graphs.words import MONTHS, YEARS
 from tabular.description import Column
 from tabular.profile import OUT_OF_RANGE, ColumnProfile
 

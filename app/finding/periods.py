@@ -3,7 +3,7 @@
 import re
 
 from app.finding.ranking import YEAR
-from graphs.language.lexicon import MONTHS
+from graphs.words import MONTHS
 
 _SURE_MONTHS = "|".join(month for month in MONTHS if month != "may")
 _YEAR = re.compile(rf"(?<![\d.,$€£]){YEAR.pattern}(?![.,]?\d)")

@@ -7,10 +7,10 @@ from app.finding.choosing import AS_GOOD_WITHIN, Choice, Considered, metadata_te
 from app.finding.periods import parts_of_years, periods_in, relative_period
 from app.finding.words import COMMON_TERMS, terms_in
 from graphs.candidate import Candidate, Check
-from graphs.conclusion import Conclusion, conclude
+from graphs.decide import Conclusion, decide
 from graphs.known_table import KnownTable
+from graphs.links import link_question
 from graphs.question import Question
-from graphs.study import study_now
 
 CHECK = "right_table"
 LEAST_SHARE_OF_WORDS = 0.6
@@ -19,7 +19,7 @@ _CAPITALS = re.compile(r"(?<=\w )(?!I\b)[A-Z]+\b")
 
 
 def nothing_found(choice: Choice) -> Conclusion:
-    return conclude([], Candidate("search", "index", lacking=choice.summary))
+    return decide([Candidate("search", "index", lacking=choice.summary)])
 
 
 def with_table_checked(conclusion: Conclusion, choice: Choice, tables: Sequence[KnownTable]) -> Conclusion:
@@ -28,7 +28,7 @@ def with_table_checked(conclusion: Conclusion, choice: Choice, tables: Sequence[
         return conclusion
     names = {cells.table for cells in conclusion.chosen.used} or {tables[0].name}
     doubt = " ".join(doubts_about(choice, [known for known in tables if known.name in names]))
-    return conclusion.with_check(Check(CHECK, not doubt, doubt or None, repairable=False))
+    return conclusion.with_check(Check(CHECK, not doubt, doubt or None, "limit"))
 
 
 def doubts_about(choice: Choice, read: list[KnownTable]) -> Iterator[str]:
@@ -41,11 +41,11 @@ def doubts_about(choice: Choice, read: list[KnownTable]) -> Iterator[str]:
 
 
 def _unheld_words(choice: Choice, used: list[Considered], read: list[KnownTable]) -> Iterator[str]:
-    # The index holds a sample of a long table's cells, and the study looks at them all.
-    study = study_now(Question(choice.sought), read)
-    in_cells = [link.phrase for links in study.tables for link in links.values if link.match == "exact"]
+    # The index holds a sample of a long table's cells, and the links come from them all.
+    linked = link_question(Question(choice.sought), read)
+    in_cells = [link.phrase for links in linked.links for link in links.values if link.match == "exact"]
     held = terms_in(" ".join(in_cells)).union(*(one.words | metadata_terms(one.table) for one in used))
-    named = dict.fromkeys([*periods_in(choice.sought), *study.absent_names])
+    named = dict.fromkeys([*periods_in(choice.sought), *linked.absent_names])
     missing = [name for name in named if terms_in(name) - held - COMMON_TERMS]
     if choice.question != choice.sought:
         # "And for IT?" adds no word to the search, which then finds the earlier turn's table again.

@@ -9,15 +9,14 @@ from collections.abc import Sequence
 import Stemmer
 
 from app.fingerprints import digest
-from graphs.language import english
-from graphs.language.lexicon import MONTHS
+from graphs.words import LANGUAGE, MONTHS, STOP_WORDS, SYNONYMS
 from tabular.words import fold
 
 MAX_WORD_CHARACTERS = 40
 
-_STOP_WORDS = english.STOP_WORDS | set("i you your we me my our can could would please if".split())
+_STOP_WORDS = STOP_WORDS | set("i you your we me my our can could would please if".split())
 _SYNONYMS = [
-    *(line.split(", ") for line in english.SYNONYMS.splitlines()),
+    *(line.split(", ") for line in SYNONYMS.splitlines()),
     *([month, month[:3]] for month in MONTHS),
 ]
 # Questions use these whatever they are about, so that a table which holds one has shown little.
@@ -102,7 +101,7 @@ def _both_years(season: re.Match[str]) -> str:
 def _stem(word: str) -> str:
     # A stemmer holds state while it works, so threads can't share one. Its cache would keep users' words.
     if not hasattr(_own, "stemmer"):
-        _own.stemmer = Stemmer.Stemmer(english.LANGUAGE, 0)
+        _own.stemmer = Stemmer.Stemmer(LANGUAGE, 0)
     return str(_own.stemmer.stemWord(word)) if word.isalpha() else word
 
 

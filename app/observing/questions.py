@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from prometheus_client import Histogram
 from app.observing import metrics, spans
 from app.problems import known_error
 from app.schemas.answers import Answer
-from graphs.journal import Step
+from graphs.journal import Journal, Step
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
 from llms.records import Role
@@ -34,28 +34,7 @@ _current: ContextVar["QuestionWatch | None"] = ContextVar("question", default=No
 class QuestionWatch:
     def __init__(self, span: Span) -> None:
         self._span = span
-        self._step_span: Span | None = None
-        self._step_began = time.time_ns()
         self._counted = {"input": 0, "cached_input": 0, "output": 0}
-
-    def begin_steps(self) -> None:
-        self._step_began = time.time_ns()
-
-    def step_span(self) -> Span:
-        """A step is named only when it ends, so its span is opened without a name of its own."""
-        if self._step_span is None:
-            self._step_span = spans.start("node unfinished", self._span, self._step_began)
-        return self._step_span
-
-    def step(self, step: Step) -> None:
-        metrics.node_seconds.labels(step.node).observe(step.seconds)
-        self.step_span().update_name(f"node {step.node}")
-        self.end_step()
-
-    def end_step(self) -> None:
-        if self._step_span is not None:
-            self._step_span.end()
-        self._step_span, self._step_began = None, time.time_ns()
 
     def count_tokens(self, budget: Budget) -> None:
         spent = (budget.input_tokens, budget.cached_tokens, budget.output_tokens)
@@ -87,8 +66,16 @@ def watching_question() -> Iterator[QuestionWatch]:
             metrics.failed_questions.labels(_outcome(error)).inc()
             raise
         finally:
-            watch.end_step()
             _current.reset(token)
+
+
+def watched_journal(on_step: Callable[[Step], None] | None) -> Journal:
+    def note(step: Step) -> None:
+        metrics.node_seconds.labels(step.node).observe(step.seconds)
+        if on_step:
+            on_step(step)
+
+    return Journal(note, lambda node: spans.span(f"node {node}"))
 
 
 @contextmanager
@@ -119,8 +106,8 @@ class _Timing:
 
 @contextmanager
 def _timed(name: str, seconds: Histogram, label: str, value: str) -> Iterator[_Timing]:
-    watch, timing, started = _current.get(), _Timing(), time.monotonic()
-    with spans.span(name, watch.step_span() if watch else None) as span:
+    timing, started = _Timing(), time.monotonic()
+    with spans.span(name) as span:
         try:
             yield timing
         except BaseException as error:

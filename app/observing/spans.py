@@ -47,12 +47,6 @@ async def exporting(settings: Settings, process_id: str) -> AsyncIterator[None]:
         await asyncio.to_thread(provider.shutdown)
 
 
-def start(name: str, parent: Span, at_nanoseconds: int) -> Span:
-    if _tracer is None:
-        return trace.INVALID_SPAN
-    return _tracer.start_span(name, trace.set_span_in_context(parent), start_time=at_nanoseconds)
-
-
 @contextmanager
 def span(name: str, parent: Span | None = None, kind: SpanKind = SpanKind.INTERNAL) -> Iterator[Span]:
     """An error is recorded by its kind alone."""

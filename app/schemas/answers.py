@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.schemas.tables import MAX_TABLES, Id, Metadata, TableInput
-from graphs.conclusion import Status
+from graphs.decide import Status
 from graphs.question import Effort, Strategy, Task
 from llms.budget import Budget
 from sandbox.protocol import MAX_CODE_CHARS

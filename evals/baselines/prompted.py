@@ -1,6 +1,5 @@
 """The baselines that are one prompt: code, and chain of thought."""
 
-import ast
 import asyncio
 import tempfile
 from dataclasses import dataclass
@@ -12,8 +11,9 @@ import pyarrow as pa
 from evals.baselines.stated import final_answer
 from evals.baselines.tables import PlainTable, question_text, table_text
 from evals.questions import Inputs
+from graphs.coding.ending import with_a_value
 from graphs.replies import code_in
-from graphs.values import same_value
+from graphs.sameness import same_value
 from llms.budget import Budget
 from llms.models import ModelClient
 from llms.records import Message, Request
@@ -91,23 +91,11 @@ async def write_code(
         files = await asyncio.to_thread(_write, tables, Path(folder))
         for _ in range(prompt.repairs + 1):
             [reply] = await models.complete("coder", Request(messages, max_tokens=room), budget)
-            result = await sandbox.run("pandas", _without_last_print(code_in(reply.text)), files)
+            result = await sandbox.run("pandas", with_a_value(code_in(reply.text)), files)
             if not result.failure:
                 return Attempt(result.value, reply.text)
             messages = [*messages, Message("assistant", reply.text), Message("user", result.failure.message)]
     return Attempt(None, "\n".join(message.content for message in messages[2:]))
-
-
-def _without_last_print(code: str) -> str:
-    """Models print the answer though told not to, and that shouldn't cost the baseline its score."""
-    try:
-        body = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return code
-    match body:
-        case [*before, ast.Expr(ast.Call(ast.Name("print"), [*_, printed]))]:
-            return "\n".join(map(ast.unparse, [*before, printed]))
-    return code
 
 
 def _write(tables: list[PlainTable], folder: Path) -> list[TableFiles]:

@@ -2,48 +2,45 @@
 
 from typing import Literal
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 
 from graphs.agent import nodes
-from graphs.agent.state import AgentInput, AgentState
+from graphs.agent.state import AgentState
+from graphs.agreement import agree
 from graphs.context import Context
-from graphs.state import MethodOutput
-from graphs.values import same_value
+from graphs.state import add_steps
 
 
 # Async, because LangGraph would hand a plain function to a thread, which costs more than these do.
-async def after_exploring(state: AgentState) -> Literal["probe", "plan"]:
-    return "probe" if state["probes_left"] else "plan"
+async def after_coding(state: AgentState) -> Literal["probe", "run"]:
+    return "probe" if state["draft"].is_look and len(state["findings"]) < state["stages"].looks else "run"
 
 
-async def after_running(state: AgentState) -> Literal["validate", "code", "plan", "finish"]:
-    if state["attempt"].candidate:
+async def after_running(state: AgentState) -> Literal["validate", "code", "plan", "__end__"]:
+    if state["latest"]:
         return "validate"
-    if state["repairs"] <= state["repairs_per_plan"]:
-        return "code"
-    return "plan" if state["plans_left"] else "finish"
+    return "code" if state["repairs"] <= state["stages"].repairs else _another_plan(state)
 
 
-async def after_validating(state: AgentState) -> Literal["plan", "finish"]:
+async def after_validating(state: AgentState) -> Literal["plan", "__end__"]:
     *earlier, latest = state["candidates"]
     # A model that was told of a fault and reaches the same value again will not be moved by a third telling.
-    insists = any(same_value(latest.value, candidate.value) for candidate in earlier)
-    if state["attempt"].problem and not insists and state["plans_left"]:
-        return "plan"
-    return "finish"
+    insists = any(agree(latest, candidate) for candidate in earlier)
+    return _another_plan(state) if nodes.goes_back(state, latest) and not insists else "__end__"
 
 
-_builder = StateGraph(AgentState, context_schema=Context, input_schema=AgentInput, output_schema=MethodOutput)
-for _node in (nodes.explore, nodes.probe, nodes.plan, nodes.code, nodes.run, nodes.validate):
-    _builder.add_node(_node)
-_builder.add_node(nodes.finish)
+def _another_plan(state: AgentState) -> Literal["plan", "__end__"]:
+    return "plan" if state["plans"] < state["stages"].plans else "__end__"
+
+
+_builder = StateGraph(AgentState, context_schema=Context)
+add_steps(_builder, nodes.explore, nodes.plan, nodes.code, nodes.probe, nodes.run, nodes.validate)
 _builder.add_edge(START, "explore")
-_builder.add_conditional_edges("explore", after_exploring)
-_builder.add_conditional_edges("probe", after_exploring)
+_builder.add_edge("explore", "plan")
 _builder.add_edge("plan", "code")
-_builder.add_edge("code", "run")
+_builder.add_conditional_edges("code", after_coding)
+_builder.add_edge("probe", "code")
 _builder.add_conditional_edges("run", after_running)
 _builder.add_conditional_edges("validate", after_validating)
-_builder.add_edge("finish", END)
 
 agent_graph = _builder.compile(name="agent")

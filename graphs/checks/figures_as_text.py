@@ -13,7 +13,7 @@ _CONVERTS = re.compile(r"astype|to_numeric|\bfloat\b|\bint\b|cast\s*\(|::|\blen\
 def figures_as_text(outcome: Outcome) -> Iterator[str]:
     """pandas and SQL go wrong alike here, so that their agreement shows nothing."""
     facts = outcome.facts
-    if outcome.searched or _CONVERTS.search(outcome.written):
+    if _CONVERTS.search(outcome.written):
         return
     filters = {comparison.column for comparison in facts.comparisons}
     ordered = {one.column for one in facts.comparisons if one.operator in ("<", "<=", ">", ">=")}

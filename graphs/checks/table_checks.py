@@ -15,19 +15,19 @@ def warnings_on(known: KnownTable, columns: set[str]) -> list[TableWarning]:
 def table_checks(outcome: Outcome) -> Iterator[Check]:
     tables = [(outcome.table(name), columns) for name, columns in outcome.columns_by_table.items()]
     doubts = [warning.message for known, columns in tables for warning in warnings_on(known, columns)]
-    yield Check("reading", not doubts, " ".join(doubts[:3]) or None, repairable=False)
+    yield Check.of("reading", "limit", *doubts)
 
     if any(known.partial for known, _ in tables):
         # That something is absent from a fragment says nothing of the whole.
         is_lookup = outcome.result.value is not False and all(cells.rows for cells in outcome.result.used)
         whole = is_lookup and not outcome.facts.aggregates and outcome.result.type not in ("list", "table")
         detail = "The table is a fragment, and the rows left out could change this answer."
-        yield Check("whole_table", whole, None if whole else detail, repairable=False)
+        yield Check("whole_table", whole, None if whole else detail, "limit")
 
     if outcome.facts.operations & {"sum", "mean"}:
         mixed = any(_mixes_levels(outcome, known, columns) for known, columns in tables)
         detail = "The program adds totals or parents to their own parts. Use one level only."
-        yield Check("one_level", not mixed, detail if mixed else None)
+        yield Check("one_level", not mixed, detail if mixed else None, "doubt")
 
 
 def _mixes_levels(outcome: Outcome, known: KnownTable, columns: set[str]) -> bool:

@@ -2,16 +2,19 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import get_args
 
 from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from graphs.candidate import Program
 from graphs.coding import pandas_facts, sql_facts
+from graphs.coding.edits import edited
 from graphs.coding.facts import Comparison
 from graphs.known_table import KnownTable
-from graphs.study import Study
+from graphs.links import LinkedQuestion
+from tabular.value_links import Match
 from tabular.words import fold
 
 NEAR_NAME_SCORE = 88
@@ -28,20 +31,28 @@ _COLUMN_ARGUMENTS = {
 
 class Mender:
     def __init__(
-        self, tables: list[KnownTable], study: Study, aliases: Mapping[str, str], *, blind: bool = False
+        self,
+        tables: list[KnownTable],
+        question: LinkedQuestion,
+        aliases: Mapping[str, str] = {},
+        *,
+        blind: bool = False,
+        guesses: Collection[Match] = (),
     ) -> None:
-        """A `blind` model saw no cells, so even a part of a name is mended for it."""
-        self._tables = tables
-        self._study = study
-        self._aliases = aliases
-        self._matches = {"exact", "initials"} | ({"part", "spelling"} if blind else set())
-        # Whether there is a Mario must not be answered for Maria.
-        self._matches |= set() if study.cues.counting else {"spelling"}
+        """A text is mended for its case and accents, and for the kinds of link in `guesses`.
+
+        A `blind` model saw no cells, so any link is mended for it. `aliases` are names given to columns.
+        """
+        self._tables, self._question, self._aliases = tables, question, aliases
+        self._matches = set(get_args(Match)) if blind else {"exact", *guesses}
         self._names = {name for table in tables for name in table.contents.columns}
 
     def mend(self, program: Program) -> Program:
         mend = self._mend_pandas if program.language == "pandas" else self._mend_sql
-        return Program(program.language, mend(program.code))
+        try:
+            return Program(program.language, mend(program.code))
+        except (RecursionError, UnicodeError):  # The run will say what is wrong with such code.
+            return program
 
     def _column(self, written: str) -> str:
         if written in self._aliases or written in self._names:
@@ -76,7 +87,7 @@ class Mender:
             same_words = table.contents.value_index.spellings_of(column, folded)
             if comparison.literal in same_words:
                 return None
-            links = self._study.links(table.name).values
+            links = self._question.links_to(table.name).values
             meant |= set(same_words) or {
                 link.value
                 for link in links
@@ -107,7 +118,7 @@ class Mender:
                 and not re.search(rf"\bdf\.{node.attr}\(", code)
             ):
                 edits[node] = f"df[{self._aliases[node.attr]!r}]"
-        return _apply(code, edits)
+        return edited(code, edits)
 
     def _mend_sql(self, code: str) -> str:
         tree = sql_facts.parse_sql(code)
@@ -159,13 +170,3 @@ def _names_the_program_makes(tree: ast.AST) -> set[str]:
     }
     strings = {str(n.value) for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in reads}
     return strings | {node.arg for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg}
-
-
-def _apply(code: str, edits: Mapping[ast.expr, str]) -> str:
-    """Edits in place, so that comments survive. Offsets in a syntax tree count UTF-8 bytes."""
-    lines = code.encode().splitlines(keepends=True)
-    placed = [node for node in edits if node.lineno == node.end_lineno]
-    for node in sorted(placed, key=lambda node: (node.lineno, node.col_offset), reverse=True):
-        line = lines[node.lineno - 1]
-        lines[node.lineno - 1] = line[: node.col_offset] + edits[node].encode() + line[node.end_col_offset :]
-    return b"".join(lines).decode()

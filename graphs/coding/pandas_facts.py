@@ -182,9 +182,7 @@ def _value_comes_from_table(tree: ast.Module) -> bool:
         elif isinstance(statement, ast.Assign) and all(isinstance(t, ast.Name) for t in statement.targets):
             derived -= names
     last = tree.body[-1] if tree.body else None
-    if isinstance(last, ast.Expr) and "print" not in ast.unparse(last)[:6]:
-        return reads_table(last)
-    return "result" in derived or (isinstance(last, ast.Expr) and reads_table(last))
+    return reads_table(last) if isinstance(last, ast.Expr) else "result" in derived
 
 
 def _other_match(tree: ast.Module) -> str | None:

@@ -1,45 +1,38 @@
-"""What a capable model is told when it writes a program, and hints for the errors that it meets."""
+"""What a model is told when it writes a program, and hints for the errors that it meets."""
 
 from graphs.coding.forms import Form
 from graphs.replies import NOT_IN_TABLE
 
-_SHARED_RULES = f"""\
-- Compute the answer from the table. Never type in a figure that you read from the rows shown, and never \
-rebuild the table from literals: you may be seeing only some of it. A figure that only the context gives \
-may be typed in.
-- Give just what is asked: a boolean for a yes-or-no question or a claim, one number, one cell's text, a \
-list, or a small table. Give names rather than ids or counts when the question asks which or who.
-- Don't round or format unless asked. A value shown as 12.5% is stored as 12.5, and a scale such as \
-"millions" is not multiplied in.
-- Apply every condition in the question, and match cell text exactly as the table spells it.
-- If the table lacks what is asked about (a column, a name, a year), don't settle for something near it: \
-reply with the single word {NOT_IN_TABLE}. A count of things that aren't there is simply 0, and "is \
-there any" is false."""
+_PYTHON = """\
+`df` is the first table, `totals` its total rows, `tables["name"]` any table. There is only pandas 3 \
+(`pd`), numpy (`np`) and the standard library. The last expression is the answer."""
+_SQL = """\
+`df` is the first table and `totals` its total rows; quote other tables' and columns' names. Select only \
+the answer."""
+_RULES = f"""\
+Reply with one fenced block that opens with a brief plan in comments, or with {NOT_IN_TABLE} and what is \
+missing. Compute from the cells: never type in their figures."""
 
-INSTRUCTIONS: dict[Form, str] = {
-    "pandas": f"""\
-You answer a question about a table by writing Python with pandas 3. Reply with one fenced code block.
-- `pd` and `np` are imported. `df` is the first table, `totals` holds its total rows, and \
-`tables["name"]` is any table. There are no files and no network.
-- The value of the last expression is the answer. Don't print it.
-{_SHARED_RULES}""",
-    "sql": f"""\
-You answer a question about a table by writing one DuckDB SELECT statement. Reply with one fenced code \
-block.
-- `df` is the first table, `totals` holds its total rows, and any table can be named in double quotes. \
-Put column names in double quotes too.
-- One row of one column is a single answer, and one column is a list. Select nothing that wasn't asked \
-for.
-{_SHARED_RULES}""",
+TASKS: dict[Form, str] = {
+    "pandas": f"Answer with a Python program. {_PYTHON}\n{_RULES}",
+    "sql": f"Answer with one DuckDB SELECT. {_SQL}\n{_RULES}",
+    "sql_steps": f"Answer with one DuckDB SELECT, built in named steps with WITH: first keep the rows that "
+    f"the question is about, then compute from those. {_SQL}\n{_RULES}",
 }
-INSTRUCTIONS["sql_steps"] = f"""\
-{INSTRUCTIONS["sql"]}
-- Build the statement in named steps, with WITH: first keep the rows that the question is about, then \
-compute from those, and select the answer last."""
 
-ON_LARGE_TABLES = """
-- The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and \
-LIMIT, or with RANK(), and not with arg_max, mode or row_number. Comments start with --."""
+OR_PYTHON = """\
+`row_number() OVER ()` gives the rows' order. If SQL doesn't suit the work, write Python instead (`df`, \
+`tables["name"]`, `pd`, `np`, the standard library; the last expression is the answer)."""
+
+ON_LARGE_TABLES = """\
+The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and LIMIT, \
+or with RANK(), and not with arg_max, mode or row_number."""
+
+MAY_LOOK = """\
+If you need to see more of the data first, make the block's first line the comment `{} look`, and you will \
+be shown its output."""
+
+ANSWER_OBJECTION = "Mend the earlier try, or, if it was right, give it again with a comment that says why."
 
 # Keyed on words of the error, for habits from older pandas and DuckDB.
 ERROR_HINTS = {

@@ -8,7 +8,7 @@ from sqlglot import exp
 from graphs.candidate import Check
 from graphs.coding.sql_facts import parse_sql
 from graphs.context import Context
-from graphs.values import same_value
+from graphs.sameness import same_value
 from sandbox.records import RunResult
 
 CHECK = "ties_checked"
@@ -36,7 +36,7 @@ async def ties_in(context: Context, code: str, result: RunResult) -> tuple[list[
         other = await context.run("sql", program)
         if other.failure:
             detail = f"The search for ties failed ({other.failure.kind})."
-            return [], [Check(CHECK, False, detail, repairable=False)]
+            return [], [Check(CHECK, False, detail, "limit")]
         if not same_value(other.value, result.value):
             return [other.value], []
     return [], []

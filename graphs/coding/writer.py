@@ -1,26 +1,40 @@
-"""Has a model write programs: freely if it is capable, guided if it is small."""
+"""Has a model write programs."""
 
 import asyncio
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from graphs.candidate import Program
+from graphs.asking import Prompt, ask, earlier_try
+from graphs.candidate import Feedback, Program
+from graphs.coding import prompts
+from graphs.coding.ending import with_a_value
 from graphs.coding.forms import Form, language_of
 from graphs.coding.mending import Mender
-from graphs.coding.prompts import INSTRUCTIONS, ON_LARGE_TABLES
 from graphs.context import Context
-from graphs.guided.request import guided_request
-from graphs.guided.view import View, view_for
 from graphs.known_table import any_large
-from graphs.prompting import ask_about_tables
-from graphs.question import Question
-from graphs.replies import code_in, declares_lacking
-from graphs.study import Study
+from graphs.links import LinkedQuestion
+from graphs.replies import declares_lacking, tagged_code_in
 from llms.records import Reply, Request
 from sandbox.records import Language
 
 MAX_CODE_CHARACTERS = 50_000
 RETRY_TEMPERATURE = 0.5
+
+_LOOK = re.compile(r"\s*(?:#|--)[ \t]*look[ \t]*(?:[:.].*)?$", re.IGNORECASE | re.MULTILINE)
+_LANGUAGES: dict[str, Language] = {"python": "pandas", "py": "pandas", "sql": "sql", "duckdb": "sql"}
+
+
+@dataclass(frozen=True)
+class Assignment:
+    question: LinkedQuestion
+    form: Form
+    notes: Sequence[str] = ()
+    """Free text that helps: findings, a plan, a critic's suggestions."""
+    feedback: Sequence[Feedback] = ()
+    may_look: bool = False
+    n: int = 1
+    temperature: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -32,66 +46,46 @@ class Draft:
     cut_off: bool = False
     mended: Program | None = None
     """With the table's own names in place of near misses, for when `program` fails or misses its cells."""
+    is_look: bool = False
+    """It is to show the model something, and is no answer."""
 
 
-@dataclass(frozen=True)
-class Setback:
-    """An earlier program and what was wrong with it, in words that a model may see."""
-
-    written: str
-    problem: str
-
-
-async def write_programs(
-    context: Context,
-    question: Question,
-    study: Study,
-    form: Form,
-    *,
-    guidance: str = "",
-    setbacks: Sequence[Setback] = (),
-    n: int = 1,
-    temperature: float = 0.0,
-) -> list[Draft]:
-    """`guidance` is free text that helps: a plan, a probe's findings, a critic's suggestion."""
-    model = await context.models.info("coder")
-    options = Request([], n=n, temperature=temperature)
-    view = None
-    if model.small:
-        view = await asyncio.to_thread(view_for, context.tables, study, schema_only=context.schema_only)
-        # A small model echoes criticism and doesn't act on it, so its second try is a free one instead.
-        options = replace(
-            options, temperature=temperature or (RETRY_TEMPERATURE if len(setbacks) > 1 else 0.0)
-        )
-        constrained = model.supports_grammar and len(setbacks) != 1
-        request = guided_request(view, question, study, form, guidance, options, constrained=constrained)
-        replies = await context.complete("coder", request)
-    else:
-        retries = [f"This didn't work:\n```\n{s.written}\n```\n{s.problem}" for s in setbacks[-2:]]
-        replies = await ask_about_tables(
-            context,
-            "coder",
-            question,
-            study,
-            instructions=INSTRUCTIONS[form] + (ON_LARGE_TABLES if any_large(context.tables) else ""),
-            addition="\n\n".join(filter(None, [guidance, *retries])),
-            options=options,
-        )
-    return await asyncio.to_thread(
-        lambda: [_draft(context, study, language_of(form), r, view) for r in replies]
+async def write_programs(context: Context, assignment: Assignment) -> list[Draft]:
+    if context.aids.write_programs:
+        return await context.aids.write_programs(context, assignment)
+    notes = [*assignment.notes, *map(earlier_try, assignment.feedback[-2:])]
+    options = Request([], n=assignment.n, temperature=assignment.temperature)
+    replies = await ask(
+        context, "coder", assignment.question, Prompt(_task(context, assignment), notes), options
     )
+    return await asyncio.to_thread(lambda: [_draft(context, assignment, reply) for reply in replies])
 
 
-def _draft(context: Context, study: Study, language: Language, reply: Reply, view: View | None) -> Draft:
-    written = code_in(reply.text)[:MAX_CODE_CHARACTERS]
+def runnable(language: Language, code: str) -> Program:
+    return Program(language, with_a_value(code) if language == "pandas" else code)
+
+
+def _task(context: Context, assignment: Assignment) -> str:
+    lines = [prompts.TASKS[assignment.form]]
+    if any_large(context.tables):
+        lines.append(prompts.ON_LARGE_TABLES)
+    elif assignment.form == "sql":
+        lines.append(prompts.OR_PYTHON)
+    if assignment.may_look:
+        lines.append(prompts.MAY_LOOK.format("#" if assignment.form == "pandas" else "--"))
+    if assignment.feedback:
+        lines.append(prompts.ANSWER_OBJECTION)
+    return "\n".join(lines)
+
+
+def _draft(context: Context, assignment: Assignment, reply: Reply) -> Draft:
+    tag, written = tagged_code_in(reply.text)
+    written = written[:MAX_CODE_CHARACTERS]
     if declares_lacking(written):
         return Draft(written, None)
-    program = Program(language, written)
-    mender = Mender(context.tables, study, view.aliases if view else {}, blind=context.schema_only)
-    try:
-        mended = mender.mend(program)
-        if view:
-            return Draft(written, view.on_real_tables(mended), cut_off=reply.cut_off)
-    except (RecursionError, UnicodeError):  # The run will say what is wrong with such code.
-        mended = program
+    language = _LANGUAGES.get(tag, language_of(assignment.form))
+    if _LOOK.match(written):
+        return Draft(written, Program(language, written), is_look=True)
+    program = runnable(language, written)
+    mended = Mender(context.tables, assignment.question, blind=context.schema_only).mend(program)
     return Draft(written, program, reply.cut_off, mended if mended != program else None)

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphs.known_table import KnownTable
-from graphs.schema import clip
+from graphs.tables import MAX_ROWS_BY_EYE
+from graphs.tokens import clip
 from llms.tokens import estimate_tokens
 from tabular.table import Frame
 
@@ -58,7 +59,7 @@ def _excerpt(known: KnownTable, selection: Selection, tokens: int, *, named: boo
     names = [column.name for column in columns]
     kept = {frame: _matching(table.frame(frame).select(names), selection) for frame in _FRAMES}
     count, whole = sum(map(len, kept.values())), table.data.num_rows + table.totals.num_rows
-    if max(count, 1) * len(names) > tokens:
+    if count > MAX_ROWS_BY_EYE or max(count, 1) * len(names) > tokens:
         return None
 
     head = [f"Table: {clip(known.name, 30)}"] if named else []

@@ -1,141 +1,120 @@
 """TableCritic's stages."""
 
 import asyncio
-from dataclasses import replace
-from typing import Any
 
-from langgraph.runtime import Runtime
-
+from graphs.agreement import Group, agree
 from graphs.candidate import Candidate
-from graphs.coding.attempt import feedback
-from graphs.coding.writer import Setback
 from graphs.context import Context
-from graphs.critic.criticism import CHECK, Critic, Verdict
+from graphs.critic import prompts
 from graphs.critic.excerpts import Selection
 from graphs.critic.plugins import installed
 from graphs.critic.reading import Reader
 from graphs.critic.settings import settings_for
-from graphs.critic.state import Advice, Ballot, CriticState
-from graphs.critic.tools import ToolRun, all_of
-from graphs.critic.voting import agree, tally
-from graphs.state import study_in
+from graphs.critic.state import CriticState
+from graphs.critic.tools import ToolRun
+from graphs.decide import decide, ranked
+from graphs.showing import feedback_on
+from graphs.state import Update, merged
+from graphs.tokens import clip
+from graphs.validator.prompted import MAX_ANSWERS, judge, verdicts_text
 from graphs.values import value_text
+from llms.errors import ContextOverflow
 from llms.records import Request
 
-Update = dict[str, Any]
+REVIEW_TOKENS = 400
 
 
-async def choose_tools(state: CriticState, runtime: Runtime[Context]) -> Update:
-    context, question = runtime.context, state["question"]
-    study = await study_in(state, context)
+async def choose_tools(state: CriticState, context: Context) -> Update:
     found = await asyncio.to_thread(installed)
-    standing = [_earlier_ballot(c, context) for c in state.get("earlier", ()) if c.type or c.lacking]
-    settings = await settings_for(context, question, found.plugins, has_earlier=bool(standing))
+    settings = settings_for(context, state["question"], found.plugins, has_earlier=bool(state["candidates"]))
     tools = (
         f"Tools: {', '.join(settings.tools) or 'none'}; n = {settings.n}; rounds: up to {settings.rounds}."
     )
-    context.journal.step("choose_tools", " ".join([tools, *found.faults]))
-    return {
-        "study": study,
-        "settings": settings,
-        "round": 0,
-        "standing": standing,
-        "leaders": [],
-        "voted": False,
-        "held": False,
-        "accepted": False,
-        "advice": Advice(),
-    }
+    start = {"round": 0, "failures": {}, "winner": None, "held": False, "accepted": False}
+    return {**start, "settings": settings, "summary": " ".join([tools, *found.faults])}
 
 
-def _earlier_ballot(candidate: Candidate, context: Context) -> Ballot:
-    context.journal.keep(candidate)
-    # The program has been mended, and may hold the text of cells.
-    code = candidate.program.code if candidate.program and not context.schema_only else None
-    return Ballot(candidate, code, feedback(candidate.faults, context.schema_only))
-
-
-async def first_answer(state: CriticState, runtime: Runtime[Context]) -> Update:
-    context = runtime.context
-    reader = Reader(context, state["question"], state["study"], state["settings"].examples)
-    ballots = await reader.read(Selection(), "stated", Request([]))
-    for ballot in ballots:
-        context.journal.keep(ballot.candidate)
+async def first_answer(state: CriticState, context: Context) -> Update:
+    reader = Reader(context, state["question"], state["settings"].examples)
+    read = await reader.read(Selection(), "stated", Request([]))
     nothing = "None: the whole table couldn't be shown, or the reply held no answer."
-    context.journal.step("first_answer", _worded(ballots[0]) if ballots else nothing)
-    return {"leaders": ballots}
+    return {"candidates": read, "summary": _worded(read[0]) if read else nothing}
 
 
-async def criticise(state: CriticState, runtime: Runtime[Context]) -> Update:
-    """Judges each earlier candidate to begin with, and from then on the present answer."""
-    context, is_opening = runtime.context, state["round"] == 0
-    critic = Critic(context, state["question"], state["study"], state["settings"])
-    of_earlier = is_opening and bool(state["standing"])
-    groups = [[ballot] for ballot in state["standing"]] if of_earlier else [state["leaders"]]
-    judged: dict[str, Ballot] = {}
+async def criticise(state: CriticState, context: Context) -> Update:
+    """Rules first, which cost no call. Then a model sees the answers side by side."""
+    settings, candidates = state["settings"], state["candidates"]
+    groups = await asyncio.to_thread(ranked, candidates)
+    leader, is_first_answer = groups[0][0], settings.first_answer and state["round"] == 0
+    if leader.failed("fault"):
+        return {"summary": f"Sent back, since the check {leader.failed('fault')[0].name} failed."}
+    if is_first_answer and leader.type == "number":
+        return {"summary": "Numerical reasoning goes to a tool."}
+    if is_first_answer and not (leader.type and settings.model_critic and settings.first_answer_stands):
+        return {"summary": "The first answer must be confirmed."}
 
-    async def judge(group: list[Ballot]) -> Verdict:
-        verdict = await critic.judge(group[0], is_first_answer=is_opening and not of_earlier)
-        # The verdict is on the value. Were only one marked, its twins could still verify each other.
-        for ballot in group[:1] if verdict.check and verdict.check.passed else group:
-            if verdict.check and all(check.name != CHECK for check in ballot.candidate.checks):
-                candidate = context.journal.keep(ballot.candidate.with_checks(verdict.check))
-                problem = verdict.suggestion or ballot.problem
-                judged[candidate.id] = replace(ballot, candidate=candidate, problem=problem)
-        return verdict
-
-    verdicts = await all_of(map(judge, groups))
-    pairs = [(group[0], verdict) for group, verdict in zip(groups, verdicts, strict=True)]
-    summary = " ".join(f"{_worded(ballot)} ({ballot.candidate.route}): {v.reason}" for ballot, v in pairs)
-    context.journal.step("criticise", summary)
-    # A small model copies the code that it is shown, and an earlier program has names that it can't use.
-    shows_work = not (of_earlier and (await context.models.info("coder")).small)
-    setbacks = {
-        ballot.candidate.route: Setback(ballot.work, verdict.suggestion)
-        for ballot, verdict in pairs
-        if shows_work and ballot.work and verdict.suggestion
-    }
-    suggestions = tuple(dict.fromkeys(verdict.suggestion for verdict in verdicts if verdict.suggestion))
+    judged: list[Candidate] = []
+    if settings.model_critic and any(candidate.approved is None for candidate in candidates):
+        guidance = prompts.guidance(_reviews(groups), settings.examples)
+        try:
+            judged = await judge(context, "reasoner", state["question"], groups, "critic", guidance)
+        except ContextOverflow:
+            return {"summary": "The work was too long to show to the critic."}
+    conclusion = await asyncio.to_thread(decide, merged(candidates, judged))
+    assert conclusion.chosen is not None
+    if state["round"] == 0 and not is_first_answer:
+        # Other methods' candidates came for want of confirmation, which approval alone doesn't give.
+        accepted = conclusion.is_settled and state["question"].effort != "thorough"
+    else:
+        lacks = {check.name for check in conclusion.chosen.failed("fault", "doubt")}
+        accepted = lacks <= {"agreement", "computed"}
     return {
-        "standing": [judged.get(ballot.candidate.id, ballot) for ballot in state["standing"]],
-        "leaders": [judged.get(ballot.candidate.id, ballot) for ballot in state["leaders"]],
-        # The earlier candidates came here for want of confirmation, which only the tools can give.
-        "accepted": not of_earlier and verdicts[0].accepted,
-        "advice": Advice(suggestions, state["advice"].setbacks | setbacks),
+        "candidates": judged,
+        "accepted": accepted,
+        "summary": verdicts_text(judged) or "No model was asked.",
     }
 
 
-async def refine(state: CriticState, runtime: Runtime[Context]) -> Update:
-    context, settings, advice = runtime.context, state["settings"], state["advice"]
+async def refine(state: CriticState, context: Context) -> Update:
+    groups = await asyncio.to_thread(ranked, state["candidates"])
+    rejected = [group[0] for group in groups[:MAX_ANSWERS] if not any(member.is_sound for member in group)]
+    objections = [feedback_on(candidate, schema_only=context.schema_only) for candidate in rejected]
     runs = [
-        ToolRun(name, context, state["question"], state["study"], settings, advice) for name in settings.tools
+        ToolRun(name, context, state["question"], state["settings"], objections, state["failures"].get(name))
+        for name in state["settings"].tools
     ]
-    await all_of(run.run() for run in runs)
-    context.journal.step("refine", " ".join(run.summary for run in sorted(runs, key=lambda r: not r.fault)))
-    setbacks = {run.name: run.setback for run in runs if run.setback and not run.ballots}
+    await asyncio.gather(*(run.run() for run in runs))
+    found = [candidate for run in runs for candidate in run.found]
     return {
         "round": state["round"] + 1,
-        "ballots": [ballot for run in runs for ballot in run.ballots],
-        "advice": replace(advice, setbacks=setbacks),
+        "candidates": found,
+        "found_any": bool(found),
+        "failures": {run.name: run.failure for run in runs if run.failure and not run.found},
+        "stops": [run.stop for run in runs if run.stop][:1],
+        "summary": " ".join(run.summary for run in sorted(runs, key=lambda run: not run.fault)),
     }
 
 
-async def vote(state: CriticState, runtime: Runtime[Context]) -> Update:
-    if not state["ballots"]:
-        runtime.context.journal.step("vote", "No tool gave an answer.")
-        return {}
-    groups = await asyncio.to_thread(tally, [*state["standing"], *state["ballots"]])
-    held = state["voted"] and await asyncio.to_thread(agree, state["leaders"][0], groups[0][0])
-    counts = "; ".join(f"{len(group)} for {_worded(group[0])}" for group in groups[:4])
-    runtime.context.journal.step("vote", f"{counts}.{' The answer has held twice.' if held else ''}")
-    return {"leaders": groups[0], "held": held, "voted": True}
+async def vote(state: CriticState, context: Context) -> Update:
+    if not state["found_any"]:
+        return {"summary": "No tool gave an answer."}
+    groups = await asyncio.to_thread(ranked, state["candidates"])
+    held = state["winner"] is not None and await asyncio.to_thread(agree, state["winner"], groups[0][0])
+    counts = "; ".join(f"{len(group)} for {_worded(group[0])}" for group in groups[:MAX_ANSWERS])
+    return {"winner": groups[0][0], "held": held, "summary": f"{counts}.{' It has held twice.' * held}"}
 
 
-async def finish(state: CriticState, runtime: Runtime[Context]) -> Update:
-    leaders = state["leaders"] or next(iter(await asyncio.to_thread(tally, state["standing"])), [])
-    runtime.context.journal.step("finish", _worded(leaders[0]) if leaders else "No answer was found.")
-    return {"candidate": leaders[0].candidate if leaders else None}
+def _reviews(groups: list[Group]) -> list[str]:
+    """What to check in the work of each tool that speaks for an answer."""
+    reviews = []
+    for candidate in (group[0] for group in groups[:MAX_ANSWERS]):
+        reviews.append(
+            prompts.REVIEWS.get(candidate.program.language if candidate.program else candidate.route)
+        )
+        if (plugin := installed().plugins.get(candidate.route)) and plugin.review:
+            reviews.append(clip(plugin.review, REVIEW_TOKENS))
+    return list(dict.fromkeys(filter(None, reviews)))
 
 
-def _worded(ballot: Ballot) -> str:
-    return "not in the table" if ballot.candidate.lacking else value_text(ballot.candidate.value)[:100]
+def _worded(candidate: Candidate) -> str:
+    return "not in the table" if candidate.lacking else value_text(candidate.value)[:100]

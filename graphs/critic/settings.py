@@ -16,10 +16,8 @@ NO_TOOL = "stated"
 LARGE_TABLE_TOOLS = ("sql", "sql_steps")
 
 SAMPLING_TEMPERATURE = 1.0
-SMALL_SAMPLING_TEMPERATURE = 0.7
 
 _ROUNDS_AND_N: dict[Effort, tuple[int, int]] = {"fast": (1, 1), "balanced": (3, 3), "thorough": (3, 5)}
-_SMALL_ROUNDS_AND_N: dict[Effort, tuple[int, int]] = {"fast": (1, 1), "balanced": (1, 1), "thorough": (2, 2)}
 
 
 @dataclass(frozen=True)
@@ -35,39 +33,32 @@ class Settings:
     first_answer_stands: bool
 
 
-async def settings_for(
+def settings_for(
     context: Context, question: Question, plugins: Mapping[str, Plugin], *, has_earlier: bool
 ) -> Settings:
     options, thorough = context.switches.critic, question.effort == "thorough"
-    small_coder = (await context.models.info("coder")).small
-    small_reasoner = (await context.models.info("reasoner")).small
-    rounds, n = (_SMALL_ROUNDS_AND_N if small_coder else _ROUNDS_AND_N)[question.effort]
+    rounds, n = _ROUNDS_AND_N[question.effort]
     rounds, n = chosen(options.rounds, rounds), chosen(options.n, n)
-    sampling = SMALL_SAMPLING_TEMPERATURE if small_coder else SAMPLING_TEMPERATURE
 
-    hurried = question.effort == "fast" or (small_reasoner and has_earlier and not thorough)
     offered = [name for name, plugin in plugins.items() if question.task in plugin.tasks]
     named = options.claim_tools if question.task == "verify" else options.question_tools
-    tools = chosen(named, CODE_TOOLS if hurried else (*BUILT_IN_TOOLS, *offered)) or (NO_TOOL,)
+    tools = chosen(named, CODE_TOOLS if question.effort == "fast" else (*BUILT_IN_TOOLS, *offered))
+    tools = tools or (NO_TOOL,)
     usable = CODE_TOOLS if context.schema_only else (*BUILT_IN_TOOLS, NO_TOOL, *plugins)
-    if is_large := any_large(context.tables):
+    if any_large(context.tables):
         # No excerpt could stand for the table, and a plug-in is promised its rows in memory.
         tools = usable = LARGE_TABLE_TOOLS
 
-    # A small model can't judge its own first answer, so the tools would be called whatever it said.
-    first_answer = chosen(options.first_answer, not small_reasoner or thorough or rounds == 0)
+    may_answer_first = options.criticism and not has_earlier and NO_TOOL in usable
     return Settings(
         rounds=rounds if options.criticism else 1,
         n=n,
         # At 0, the tools would only repeat the earlier attempts.
-        temperature=chosen(options.temperature, sampling if n > 1 or has_earlier else 0.0),
-        examples=chosen(options.examples, 2 if small_reasoner or thorough else 0),
+        temperature=chosen(options.temperature, SAMPLING_TEMPERATURE if n > 1 or has_earlier else 0.0),
+        examples=chosen(options.examples, 2 if thorough else 0),
         tools=tuple(tool for tool in tools if tool in usable),
         criticism=options.criticism,
-        model_critic=chosen(options.model_critic, not small_reasoner),
-        first_answer=first_answer
-        and options.criticism
-        and not has_earlier
-        and not (context.schema_only or is_large),
+        model_critic=chosen(options.model_critic, True),
+        first_answer=may_answer_first and chosen(options.first_answer, True),
         first_answer_stands=chosen(options.first_answer_stands, not thorough),
     )

@@ -1,15 +1,16 @@
-"""Chooses the rows and columns of a sub-table: a capable model does, or else the question's links do."""
+"""Chooses the rows and columns of a sub-table: the model does, or failing that the question's links."""
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+from graphs.asking import Prompt, ask
 from graphs.critic import prompts
 from graphs.critic.excerpts import Selection
 from graphs.critic.reading import Reader
-from graphs.critic.rules import needs_all_rows
-from graphs.critic.stated import well_formed
-from graphs.prompting import ask_about_tables
+from graphs.stated import well_formed
+from graphs.words import figures_in
 from llms.records import Request
 
 MAX_ROW_TEXTS = 24
@@ -18,30 +19,16 @@ MAX_LINKED_COLUMNS = 6
 MAX_OBJECTS_TRIED = 20
 
 
-async def selections(reader: Reader, options: Request, advice: str) -> Counter[Selection]:
+async def selections(reader: Reader, options: Request, notes: Sequence[str]) -> Counter[Selection]:
     """Each selection, with how many of the n candidates are to be read from it."""
-    context, question = reader.context, reader.question
-    if (await context.models.info("reasoner")).small:
-        found = [_linked(reader)] * options.n
-    else:
-        examples = prompts.worked_examples(question.task, reader.examples, "selection")
-        replies = await ask_about_tables(
-            context,
-            "reasoner",
-            question,
-            reader.study,
-            instructions=f"{prompts.SELECT}\n{examples}".strip(),
-            addition=advice,
-            options=options,
-        )
-        found = [_selection_in(reply.text, reader) or _linked(reader) for reply in replies]
-    if needs_all_rows(question, reader.study.cues):
-        found = [Selection(selection.columns) for selection in found]
-    return Counter(found)
+    examples = prompts.worked_examples(reader.question.task, reader.examples, "selection")
+    prompt = Prompt("\n".join([prompts.SELECT, *examples]), notes)
+    replies = await ask(reader.context, "reasoner", reader.question, prompt, options)
+    return Counter(_selection_in(reply.text, reader) or _linked(reader) for reply in replies)
 
 
 def _linked(reader: Reader) -> Selection:
-    links = reader.study.tables[0]
+    links = reader.question.links[0]
     contents = reader.context.table(links.table).contents
     names = [*(link.column for link in links.values), *(link.column for link in links.columns)]
     if not names:
@@ -55,7 +42,7 @@ def _linked(reader: Reader) -> Selection:
     names = list(dict.fromkeys([*names, *list(naming)[:1]]))[:MAX_LINKED_COLUMNS]
     texts = [link.value for link in links.values]
     if texts:
-        texts += [f"{number:.15g}" for number in reader.study.cues.numbers]
+        texts += [f"{number:.15g}" for number in figures_in(reader.question.text)]
     return _selection(names, texts)
 
 

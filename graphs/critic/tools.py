@@ -1,46 +1,35 @@
-"""The tool library: each tool turns the question and the critic's advice into n ballots."""
+"""The tool library: each tool turns the question and the critic's objections into n candidates."""
 
 import asyncio
 import json
 import uuid
 from collections import Counter
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 
-from graphs.candidate import Program
-from graphs.coding.attempt import try_draft
+from graphs.asking import Prompt, ask, earlier_try
+from graphs.candidate import Candidate, Feedback
 from graphs.coding.forms import Form, language_of
-from graphs.coding.writer import MAX_CODE_CHARACTERS, Draft, Setback, write_programs
+from graphs.coding.running import try_draft
+from graphs.coding.writer import MAX_CODE_CHARACTERS, Assignment, Draft, runnable, write_programs
 from graphs.context import Context
 from graphs.critic import prompts
 from graphs.critic.excerpts import Selection
 from graphs.critic.plugins import Job, JobTable, PluginFault, installed, report
-from graphs.critic.reading import Reader, stated_ballot
+from graphs.critic.reading import Reader, stated_candidate
 from graphs.critic.settings import NO_TOOL, Settings
-from graphs.critic.state import Advice, Ballot
-from graphs.critic.stated import MAX_ANSWER_CHARACTERS
 from graphs.critic.subtable import selections
-from graphs.prompting import ask_about_tables
-from graphs.question import Question
+from graphs.links import LinkedQuestion
 from graphs.replies import code_in
-from graphs.study import Study
+from graphs.state import STOPS
+from graphs.stated import MAX_ANSWER_CHARACTERS
 from graphs.values import value_text
 from llms.errors import BudgetSpent, ModelUnavailable
 from llms.records import Request
 
-_T = TypeVar("_T")
-
-
-async def all_of(work: Iterable[Awaitable[_T]]) -> list[_T]:
-    """In parallel. An error is raised as it is, once the others have finished and kept what they found."""
-    results = []
-    for result in await asyncio.gather(*work, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results
+SMALL_MODEL_PLUGIN_TOKENS = 512
 
 
 @dataclass
@@ -49,31 +38,29 @@ class ToolRun:
 
     name: str
     context: Context
-    question: Question
-    study: Study
+    question: LinkedQuestion
     settings: Settings
-    advice: Advice
-    ballots: list[Ballot] = field(default_factory=list)
-    setback: Setback | None = None
+    objections: list[Feedback]
+    """To the answers so far. Every tool hears them, since a misread question misleads them all."""
+    last_failure: Feedback | None
+    found: list[Candidate] = field(default_factory=list)
+    failure: Feedback | None = None
     """A program that gave no value."""
     fault: str | None = None
     """Why a plug-in gave nothing. No model sees it."""
+    stop: Exception | None = None
 
     async def run(self) -> None:
-        if self.name in get_args(Form):
-            await self._write_code(cast(Form, self.name))
-        elif self.name == NO_TOOL:
-            await self._read(Selection(), self.settings.n)
-        elif self.name == "subtable":
-            chosen = await selections(self._reader, self._options, "\n".join(self._suggestions))
-            await all_of(self._read(selection, n) for selection, n in chosen.items())
-        else:
-            await self._call_plugin()
+        try:
+            async with self.context.budget.deadline():
+                await self._propose()
+        except STOPS as error:
+            self.stop = error
 
     @property
     def summary(self) -> str:
-        found = Counter(b.candidate.lacking or value_text(b.candidate.value)[:60] for b in self.ballots)
-        nothing = self.setback.problem[:150] if self.setback else "no answer"
+        found = Counter(candidate.lacking or value_text(candidate.value)[:60] for candidate in self.found)
+        nothing = self.failure.problem[:150] if self.failure else "no answer"
         given = ", ".join(f"{text} ({count})" for text, count in found.most_common(3)) or nothing
         return self.fault or f"{self.name}: {given.removesuffix('.')}."
 
@@ -82,60 +69,44 @@ class ToolRun:
         return Request([], n=self.settings.n, temperature=self.settings.temperature)
 
     @property
-    def _reader(self) -> Reader:
-        return Reader(self.context, self.question, self.study, self.settings.examples)
+    def _feedback(self) -> list[Feedback]:
+        return [*self.objections[::-1], *filter(None, [self.last_failure])]
 
-    @property
-    def _suggestions(self) -> list[str]:
-        own = self.advice.setbacks.get(self.name)
-        return list(dict.fromkeys([*([own.problem] if own else []), *self.advice.suggestions]))
-
-    def _cast(self, ballot: Ballot) -> None:
-        self.context.journal.keep(ballot.candidate)
-        self.ballots.append(ballot)
-
-    async def _read(self, selection: Selection, n: int) -> None:
-        options, advice = replace(self._options, n=n), "\n".join(self._suggestions)
-        for ballot in await self._reader.read(selection, self.name, options, advice):
-            self._cast(ballot)
+    async def _propose(self) -> None:
+        reader, notes = (
+            Reader(self.context, self.question, self.settings.examples),
+            [*map(earlier_try, self._feedback)],
+        )
+        if self.name in get_args(Form):
+            await self._write_code(cast(Form, self.name))
+        elif self.name == NO_TOOL:
+            self.found += await reader.read(Selection(), self.name, self._options, notes)
+        elif self.name == "subtable":
+            for selection, n in (await selections(reader, self._options, notes)).items():
+                self.found += await reader.read(selection, self.name, replace(self._options, n=n), notes)
+        else:
+            await self._call_plugin()
 
     async def _write_code(self, form: Form) -> None:
-        own = self.advice.setbacks.get(self.name)
-        notes = [text for text in self.advice.suggestions if not own or text != own.problem]
-        # A small model has worked examples in any case.
-        if not (await self.context.models.info("coder")).small:
-            notes = [f"A reviewer of an earlier attempt said: {text}" for text in notes]
-            notes.append(
-                prompts.worked_examples(self.question.task, self.settings.examples, language_of(form))
-            )
-        drafts = await write_programs(
-            self.context,
-            self.question,
-            self.study,
-            form,
-            guidance="\n".join(filter(None, notes)),
-            setbacks=[own] if own else [],
-            n=self.settings.n,
-            temperature=self.settings.temperature,
+        settings = self.settings
+        examples = "\n".join(
+            prompts.worked_examples(self.question.task, settings.examples, language_of(form))
         )
-        await self._try_all(drafts)
+        notes = [examples] if examples else []
+        assignment = Assignment(
+            self.question, form, notes, self._feedback, False, settings.n, settings.temperature
+        )
+        await self._try_all(await write_programs(self.context, assignment))
 
     async def _try_all(self, drafts: list[Draft]) -> None:
-        await all_of(self._try(draft, count) for draft, count in Counter(drafts).items())
-        # Programs finish in any order, and a tie must not depend on which came first.
-        written = [draft.written for draft in drafts]
-        self.ballots.sort(key=lambda ballot: written.index(ballot.work) if ballot.work in written else -1)
-
-    async def _try(self, draft: Draft, count: int) -> None:
         """A program that was written several times runs once, and votes each time."""
-        attempt = await try_draft(self.context, self.question, self.study, draft, "critic", self.name)
-        if attempt.candidate is None:
-            self.setback = attempt.setback
-            return
-        for _ in range(count):
-            self._cast(
-                Ballot(replace(attempt.candidate, id=uuid.uuid4().hex), draft.written, attempt.problem)
-            )
+        counts = Counter(drafts)
+        tries = (try_draft(self.context, self.question, draft, "critic", self.name) for draft in counts)
+        for found, count in zip(await asyncio.gather(*tries), counts.values(), strict=True):
+            if isinstance(found, Feedback):
+                self.failure = found
+            else:
+                self.found += [replace(found, id=uuid.uuid4().hex) for _ in range(count)]
 
     async def _call_plugin(self) -> None:
         tool, seconds = installed().plugins[self.name].tool, self.context.switches.critic.plugin_seconds
@@ -149,21 +120,16 @@ class ToolRun:
             self.fault = report(self.name, "failed", error)
             return
         for answer in (item for item in proposed if isinstance(item, str)):
-            if ballot := await asyncio.to_thread(stated_ballot, answer, self.study, self.name):
-                self._cast(ballot)
+            if candidate := await asyncio.to_thread(stated_candidate, answer, self.question, self.name):
+                self.found.append(candidate)
         await self._try_all([item for item in proposed if isinstance(item, Draft)])
 
     def _job(self) -> Job:
-        async def ask(instructions: str) -> list[str]:
-            replies = await ask_about_tables(
-                self.context,
-                "coder",
-                self.question,
-                self.study,
-                instructions=instructions,
-                addition="\n".join(self._suggestions),
-                options=self._options,
-            )
+        suggestions = tuple(dict.fromkeys(feedback.problem for feedback in self._feedback))
+
+        async def ask_model(instructions: str) -> list[str]:
+            prompt = Prompt(instructions, suggestions, small_reply_tokens=SMALL_MODEL_PLUGIN_TOKENS)
+            replies = await ask(self.context, "coder", self.question, prompt, self._options)
             return [reply.text for reply in replies if not reply.cut_off]
 
         tables = tuple(
@@ -171,9 +137,7 @@ class ToolRun:
             for known in self.context.tables
         )
         asked = self.question
-        return Job(
-            asked.text, asked.task, asked.context, tables, tuple(self._suggestions), self.settings.n, ask
-        )
+        return Job(asked.text, asked.task, asked.context, tables, suggestions, self.settings.n, ask_model)
 
 
 def _proposed(proposal: Any) -> Draft | str:
@@ -183,7 +147,7 @@ def _proposed(proposal: Any) -> Draft | str:
         if len(fields["code"]) > MAX_CODE_CHARACTERS:
             raise PluginFault(f"a program is longer than {MAX_CODE_CHARACTERS} characters")
         code = code_in(fields["code"])
-        return Draft(code, Program(fields["language"], code))
+        return Draft(code, runnable(fields["language"], code))
     if isinstance(value := fields.get("value"), str | int | float | list):
         answer = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
         if len(answer) > MAX_ANSWER_CHARACTERS:

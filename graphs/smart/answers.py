@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from graphs.smart.calculator import Calculator, rounds_to, stated_number
-from graphs.smart.sheet import Cell, Row, figure_in
+from graphs.smart.sheet import Cell, Row
 from graphs.smart.sources import Sources
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term, cells_of
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import View
-from sandbox.records import ValueType
 from tabular.words import fold
 
 _TRUTHS = {"true": True, "yes": True, "supported": True, "false": False, "no": False, "refuted": False}
@@ -31,24 +30,9 @@ def written_answer(step: Step) -> list[str] | str:
     return [str(item) for item in written] if isinstance(written, list) else str(written)
 
 
-def stated_value(written: list[str] | str, types: Sequence[ValueType]) -> tuple[Any, ValueType]:
-    if isinstance(written, list):
-        if len(written) != 1 or "list" in types[:1]:
-            return [stated_value(item, ())[0] for item in written], "list"
-        written = written[0]
-    if (truth := truth_in(written)) is not None:
-        return truth, "boolean"
-    stated = stated_number(written) if "number" in types[:1] else None
-    number = float(stated.value) if stated else figure_in(written)
-    if number is None:
-        return written, "text"
-    return (int(number) if number.is_integer() else number), "number"
-
-
 class Derivation:
-    def __init__(self, view: View, sources: Sources, calculator: Calculator, *, ranks: bool) -> None:
-        """`ranks` says that the question asks for an extreme, whether or not the trace has a SORT."""
-        self._view, self._sources, self._calculator, self._ranks = view, sources, calculator, ranks
+    def __init__(self, view: View, sources: Sources, calculator: Calculator) -> None:
+        self._view, self._sources, self._calculator = view, sources, calculator
         self.sorts: list[tuple[Term, ...]] = []
 
     def of(self, written: list[str] | str, *, as_list: bool) -> Term | None:
@@ -76,7 +60,7 @@ class Derivation:
         direct = next((term for term in exact if not any(term is other for other in taken)), None)
         if direct and not isinstance(direct, Read):
             return direct
-        if (self.sorts or self._ranks or not direct) and (ranked := self._ranked_name(written)):
+        if (self.sorts or not direct) and (ranked := self._ranked_name(written)):
             return ranked
         if direct or not number:
             return direct or self._selected_label(written)

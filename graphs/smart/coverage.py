@@ -1,16 +1,14 @@
 """Tells when an answer would treat a filtered view as the whole table."""
 
-from graphs.smart.sheet import Cell
+from graphs.links import LinkedQuestion
 from graphs.smart.terms import Operation, Ranked, addends, cells_of, walk
 from graphs.smart.verifier import Review
 from graphs.smart.view import View
-from graphs.study import Study
-from tabular.words import fold, stem
 
 _OVER_MANY = ("len", "min", "max", "list")
 
 
-def overreach(review: Review, view: View, study: Study) -> str | None:
+def overreach(review: Review, view: View, question: LinkedQuestion) -> str | None:
     """Says why the answer can't stand, if rows or columns that the model never saw could change it."""
     if not (view.hides_rows or view.hides_columns):
         return None
@@ -22,23 +20,14 @@ def overreach(review: Review, view: View, study: Study) -> str | None:
         or (isinstance(part, Operation) and (part.operator in _OVER_MANY or len(addends(part)) > 1))
         for part in walk(term)
     )
-    if not (gathers or _asks_about_many(view, study, cells)):
+    if not gathers:
         return None
     rows, columns = {cell.row for cell in cells}, {cell.column for cell in cells}
-    across_a_row = len(rows) == 1 and len(columns) > 1 and term is not None and gathers
+    across_a_row = len(rows) == 1 and len(columns) > 1 and term is not None
     if view.hides_rows and not across_a_row and not (rows and rows <= view.complete_rows):
         return f"The answer ranges over rows, and only {len(view.rows)} of {view.sheet.row_count} were shown."
-    named = {link.column for link in study.links(view.sheet.known.name).columns if link.named}
+    named = {link.column for link in question.links_to(view.sheet.known.name).columns if link.named}
     if view.hides_columns and len(columns) > 1 and len(rows) == 1 and not columns <= named:
         total = len(view.sheet.columns)
         return f"The answer ranges over columns, and only {len(view.columns)} of {total} were shown."
     return None
-
-
-def _asks_about_many(view: View, study: Study, cells: list[Cell]) -> bool:
-    """Whether the question wants an extreme or an aggregate that the cells' own headers don't provide."""
-    headers = " ".join(text for cell in cells for text in (cell.column, *cell.row.path))
-    explained = {stem(word) for word in fold(headers).split()}
-    cues = study.cues
-    wanted = (cues.words.get(name, frozenset()) for name in ("rank", "sum", "mean", "median", "frequency"))
-    return cues.universal or any(words - explained for words in wanted)

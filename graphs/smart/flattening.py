@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from graphs.asking import Prompt, ask
 from graphs.context import Context
-from graphs.schema import schema_budget
+from graphs.links import LinkedQuestion
 from graphs.smart import prompts
 from graphs.smart.sheet import Path, Row, Sheet, shared_levels
 from graphs.smart.trace import read_literal
+from graphs.tokens import table_room
 from llms.errors import ContextOverflow
-from llms.records import Message, Request
+from llms.records import Request
 from llms.tokens import estimate_tokens
 
 MAX_LABEL_CHARACTERS = 300
@@ -29,16 +31,15 @@ class Labels:
     """How many of the labels are the model's."""
 
 
-async def flatten(context: Context, sheet: Sheet, *, with_model: bool) -> Labels:
-    """Wordings that the model gave for an earlier question are used even where it is not to be called."""
+async def flatten(context: Context, question: LinkedQuestion, sheet: Sheet, *, with_model: bool) -> Labels:
     phrases: dict[Path, str] = {}
-    if context.switches.smart.flattening is not False:
+    if with_model:
         model = await context.models.info("reasoner")
         axes = await asyncio.to_thread(_nested_paths, sheet)
         for axis, paths in axes.items():
             key = ("smart headers", model.name, axis)
-            if with_model and paths and key not in sheet.known.contents.memo:
-                sheet.known.contents.memo[key] = await _worded(context, paths, schema_budget(model))
+            if paths and key not in sheet.known.contents.memo:
+                sheet.known.contents.memo[key] = await _worded(context, question, paths, table_room(model))
             phrases |= sheet.known.contents.memo.get(key, {})
     return await asyncio.to_thread(labels_for, sheet, phrases)
 
@@ -78,17 +79,24 @@ def _nested_paths(sheet: Sheet) -> dict[str, list[Path]]:
     }
 
 
-async def _worded(context: Context, paths: list[Path], tokens: int) -> dict[Path, str]:
+async def _worded(
+    context: Context, question: LinkedQuestion, paths: list[Path], tokens: int
+) -> dict[Path, str]:
     """Empty where the paths are too many for one reply, or the reply doesn't match them one to one."""
     options = context.switches.smart
     listed = json.dumps(paths, ensure_ascii=False)
     if await asyncio.to_thread(estimate_tokens, listed) > min(tokens, options.max_tokens):
         return {}
-    messages = [Message("system", prompts.FLATTEN), Message("user", f"{len(paths)} paths: {listed}")]
+    # The wordings are kept for later questions, so the model must not see this one.
+    prompt = Prompt(
+        prompts.FLATTEN,
+        rows=f"{len(paths)} paths: {listed}",
+        with_question=False,
+        small_reply_tokens=options.max_tokens,
+    )
     try:
-        [reply] = await context.complete(
-            "reasoner", Request(messages, options.max_tokens, options.temperature)
-        )
+        request = Request([], options.max_tokens, options.temperature)
+        [reply] = await ask(context, "reasoner", question, prompt, request)
     except ContextOverflow:
         return {}
     for start in [found.start() for found in re.finditer(r"\[\s*[\"']", reply.text)][::-1][:3]:

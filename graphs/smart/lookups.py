@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
+from graphs.links import LinkedQuestion
 from graphs.smart.sheet import Cell, Row, Sheet, figure_in, named_conditions
-from graphs.study import Study
+from graphs.words import figures_in
 from tabular.table import Frame
 
 MAX_CONDITIONS = 8
@@ -25,8 +26,8 @@ class Condition(NamedTuple):
 
 
 class Lookups:
-    def __init__(self, sheet: Sheet, study: Study, *, is_first_table: bool) -> None:
-        self._sheet, self._study, self._is_first_table = sheet, study, is_first_table
+    def __init__(self, sheet: Sheet, question: LinkedQuestion, *, is_first_table: bool) -> None:
+        self._sheet, self._question, self._is_first_table = sheet, question, is_first_table
         self._matches: dict[tuple[Frame, Condition], set[int]] = {}
 
     def frame(self, frame: Frame) -> str:
@@ -105,15 +106,15 @@ class Lookups:
 
     @cached_property
     def _asked(self) -> list[Condition]:
-        conditions = [Condition(name, "==", v) for name, v in named_conditions(self._sheet, self._study)]
-        columns, cues = self._sheet.known.contents.columns, self._study.cues
-        linked = [link.column for link in self._study.links(self._sheet.known.name).columns[:3]]
+        conditions = [Condition(name, "==", v) for name, v in named_conditions(self._sheet, self._question)]
+        columns = self._sheet.known.contents.columns
+        linked = [link.column for link in self._question.links_to(self._sheet.known.name).columns[:3]]
         return conditions + [
             Condition(column, operator, int(number) if number.is_integer() else number)
             for column in linked
             if columns[column].type == "number"
-            for operator in sorted(cues.comparisons)
-            for number in cues.numbers[:4]
+            for operator in (">", "<", ">=", "<=")
+            for number in figures_in(self._question.text)[:4]
         ]
 
     @cached_property

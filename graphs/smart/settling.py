@@ -5,28 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphs.candidate import Candidate, Check
+from graphs.checks.appraisal import type_checks
 from graphs.checks.table_checks import warnings_on
-from graphs.checks.value_checks import shape_checks
-from graphs.coding.attempt import try_program
+from graphs.coding.running import try_program
 from graphs.context import Context
-from graphs.question import Question
-from graphs.smart.answers import stated_value, written_answer
+from graphs.links import LinkedQuestion
+from graphs.smart.answers import written_answer
 from graphs.smart.calculator import Calculator
 from graphs.smart.compiler import compile_term
 from graphs.smart.lookups import Lookups, Unreachable
 from graphs.smart.terms import Ranked, Term, cells_of, walk
-from graphs.smart.trace import Step
+from graphs.smart.trace import Step, write_trace
 from graphs.smart.verifier import Review
 from graphs.smart.view import View
-from graphs.study import Study
-
-
-def lacking(reason: str) -> Candidate:
-    return Candidate("smart", "trace", lacking=reason)
+from graphs.stated import typed
 
 
 async def candidate_of(
-    context: Context, question: Question, study: Study, view: View, steps: Sequence[Step], review: Review
+    context: Context, question: LinkedQuestion, view: View, steps: Sequence[Step], review: Review
 ) -> Candidate | None:
     if not steps or steps[-1].action != "ANSWER":
         return None
@@ -35,19 +31,20 @@ async def candidate_of(
         checks.append(Check("trace", review.fault is None, str(review.fault) if review.fault else None))
     term = review.term
     if term is not None and cells_of(term):
-        lookups = Lookups(view.sheet, study, is_first_table=view.sheet.known is context.tables[0])
+        lookups = Lookups(view.sheet, question, is_first_table=view.sheet.known is context.tables[0])
         try:
             program = await asyncio.to_thread(compile_term, term, view.sheet, lookups)
         except Unreachable as error:
-            checks.append(Check("compiled", False, str(error), repairable=False))
+            checks.append(Check.of("compiled", "limit", str(error)))
         else:
-            attempt = await try_program(context, question, study, program, "smart", "trace")
-            if found := attempt.candidate:
-                if not any(check.name == "no_tie" for check in found.checks):
-                    checks += await asyncio.to_thread(_ties, term, view)
-                return found if found.lacking else replace(found, checks=(*checks, *found.checks))
-            checks.append(Check("compiled", False, attempt.problem))
-    return _stated(study, view, steps[-1], review, checks)
+            found = await try_program(context, question, program, "smart", "trace")
+            if isinstance(found, Candidate):
+                checks += await asyncio.to_thread(_ties, term, view)
+                return replace(found, checks=tuple(checks), work=write_trace(steps)).with_checks(
+                    *found.checks
+                )
+            checks.append(Check.of("compiled", "fault", found.problem))
+    return _stated(question, view, steps, review, checks)
 
 
 def _ties(term: Term, view: View) -> list[Check]:
@@ -58,18 +55,21 @@ def _ties(term: Term, view: View) -> list[Check]:
             pairs = zip(part.among, part.names, strict=True)
             tied = [str(calculator.value(name)) for value, name in pairs if calculator.value(value) == held]
             if len(tied) > 1:
-                return [Check("no_tie", False, f"There is a tie: {'; '.join(tied[:4])}.", repairable=False)]
+                return [Check.of("no_tie", "limit", f"There is a tie: {'; '.join(tied[:4])}.")]
     return []
 
 
-def _stated(study: Study, view: View, answer: Step, review: Review, checks: list[Check]) -> Candidate | None:
-    written = written_answer(answer)
-    if written == "":
+def _stated(
+    question: LinkedQuestion, view: View, steps: Sequence[Step], review: Review, checks: list[Check]
+) -> Candidate | None:
+    written = written_answer(steps[-1])
+    items = (written,) if isinstance(written, str) else tuple(written)
+    if not any(items):
         return None
-    if study.absent_years and not study.cues.counting:
-        return lacking(f"The table holds nothing for {study.absent_years[0]}.")
-    value, kind = stated_value(written, study.cues.types)
-    doubts = warnings_on(view.sheet.known, {cell.column for cell in review.selected})
-    if doubts:
-        checks.append(Check("reading", False, doubts[0].message, repairable=False))
-    return Candidate("smart", "trace", value, kind, checks=(*checks, *shape_checks(study.cues, value, kind)))
+    stated = typed(items, question.required_type)
+    if doubts := warnings_on(view.sheet.known, {cell.column for cell in review.selected}):
+        checks.append(Check.of("reading", "limit", doubts[0].message))
+    checks += type_checks(question, stated.type)
+    return Candidate(
+        "smart", "trace", stated.value, stated.type, None, write_trace(steps), items, checks=tuple(checks)
+    )

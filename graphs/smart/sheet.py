@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphs.known_table import KnownTable
-from graphs.study import Study
+from graphs.links import LinkedQuestion
+from graphs.words import figures_in
 from tabular.table import Frame, RowRole
 
 MAX_ROWS = 3000
@@ -93,7 +94,7 @@ class Sheet:
         return set(np.flatnonzero(pc.fill_null(mask, False).to_numpy(zero_copy_only=False)).tolist())
 
 
-def sheet_for(known: KnownTable, study: Study) -> Sheet:
+def sheet_for(known: KnownTable, question: LinkedQuestion) -> Sheet:
     table = known.table
     if table.data.num_rows + table.totals.num_rows <= MAX_ROWS:
         if "smart rows" not in known.contents.memo:
@@ -101,7 +102,7 @@ def sheet_for(known: KnownTable, study: Study) -> Sheet:
             known.contents.memo["smart rows"] = _rows(known, every)
         return Sheet(known, known.contents.memo["smart rows"])
     hits = np.zeros(table.data.num_rows, dtype=np.float32)
-    for group in named_groups(Sheet(known, ()), study):
+    for group in named_groups(Sheet(known, ()), question):
         hits[list(group)] += 1 + 1 / len(group)
     likeliest = np.argsort(-hits, kind="stable")[:MAX_ROWS].tolist()
     places: list[tuple[Frame, int]] = [("df", row) for row in likeliest]
@@ -109,20 +110,22 @@ def sheet_for(known: KnownTable, study: Study) -> Sheet:
     return Sheet(known, _rows(known, places))
 
 
-def named_conditions(sheet: Sheet, study: Study) -> list[tuple[str, str | float]]:
+def named_conditions(sheet: Sheet, question: LinkedQuestion) -> list[tuple[str, str | float]]:
     """Each column and value that the question may be using to point at rows."""
-    links = study.links(sheet.known.name)
+    links = question.links_to(sheet.known.name)
     columns = sheet.known.contents.columns
     numeric = [name for name in sheet.label_columns if columns[name].type == "number"]
     numeric += [link.column for link in links.columns[:4] if columns[link.column].type == "number"]
-    numbers = [int(number) if number.is_integer() else number for number in study.cues.numbers[:4]]
+    numbers = [int(number) if number.is_integer() else number for number in figures_in(question.text)[:4]]
     conditions: list[tuple[str, str | float]] = [(link.column, link.value) for link in links.values]
     return list(dict.fromkeys([*conditions, *((name, number) for name in numeric for number in numbers)]))
 
 
-def named_groups(sheet: Sheet, study: Study) -> list[set[int]]:
+def named_groups(sheet: Sheet, question: LinkedQuestion) -> list[set[int]]:
     """For each value that the question names, the positions in `df` of every row that holds it."""
-    groups = (sheet.positions_where("df", column, "equal", v) for column, v in named_conditions(sheet, study))
+    groups = (
+        sheet.positions_where("df", column, "equal", v) for column, v in named_conditions(sheet, question)
+    )
     return [group for group in groups if group]
 
 

@@ -6,18 +6,18 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from graphs.question import Question
+from graphs.links import LinkedQuestion
 from graphs.smart.calculator import Calculator, figures_within, rounds_to, stated_number
 from graphs.smart.sheet import Cell
 from graphs.smart.terms import Given, Operation, Read, Term, addends
 from graphs.smart.view import View
-from graphs.study import Study
+from graphs.words import figures_in
 from tabular.words import contains_phrase, fold
 
 PLAIN_CONSTANTS = {0, 1, 100}
-# Invented as easily as any other figure, so they pass only where they scale something.
+# Invented as easily as any other figure, so they pass only where they scale something or are a bound.
 FACTORS = {*range(2, 13), 0.5, 0.01, 24, 52, 60, 360, 365, 3600, *(10**power for power in range(3, 13))}
-_SCALING = ("*", "/", "**", "round")
+_SCALING = ("*", "/", "**", "round", "<", "<=", ">", ">=", "==", "!=")
 
 
 class Unsourced(LookupError):
@@ -33,7 +33,7 @@ class Source:
 
 
 class Sources:
-    def __init__(self, view: View, question: Question, study: Study, calculator: Calculator) -> None:
+    def __init__(self, view: View, question: LinkedQuestion, calculator: Calculator) -> None:
         self._view, self._calculator = view, calculator
         self.results: list[Source] = []
         self.selected: list[Source] = []
@@ -41,8 +41,8 @@ class Sources:
         earlier = [text for turn in question.earlier for text in (turn.question, turn.answer)]
         notes = view.sheet.known.table.description.notes
         self._words = " ".join([question.text, *earlier, question.context or "", view.labels.caption, *notes])
-        self._asked = {abs(number) for number in (*study.cues.numbers, *study.cues.spelt_numbers)}
-        self._conversions = {n for gap in study.tables[0].unit_gaps for n in (gap.factor, gap.offset)}
+        self._asked = set(figures_in(question.text))
+        self._conversions = {n for gap in question.links[0].unit_gaps for n in (gap.factor, gap.offset)}
 
     def select(self, step: int, cells: list[Cell]) -> None:
         self.selected += [Source(Read(cell), step) for cell in cells]

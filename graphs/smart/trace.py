@@ -32,10 +32,9 @@ class Step:
     output: str = ""
 
     def __str__(self) -> str:
-        return (
-            f"STEP {self.number}: {self.action}({self.arguments})\ndescription: {self.description}\n"
-            f"formula: {self.formula or '[]'}\noutput: {self.output}"
-        )
+        fields = {"description": self.description, "formula": self.formula, "output": self.output}
+        lines = [f"{name}: {text}" for name, text in fields.items() if text]
+        return "\n".join([f"STEP {self.number}: {self.action}({self.arguments})", *lines])
 
     def argument(self, *names: str) -> str | None:
         """The text of the argument with one of these names."""
@@ -49,7 +48,7 @@ class Step:
 
 
 def write_trace(steps: Sequence[Step]) -> str:
-    return "\n\n".join(map(str, steps))
+    return "\n".join(map(str, steps))
 
 
 def read_trace(reply: str, earlier: Sequence[Step] = ()) -> list[Step]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from graphs.question import Question
+from graphs.links import LinkedQuestion
 from graphs.smart.answers import Derivation, truth_in, written_answer
 from graphs.smart.calculator import (
     Calculator,
@@ -20,7 +20,6 @@ from graphs.smart.sources import Source, Sources, Unsourced
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term
 from graphs.smart.trace import Step, read_literal
 from graphs.smart.view import View, figure
-from graphs.study import Study
 from tabular.words import contains_phrase, fold
 
 
@@ -43,18 +42,18 @@ class Review:
 
 
 def review_trace(
-    steps: Sequence[Step], view: View, question: Question, study: Study, *, grounding: bool = True
+    steps: Sequence[Step], view: View, question: LinkedQuestion, *, grounding: bool = True
 ) -> Review:
     """Without `grounding`, only what the paper checks is a fault: the format, arithmetic and sorting."""
-    return _Verifier(view, question, study, grounding).review(steps)
+    return _Verifier(view, question, grounding).review(steps)
 
 
 class _Verifier:
-    def __init__(self, view: View, question: Question, study: Study, grounding: bool) -> None:
-        self._view, self._question, self._study, self._grounding = view, question, study, grounding
+    def __init__(self, view: View, question: LinkedQuestion, grounding: bool) -> None:
+        self._view, self._question, self._grounding = view, question, grounding
         self._calculator = Calculator(view.sheet)
-        self._sources = Sources(view, question, study, self._calculator)
-        self._derivation = Derivation(view, self._sources, self._calculator, ranks=bool(study.cues.direction))
+        self._sources = Sources(view, question, self._calculator)
+        self._derivation = Derivation(view, self._sources, self._calculator)
         self._faults: list[Fault] = []
         self._inferences: list[str] = []
         self._is_grounded = True
@@ -145,7 +144,7 @@ class _Verifier:
             raise Miscalculation("The ANSWER holds no value.")
         if self._question.task == "verify" and (isinstance(written, list) or truth_in(written) is None):
             raise Miscalculation("The ANSWER to a claim is true or false.")
-        term = self._derivation.of(written, as_list="list" in self._study.cues.types[:1])
+        term = self._derivation.of(written, as_list=self._question.answer_type == "list")
         if term is None and self._derivation.contradicts(written) and not self._inferences:
             self._ungrounded(step, f"{written} goes against the comparison that the trace made.")
         elif term is None:
@@ -165,7 +164,7 @@ class _Verifier:
         if truth_in(item) is not None or view.row_finder.find(item) or view.column_finder.find(item):
             return True
         if figure_in(item) is not None:
-            return figure_in(item) == 0 and self._study.cues.counting
+            return figure_in(item) == 0
         return set(folded.split()) <= set(fold(" ".join(self._inferences)).split())
 
 

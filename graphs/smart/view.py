@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 from rapidfuzz import fuzz, process
 
-from graphs.language.cues import FILLER
-from graphs.schema import clip
+from graphs.links import LinkedQuestion
 from graphs.smart.flattening import Labels
 from graphs.smart.sheet import Cell, Row, Sheet, named_groups
-from graphs.study import Study
+from graphs.tokens import clip
+from graphs.words import FILLER
 from llms.tokens import estimate_tokens
 from tabular.words import fold, stem
 
@@ -77,6 +77,12 @@ class View:
     def hides_columns(self) -> bool:
         return len(self.columns) < len(self.sheet.columns)
 
+    @property
+    def has_plain_labels(self) -> bool:
+        """Whether each row's own label cells are enough to name it."""
+        paths = {row.path for row in self.rows}
+        return not self.labels.worded and () not in paths and len(paths) == len(self.rows)
+
     @cached_property
     def row_finder(self) -> Finder[Row]:
         described = self.sheet.known.contents.columns
@@ -127,13 +133,14 @@ def _line(cells: list[str]) -> str:
     return "| " + " | ".join(cells) + " |"
 
 
-def view_within(sheet: Sheet, labels: Labels, question: str, study: Study, tokens: int) -> View:
+def view_within(sheet: Sheet, labels: Labels, question: LinkedQuestion, tokens: int, most_rows: int) -> View:
     """The whole sheet if it fits; otherwise the columns, and then the rows, that the question points at."""
     whole = View(sheet, labels, sheet.rows, tuple(sheet.columns))
-    if not whole.hides_rows and len(_fitting(whole, sheet.rows, tokens)) == len(sheet.rows):
+    is_short = sheet.row_count <= min(most_rows, len(sheet.rows))
+    if is_short and len(_fitting(whole, sheet.rows, tokens)) == len(sheet.rows):
         return whole
 
-    links = study.links(sheet.known.name)
+    links = question.links_to(sheet.known.name)
     linked = [link.column for link in links.columns[:3]] + [link.column for link in links.values]
     linked += [link.column for link in links.columns]
     linked = [name for name in dict.fromkeys(linked) if name in sheet.columns]
@@ -145,11 +152,11 @@ def view_within(sheet: Sheet, labels: Labels, question: str, study: Study, token
 
     # Losing unrelated columns is harmless, while losing rows rules out counts and sums.
     lean = with_columns(len(linked) + 2)
-    if linked and not lean.hides_rows and len(_fitting(lean, sheet.rows, tokens)) == len(sheet.rows):
+    if linked and is_short and len(_fitting(lean, sheet.rows, tokens)) == len(sheet.rows):
         return lean
 
-    groups = named_groups(sheet, study)
-    ranked = _likeliest_rows(sheet, question, groups)
+    groups = named_groups(sheet, question)
+    ranked = _likeliest_rows(sheet, question.text, groups)[:most_rows]
     count = len(likeliest)
     while True:
         narrow = with_columns(count)

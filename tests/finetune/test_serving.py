@@ -7,7 +7,7 @@ import pytest
 from app.role_models import RoleModels
 from app.settings import Settings, StartError
 from app.validator_card import CARD_FILE, ValidatorCard
-from graphs.validation.case import PROMPT_VERSION, Case
+from graphs.validator.case import PROMPT_VERSION, Case
 from tests.support.graph_runs import prompt_of
 from tests.support.pupils import by_stage, stage_of
 from tests.support.running_service import running_service

@@ -21,7 +21,7 @@ from finetune.exporting import export_adapter  # noqa: E402
 from finetune.network import Network, explain_load_failure  # noqa: E402
 from finetune.packing import packs_of  # noqa: E402
 from finetune.recipe import Recipe, Run  # noqa: E402
-from graphs.validation.tuned import probability_of_rejection  # noqa: E402
+from graphs.validator.tuned import probability_of_rejection  # noqa: E402
 from llms.budget import Budget  # noqa: E402
 from llms.embedded import EmbeddedModel  # noqa: E402
 from llms.records import Request  # noqa: E402

@@ -5,16 +5,16 @@ import random
 import re
 
 import pytest
+from graphs.study import study_of
 
 from graphs.answering import answer_question
 from graphs.candidate import Program
 from graphs.coding.mending import Mender
-from graphs.guided.conditions import conditions_for
-from graphs.guided.examples import LESSONS
-from graphs.guided.grammar import grammar_for
-from graphs.guided.view import view_for
 from graphs.question import Question
-from graphs.study import study_of
+from graphs.small.guided.conditions import conditions_for
+from graphs.small.guided.examples import LESSONS
+from graphs.small.guided.grammar import grammar_for
+from graphs.small.guided.view import view_for
 from tests.support.graph_runs import graph_context, known_table, prompt_of
 
 pytestmark = pytest.mark.anyio

@@ -12,9 +12,9 @@ from graphs.candidate import Program
 from graphs.coding.forms import example_in_steps
 from graphs.coding.mending import Mender
 from graphs.coding.sql_ties import tie_breakers
-from graphs.guided.examples import LESSONS
 from graphs.known_table import KnownTable, TableContents
 from graphs.question import Question
+from graphs.small.guided.examples import LESSONS
 from sandbox.frames import Source, Tables
 from sandbox.large_tables import LargeTable
 from sandbox.records import Limits

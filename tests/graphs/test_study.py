@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
-from graphs.answering import answer_question
-from graphs.language.cues import read_cues
-from graphs.question import Question
 from graphs.schema import schema_budget
 from graphs.study import study_of
+
+from graphs.answering import answer_question
+from graphs.question import Question
+from graphs.small.language.cues import read_cues
 from graphs.values import same_value, value_text
 from llms.records import ModelInfo
 from llms.tokens import estimate_tokens

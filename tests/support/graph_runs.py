@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 
 from graphs.context import Context
 from graphs.known_table import KnownTable, TableContents
+from graphs.links import link_question
+from graphs.state import run_graph
 from llms.budget import Budget
 from llms.models import Endpoint, Models
 from tabular.profile import profile_table
@@ -42,3 +44,13 @@ def prompt_of(body):
 
 def nodes_of(context):
     return [step.node for step in context.journal.steps]
+
+
+async def run_alone(graph, question, context, **inputs):
+    """A method's graph by itself, for a capable model. Gives its `candidates` and its `stops`."""
+    return await run_graph(graph, context, question=link_question(question, context.tables), **inputs)
+
+
+def failed(judged):
+    """The names of a conclusion's or a candidate's failed checks."""
+    return [check.name for check in judged.checks if not check.passed]

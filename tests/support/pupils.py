@@ -3,22 +3,31 @@
 from tests.support.scripted_server import in_turn
 
 _STAGES = {
-    "pandas": "by writing Python",
-    "sql": "by writing one DuckDB",
-    "probe": "may first look at the data",
-    "plan": "You plan how",
-    "validator": "You review a program that was written",
+    "pandas": "Answer with a Python program",
+    "sql": "Answer with one DuckDB",
+    "trace": "Answer with a trace",
+    "probe": "Before anyone answers",
+    "plan": "Plan how",
+    "validator": "Judge each answer",
 }
 
 
+def task_of(body):
+    return body["messages"][-1]["content"].rpartition("Task: ")[2]
+
+
 def stage_of(body):
-    instructions = body["messages"][0]["content"]
-    return next((stage for stage, sign in _STAGES.items() if sign in instructions), "other")
+    return next((stage for stage, opening in _STAGES.items() if task_of(body).startswith(opening)), "other")
 
 
 def by_stage(**replies):
-    """Each stage's reply, or a list of its replies in turn. Unnamed stages are agreeable."""
-    defaults = {"probe": "ENOUGH", "plan": "1. Compute it.", "validator": "CORRECT", "sql": "?", "other": "?"}
+    """Each stage's reply, or a list of its replies in turn. An unnamed judge approves of every answer."""
+    defaults = {
+        "probe": "len(df)",
+        "plan": "1. Compute it.",
+        "validator": "A: RIGHT\nB: RIGHT\nC: RIGHT\nD: RIGHT",
+        **dict.fromkeys(("sql", "trace", "other"), "?"),
+    }
     scripts = {
         stage: in_turn(*reply) if isinstance(reply, list) else in_turn(reply)
         for stage, reply in (defaults | replies).items()
@@ -27,4 +36,10 @@ def by_stage(**replies):
 
 
 def stages_asked(server):
+    """In order of arrival, which attempts side by side don't fix: sort them, or pick one attempt's."""
     return [stage_of(body) for body in server.requests]
+
+
+def asked(server, stage):
+    """The last message of each request that this stage made."""
+    return [body["messages"][-1]["content"] for body in server.requests if stage_of(body) == stage]

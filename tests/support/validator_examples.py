@@ -1,7 +1,7 @@
 """Examples for the validator that need no table."""
 
 from finetune.examples import Example
-from graphs.validation.case import Case
+from graphs.validator.case import Case
 
 
 def example(wrong, column="pay", origin=None, fails_checks=False):

@@ -2,9 +2,9 @@ from functools import cache
 
 import pytest
 
-from graphs.conclusion import conclude
 from graphs.critic.graph import critic_graph
 from graphs.critic.options import CriticOptions
+from graphs.decide import conclude
 from graphs.question import Question
 from graphs.switches import Switches
 from tests.support.critic_scripts import TOWNS, Run

@@ -1,8 +1,8 @@
 import pytest
 
 from graphs.candidate import Candidate, Check, Program
-from graphs.conclusion import best_of, conclude
 from graphs.critic.options import PAPER, CriticOptions
+from graphs.decide import best_of, conclude
 from graphs.question import Question
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable

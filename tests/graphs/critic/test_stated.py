@@ -1,12 +1,12 @@
 import pytest
+from graphs.critic.rules import needs_all_rows
+from graphs.critic.voting import tally
 
 from graphs.candidate import Candidate, Check, Program
-from graphs.critic.rules import needs_all_rows
 from graphs.critic.state import Ballot
-from graphs.critic.stated import answer_in, items_in, says, typed
-from graphs.critic.voting import tally
-from graphs.language.cues import read_cues
 from graphs.question import Question
+from graphs.small.language.cues import read_cues
+from graphs.stated import answer_in, items_in, says, typed
 
 
 @pytest.mark.parametrize(

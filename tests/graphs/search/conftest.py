@@ -1,9 +1,9 @@
 import pytest
+from graphs.study import study_now
 
 from graphs.question import Question
-from graphs.search.ranking import rank
-from graphs.search.scoring import fitted_weights
-from graphs.study import study_now
+from graphs.small.search.ranking import rank
+from graphs.small.search.scoring import fitted_weights
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from graphs.search import ranking
-from graphs.search.tokens import keys_of, tokens_of, with_cues
+from graphs.small.search import ranking
+from graphs.small.search.tokens import keys_of, tokens_of, with_cues
 from graphs.values import same_value
 from tests.support.graph_runs import known_table
 

@@ -5,11 +5,11 @@ import io
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from graphs.study import study_now
 
 from graphs.answering import answer_question
 from graphs.question import EarlierTurn, Question
-from graphs.search.attempt import survey_of
-from graphs.study import study_now
+from graphs.small.search.attempt import survey_of
 from graphs.switches import Switches
 from tests.support.graph_runs import graph_context, known_table, nodes_of
 

@@ -1,0 +1,77 @@
+"""Sorts candidates by what they say, and tells which of them confirm each other."""
+
+import re
+from collections.abc import Iterable
+from typing import get_args
+
+from graphs.candidate import Candidate
+from graphs.coding.forms import Form, essence
+from graphs.sameness import is_hundredfold, same_value
+from graphs.stated import says
+
+Group = list[Candidate]
+"""Candidates that say the same. The first speaks for them."""
+
+_HUNDRED = re.compile(r"(?<![\w.])100(?:\.0*)?(?![\w.])")
+
+
+def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
+    groups: list[Group] = []
+    # Exact values found the groups, and rounded ones join them: 43.1 must not tie 43.13 to 43.08.
+    for candidate in sorted(candidates, key=_vagueness):
+        for group in groups:
+            if candidate.same_as in {member.id for member in group} or agree(group[0], candidate):
+                group.append(candidate)
+                break
+        else:
+            groups.append([candidate])
+    return [sorted(group, key=lambda member: _weakness(member, group)) for group in groups]
+
+
+def agree(first: Candidate, second: Candidate) -> bool:
+    if first.lacking or second.lacking:
+        return bool(first.lacking and second.lacking)
+    exact, rounded = sorted((first, second), key=_vagueness)
+    return (
+        same_value(first.value, second.value, in_order=first.ordered and second.ordered)
+        or is_percentage_of(first, second)
+        or is_percentage_of(second, first)
+        or bool(rounded.said and says(rounded.said, exact.value))
+    )
+
+
+def is_percentage_of(percentage: Candidate, fraction: Candidate) -> bool:
+    """A hundredfold value is the same only if it was made a percentage, and the other by a division."""
+    code = percentage.program.code if percentage.program else ""
+    is_percent = percentage.unit == "%" or _HUNDRED.search(code) is not None
+    is_fraction = isinstance(fraction.value, float) or fraction.value == 1
+    return (
+        is_percent and is_fraction and not fraction.unit and is_hundredfold(percentage.value, fraction.value)
+    )
+
+
+def confirms(other: Candidate, chosen: Candidate) -> bool:
+    """For two that say the same: whether `other` got there by a way of its own that was checked."""
+    # SQL gives a list of one item as that item, so a type alone is not held against it.
+    if other.route == chosen.route or any(check.name != "answer_type" for check in other.failed("fault")):
+        return False
+    if other.program is None:
+        return bool(other.lacking) or any(check.name == "trace" for check in other.checks)
+    # A model that writes the same program when asked for another form has not made another attempt.
+    both_written = {other.route, chosen.route} <= set(get_args(Form))
+    return not (both_written and chosen.program and essence(other.program) == essence(chosen.program))
+
+
+def _vagueness(candidate: Candidate) -> tuple[bool, bool, int]:
+    decimals = sum(len(item.partition(".")[2]) for item in candidate.said)
+    return candidate.same_as is not None, bool(candidate.said), -decimals
+
+
+def _weakness(candidate: Candidate, group: Group) -> tuple[bool, int, bool, bool, int]:
+    return (
+        candidate.program is None and not candidate.lacking,
+        len(candidate.failed("fault")),
+        candidate.same_as is not None,
+        any(is_percentage_of(other, candidate) for other in group),
+        len(candidate.failed()),
+    )

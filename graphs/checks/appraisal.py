@@ -1,0 +1,108 @@
+"""Makes a candidate of a run, with its checks and its unit, or says why the run gives none."""
+
+from graphs.candidate import Candidate, Check, Feedback
+from graphs.checks.outcome import Outcome
+from graphs.checks.run_checks import run_checks
+from graphs.checks.table_checks import table_checks
+from graphs.coding.prompts import ERROR_HINTS
+from graphs.question import Question
+from graphs.replies import MODEL_FOUND_NOTHING, NOT_IN_TABLE
+from graphs.showing import describe_failure, findings_text, run_text
+from graphs.words import figures_in
+from sandbox.records import ValueType
+from tabular.table import RowUnit
+from tabular.words import contains_phrase, fold
+
+MAX_ROWS_FOR_UNIT = 200
+PLAIN_CONSTANTS = {*range(13), 100, 365, 1000, 1e6, 1e9}
+
+
+def appraise(outcome: Outcome) -> Candidate | Feedback:
+    result, private = outcome.result, outcome.schema_only
+    if result.failure:
+        hints = [hint for sign, hint in ERROR_HINTS.items() if sign in describe_failure(result.failure)]
+        strays = [
+            Check.of("filters_match", "doubt", outcome.describe_stray(s)) for s in outcome.stray_literals
+        ]
+        said = [
+            run_text(result, schema_only=private),
+            *hints[:1],
+            findings_text(strays[:2], schema_only=private),
+        ]
+        return Feedback(outcome.written, " ".join(filter(None, said)))
+    if result.value == NOT_IN_TABLE:
+        return Candidate(outcome.method, outcome.route, work=outcome.written, lacking=MODEL_FOUND_NOTHING)
+    if not (outcome.reads_table or _computes_from_context(outcome)):
+        return Feedback(outcome.written, "The value doesn't come from the table. Compute it from `df`.")
+
+    source = None if outcome.reads_table else "The figures come from the context."
+    checks = (
+        Check("uses_table", True, source),
+        *type_checks(outcome.question, result.type),
+        *run_checks(outcome),
+        *table_checks(outcome),
+        *outcome.further_checks,
+    )
+    if result.value is None:
+        doubts = findings_text(
+            (c for c in checks if not c.passed and c.severity == "doubt"), schema_only=private
+        )
+        said = [
+            run_text(result, schema_only=private),
+            "The value is missing: no row matched, or the cell is empty.",
+        ]
+        return Feedback(outcome.written, " ".join(filter(None, [*said, doubts])))
+    return Candidate(
+        outcome.method,
+        outcome.route,
+        result.value,
+        result.type,
+        outcome.program,
+        outcome.written,
+        used=tuple(result.used),
+        checks=checks,
+        truncated=result.truncated,
+        unit=_unit_of(outcome),
+        ordered=bool(outcome.facts.operations & {"sort", "largest", "smallest"}),
+    )
+
+
+def type_checks(question: Question, kind: ValueType | None) -> list[Check]:
+    wanted = question.required_type
+    wrong = [f"The answer must be a {wanted}, not a {kind}."] * (kind != wanted)
+    return [Check.of("answer_type", "fault", *wrong)] if wanted else []
+
+
+def _computes_from_context(outcome: Outcome) -> bool:
+    """Whether all that the program works on stands in the question's context, as in a filing."""
+    question, value = outcome.question, outcome.result.value
+    if not question.context:
+        return False
+    if isinstance(value, str) and contains_phrase(fold(question.context), fold(value)):
+        return True
+    given = {_digits(figure) for figure in figures_in(f"{question.context} {question.text}")}
+    figures = {abs(number) for number in outcome.facts.numbers}
+    is_anchored = any(_digits(figure) in given for figure in figures - {0, 1, 100})
+    return is_anchored and all(figure in PLAIN_CONSTANTS or _digits(figure) in given for figure in figures)
+
+
+def _digits(figure: float) -> str:
+    """The same for 1.2 billion and 1,200 million."""
+    return f"{figure:.10e}".partition("e")[0]
+
+
+def _unit_of(outcome: Outcome) -> str | None:
+    """The unit that all the cells behind a number share, unless the program counted or rescaled them."""
+    if outcome.result.type != "number" or outcome.facts.operations & {"scale", "count", "distinct"}:
+        return None
+    filters = {comparison.column for comparison in outcome.facts.comparisons}
+    units = set()
+    for used in outcome.result.used:
+        known = outcome.table(used.table)
+        rows = [row for first, last in used.rows or () for row in range(first, last + 1)[:MAX_ROWS_FOR_UNIT]]
+        row_units = {known.table.row_unit(row, used.frame) for row in rows[:MAX_ROWS_FOR_UNIT]}
+        for name in used.value_columns or set(used.columns) - filters:
+            column = known.contents.columns[name]
+            for unit, scale in row_units or {RowUnit(None, None)}:
+                units.add(" ".join(filter(None, (unit or column.unit, scale or column.scale))))
+    return (units.pop() or None) if len(units) == 1 else None

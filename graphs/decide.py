@@ -1,0 +1,117 @@
+"""Chooses among the candidates, and says how far the choice can be trusted."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from graphs.agreement import Group, by_answer, confirms, is_percentage_of
+from graphs.candidate import Candidate, Check
+from graphs.values import value_text
+
+Status = Literal["verified", "unverified", "ambiguous", "unanswerable"]
+Reason = Literal["not_in_table", "attempts_failed", "budget_spent"]
+Weigh = Callable[[Group], float]
+
+# A sound rival is set aside only when it is outvoted by this much.
+DECISIVE_MAJORITY = 3
+MAX_ALTERNATIVES = 4
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    status: Status
+    chosen: Candidate | None
+    checks: tuple[Check, ...] = ()
+    reason: Reason | None = None
+    alternatives: tuple[Candidate, ...] = ()
+    is_settled: bool = False
+    """More work could change neither the value nor the status."""
+    reworded: str | None = None
+    """The question that was answered, where it is not the one that was asked."""
+
+    def with_check(self, check: Check) -> "Conclusion":
+        """For a check that is made after the graphs have run."""
+        status = "unverified" if self.status == "verified" and not check.passed else self.status
+        return replace(self, status=status, checks=(*self.checks, check))
+
+
+def decide(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> Conclusion:
+    """The rule for the status. `weigh` gives each answer's odds, where more than votes is known."""
+    groups = ranked(candidates, weigh)
+    if not groups:
+        return Conclusion("unanswerable", None, reason="attempts_failed")
+    best, *others = groups
+    chosen = _speaker(best)
+    rivals = [group for group in others if _contends(group, best, weigh)]
+    confirming = next((other for other in best if confirms(other, chosen)), None)
+
+    if chosen.lacking:
+        settled = chosen.is_sound and not rivals and bool(confirming or chosen.approved)
+        checks = (Check("in_table", False, chosen.lacking),)
+        return Conclusion("unanswerable", chosen, checks, "not_in_table", is_settled=settled)
+
+    chosen = chosen.with_checks(_agreement(chosen, confirming, rivals))
+    if chosen.program is None:
+        chosen = chosen.with_checks(Check.of("computed", "fault", "No program computed this value."))
+    readings = (chosen, *(_speaker(group) for group in rivals if not group[0].lacking))
+    if len(readings) > 1 and any(member.program and member.is_sound for member in best):
+        settled = all(reading.approved for reading in readings)
+        return Conclusion("ambiguous", chosen, chosen.checks, None, readings[:MAX_ALTERNATIVES], settled)
+    status: Status = "unverified" if chosen.failed() else "verified"
+    return Conclusion(status, chosen, chosen.checks, is_settled=chosen.is_sound)
+
+
+def ranked(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> list[Group]:
+    """The answers, best first. Of two that stand alike, the earlier comes first."""
+    return sorted(by_answer(candidates), key=lambda g: (weigh(g) if weigh else 0, _standing(g)), reverse=True)
+
+
+def _standing(group: Group) -> tuple[bool, bool, bool, bool, int, int, int]:
+    """A stated value comes last, whoever approves of it."""
+    grounded = [member for member in group if member.program or member.lacking]
+    sound = [member for member in group if member.is_sound]
+    return (
+        bool(grounded),
+        any(member.approved and member.is_sound for member in grounded),
+        any(member.is_sound and not member.lacking for member in grounded),
+        any(member.is_sound for member in grounded),
+        len(sound),
+        len({member.route for member in sound}),
+        -min(len(member.failed("fault")) for member in group),
+    )
+
+
+def _speaker(group: Group) -> Candidate:
+    """A doubt or a tie is about the answer, so what one attempt met holds for all that gave it."""
+    shared = [c for member in group for c in member.failed() if c.severity == "doubt" or c.name == "no_tie"]
+    chosen = group[0].with_checks(*shared)
+    return replace(chosen, unit="%") if any(is_percentage_of(chosen, other) for other in group) else chosen
+
+
+def _contends(rival: Group, best: Group, weigh: Weigh | None) -> bool:
+    sound = [member for member in rival if member.is_sound and (member.program or member.lacking)]
+    measure = weigh if weigh and not rival[0].lacking else _votes
+    return bool(sound) and measure(sound) * DECISIVE_MAJORITY > measure(best)
+
+
+def _votes(group: Group) -> float:
+    """A model that writes one program twice has not thereby confirmed it."""
+    return len({member.route if member.lacking else member.program for member in group if not member.said})
+
+
+def _agreement(chosen: Candidate, confirming: Candidate | None, rivals: list[Group]) -> Check:
+    if rivals and rivals[0][0].lacking:
+        return Check.of("agreement", "doubt", "Another attempt found that the table lacks the answer.")
+    if rivals:
+        return Check.of("agreement", "doubt", f"Another attempt gave {value_text(rivals[0][0].value)[:200]}.")
+    if confirming is None:
+        return Check.of("agreement", "doubt", "No independent attempt confirmed the value.")
+    same = "the same value"
+    if confirming.same_as or is_percentage_of(chosen, confirming):
+        same = f"the same in another form: {value_text(confirming.value)[:200]}"
+    way = (
+        confirming.route
+        if confirming.route != "sql" or not confirming.program
+        else confirming.program.language
+    )
+    return Check("agreement", True, f"An independent attempt ({way}) gave {same}.")

@@ -1,0 +1,122 @@
+"""Turns tables, questions and results into text for a model: the one place that withholds cells from it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from graphs.candidate import Candidate, Check, Feedback
+from graphs.context import Context
+from graphs.known_table import KnownTable
+from graphs.links import LinkedQuestion
+from graphs.tables import describe_table, quoted, shown_values, whole_text
+from graphs.tokens import clip
+from graphs.values import value_text
+from sandbox.records import Failure, RunResult
+
+MAX_PROBLEM_CHARACTERS = 600
+MAX_HINTS, MAX_ABSENT_NAMES = 8, 3
+VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
+JUDGES = ("validator", "critic")
+
+
+def tables_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
+    return "\n\n".join(
+        describe_table(
+            known,
+            question.links_to(known.name),
+            tokens // len(context.tables),
+            is_first=known is context.tables[0],
+            with_cells=not context.schema_only,
+        )
+        for known in context.tables
+    )
+
+
+def is_shown_whole(context: Context, known: KnownTable, tokens: int) -> bool:
+    """Whether `tables_text` holds every row of this table."""
+    share, is_first = tokens // len(context.tables), known is context.tables[0]
+    return not context.schema_only and whole_text(known, share, is_first=is_first) is not None
+
+
+def question_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
+    """`tokens` is the room for the tables, of which this takes up to three quarters as much again."""
+    lines = [f"Context:\n{clip(question.context, tokens // 2)}\n"] if question.context else []
+    for turn in question.earlier:
+        lines.append(f"Earlier question: {clip(turn.question, tokens // 24)}")
+        if not context.schema_only:
+            lines += [f"Its program:\n{clip(turn.code, tokens // 16)}"] if turn.code else []
+            lines.append(f"Its answer: {clip(turn.answer, tokens // 24)}")
+    if hints := _hints(context, question, tokens):
+        lines.append("Found by matching words (may be beside the point):")
+        lines.append(clip("\n".join(f"- {hint}" for hint in hints), tokens // 4))
+    if question.task == "verify":
+        return "\n".join([*lines, f"Claim to decide as true or false: {question.text}"])
+    lines.append(f"Question: {question.text}")
+    if question.answer_type:
+        lines.append(f"The answer must be of type {question.answer_type}.")
+    return "\n".join(lines)
+
+
+def _hints(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:
+    """Only what the model can't see for itself."""
+    unseen = [known for known in context.tables if not is_shown_whole(context, known, tokens)]
+    hints = []
+    for known in unseen:
+        where = f" of {quoted(known.name)}" if len(context.tables) > 1 else ""
+        for link in question.links_to(known.name).values:
+            if context.schema_only:
+                hints.append(f"{quoted(link.phrase)} may be a value in {quoted(link.column)}{where}.")
+            elif link.value not in shown_values(known, link.column):
+                hints.append(f"{quoted(link.column)}{where} holds {quoted(link.value)}.")
+    hints = hints[:MAX_HINTS]
+    if unseen and len(question.absent_names) <= MAX_ABSENT_NAMES:
+        hints += [f"No cell or header holds {quoted(name)}." for name in question.absent_names]
+    return hints
+
+
+def describe_failure(failure: Failure) -> str:
+    named = failure.exception is None or failure.exception in failure.message
+    message = failure.message if named else f"{failure.exception}: {failure.message}"
+    return message[:MAX_PROBLEM_CHARACTERS] + (f" (line {failure.line})" if failure.line else "")
+
+
+def run_text(result: RunResult, *, schema_only: bool) -> str:
+    """What a run printed, and then its error or its value."""
+    if schema_only:
+        return describe_failure(replace(result.failure, message="(withheld)")) if result.failure else ""
+    lines = (
+        [f"It printed:\n{clip(result.printed.rstrip(), PRINTED_TOKENS)}"] if result.printed.strip() else []
+    )
+    if result.failure:
+        lines.append(describe_failure(result.failure))
+    elif result.value is not None:
+        lines.append(f"It gave:\n{clip(value_text(result.value), PRINTED_TOKENS)}")
+    return "\n".join(lines)
+
+
+def answer_text(candidate: Candidate, *, schema_only: bool) -> str:
+    if candidate.lacking:
+        return "the table lacks what is asked about"
+    items = candidate.value["rows"] if candidate.type == "table" else candidate.value
+    kind = f"a {candidate.type}" + (f" of {len(items)}" if isinstance(items, list) else "")
+    if schema_only:
+        return f"{kind}, which is withheld"
+    opening = f"{kind}:\n" if candidate.type == "table" else f"{kind}: "
+    return opening + clip(value_text(candidate.value), VALUE_TOKENS)
+
+
+def findings_text(checks: Iterable[Check], *, schema_only: bool) -> str:
+    """A judge saw no more than the writer may, but the other checks' details can quote cells."""
+    findings = (
+        check.detail
+        if check.detail and (check.name in JUDGES or not schema_only)
+        else f"The check {check.name} failed."
+        for check in checks
+    )
+    return " ".join(dict.fromkeys(findings))[: 2 * MAX_PROBLEM_CHARACTERS]
+
+
+def feedback_on(candidate: Candidate, *, schema_only: bool) -> Feedback:
+    """What its writer is told of its faults and doubts."""
+    problem = findings_text(candidate.failed("fault", "doubt"), schema_only=schema_only)
+    answer = answer_text(candidate, schema_only=schema_only)
+    return Feedback(candidate.work, f"Its answer was {answer}\n{problem}")

@@ -1,0 +1,43 @@
+"""The switches that the operator left null, as suits a small model."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from graphs.context import Context
+from graphs.critic.options import CODE_TOOLS
+from graphs.question import Question
+from graphs.routing import Attempt
+
+SAMPLING_TEMPERATURE = 0.7
+
+Options = TypeVar("Options", bound=BaseModel)
+
+
+async def switches_for(
+    context: Context, question: Question, attempt: Attempt, *, has_earlier: bool
+) -> Context:
+    """Its prose costs more than its code and misleads it, and it echoes criticism rather than act on it."""
+    switches, thorough = context.switches, question.effort == "thorough"
+    agent, smart, critic = switches.agent, switches.smart, switches.critic
+    if not thorough:
+        agent = _filled(agent, repairs=0, plans=2 if attempt == "agent" else 1)
+    critic = _filled(critic, rounds=2 if thorough else 1, n=2 if thorough else 1)
+    if has_earlier or critic.n != 1:
+        critic = _filled(critic, temperature=SAMPLING_TEMPERATURE)
+    if (await context.models.info("reasoner")).small:
+        smart = _filled(smart, flattening=False, understanding=False)
+        # It can't judge its own first answer, so the tools would be called whatever it said.
+        critic = _filled(critic, model_critic=False, first_answer=thorough or critic.rounds == 0)
+        if has_earlier and not thorough:
+            critic = _filled(critic, question_tools=CODE_TOOLS, claim_tools=CODE_TOOLS)
+    # Its code prompts have worked examples of their own.
+    critic = _filled(critic, examples=0)
+    return replace(
+        context, switches=switches.model_copy(update={"agent": agent, "smart": smart, "critic": critic})
+    )
+
+
+def _filled(options: Options, **defaults: object) -> Options:
+    return options.model_copy(update={k: v for k, v in defaults.items() if getattr(options, k) is None})

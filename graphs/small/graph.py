@@ -1,0 +1,126 @@
+"""A small model's way of a question: attempts in turn, as calls are slow, and the search to weigh them."""
+
+import asyncio
+from typing import Literal
+
+from langgraph.graph import START, StateGraph
+from langgraph.runtime import Runtime
+
+from graphs.candidate import Candidate
+from graphs.context import Context
+from graphs.decide import Conclusion, decide
+from graphs.known_table import any_large
+from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, fits_smart, is_hierarchical, run_attempt
+from graphs.small.defaults import switches_for
+from graphs.small.parsing import ParsedQuestion
+from graphs.small.search.attempt import SearchResult, best_query, is_a_report, search_for
+from graphs.state import MethodState, Update, add_steps
+
+# A guided model is shown labels only, never the whole grid, so its context sets no bound.
+MAX_GUIDED_CELLS = 3000
+
+
+class SmallState(MethodState, total=False):
+    waiting: list[Attempt]
+    done: int
+    search_result: SearchResult | None
+    conclusion: Conclusion
+
+
+async def route(state: SmallState, context: Context) -> Update:
+    question = _parsed(state)
+    found = await search_for(context, question) if context.switches.search is not False else None
+    waiting = await _attempts(question, context, searched=found is not None)
+    order = ["search"] * bool(found and question.strategy == "auto") + list(waiting)
+    summary = LARGE_TABLE_NOTE * any_large(context.tables) + f"In turn, as needed: {', '.join(order)}."
+    return {"waiting": waiting, "done": 0, "search_result": found, "summary": summary}
+
+
+async def search(state: SmallState, context: Context) -> Update:
+    found = state["search_result"]
+    assert found is not None
+    return {**await best_query(context, _parsed(state), found), "done": 1}
+
+
+async def attempt(state: SmallState, runtime: Runtime[Context]) -> Update:
+    name, *waiting = state["waiting"]
+    earlier = state["candidates"] if name == "critic" else []
+    context = await switches_for(runtime.context, state["question"], name, has_earlier=bool(earlier))
+    update = await run_attempt(name, context, question=state["question"], candidates=earlier)
+    return {**update, "waiting": waiting, "done": state["done"] + 1}
+
+
+async def compare(state: SmallState, runtime: Runtime[Context]) -> Update:
+    return {"conclusion": await asyncio.to_thread(_conclusion, state)}
+
+
+def _conclusion(state: SmallState) -> Conclusion:
+    found, candidates = state["search_result"], state["candidates"]
+    if found is None:
+        return decide(candidates)
+    checked: list[Candidate] = [found.checked(candidate) for candidate in candidates]
+    # A named method makes its own choice, and the search only says how far to trust it.
+    return decide(checked, found.weight if _is_weighed(state) else None)
+
+
+def after_routing(state: SmallState) -> Literal["search", "attempt"]:
+    return "search" if _is_weighed(state) else "attempt"
+
+
+def after_comparing(state: SmallState) -> Literal["attempt", "__end__"]:
+    goes_on = state["question"].effort == "thorough" or not _is_settled(state)
+    return "attempt" if goes_on and state["waiting"] and not state["stops"] else "__end__"
+
+
+def _is_settled(state: SmallState) -> bool:
+    conclusion = state["conclusion"]
+    if conclusion.chosen is None or state["done"] < 2:
+        return False
+    if not (conclusion.chosen.lacking or _is_weighed(state)):
+        return conclusion.is_settled
+    # A third attempt seldom mends a value, but it may confirm a likely one.
+    failed = [check.name for check in conclusion.checks if not check.passed]
+    return not (failed == ["agreement"] and state["done"] == 2 and state["question"].effort != "fast")
+
+
+def _is_weighed(state: SmallState) -> bool:
+    return state["search_result"] is not None and state["question"].strategy == "auto"
+
+
+async def _attempts(question: ParsedQuestion, context: Context, *, searched: bool) -> list[Attempt]:
+    if question.strategy != "auto":
+        return attempts_for(question, context.tables, smart_fits=False)
+    known = context.table(question.links[0].table)
+    if context.aids.write_trace:
+        is_short = known.table.data.num_rows * known.table.data.num_columns <= MAX_GUIDED_CELLS
+        fits = is_short and not (context.schema_only or any_large(context.tables))
+    else:
+        fits = await fits_smart(context)
+    # Guided, SMART picks cells, and makes no table.
+    fits = fits and question.task == "answer" and not question.cues.wants_table
+    order: list[Attempt] = ["agent", "agent_sql", "critic"]
+    if fits and (is_a_report(known) if searched else is_hierarchical(known)):
+        order = ["smart", *order] if question.effort == "thorough" else ["smart", "agent", "critic"]
+    if question.effort == "fast":
+        # Beside the search, the agent follows SMART only where that gave no value.
+        return order[: 2 if searched and order[0] == "smart" else 1]
+    return order
+
+
+def _parsed(state: SmallState) -> ParsedQuestion:
+    question = state["question"]
+    assert isinstance(question, ParsedQuestion)
+    return question
+
+
+_builder = StateGraph(SmallState, context_schema=Context)
+add_steps(_builder, route, search)
+_builder.add_node(attempt)
+_builder.add_node(compare)
+_builder.add_edge(START, "route")
+_builder.add_conditional_edges("route", after_routing)
+_builder.add_edge("search", "compare")
+_builder.add_edge("attempt", "compare")
+_builder.add_conditional_edges("compare", after_comparing)
+
+small_graph = _builder.compile(name="small")

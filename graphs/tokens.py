@@ -1,0 +1,19 @@
+"""How much room text gets in a prompt."""
+
+from llms.records import ModelInfo
+from llms.tokens import estimate_tokens
+
+MAX_TABLE_TOKENS = 24_000
+SMALL_MODEL_TABLE_TOKENS = 500
+
+
+def table_room(model: ModelInfo) -> int:
+    """The tokens for the tables. The other parts of a prompt get shares of this."""
+    return SMALL_MODEL_TABLE_TOKENS if model.small else min(MAX_TABLE_TOKENS, model.context_tokens * 2 // 5)
+
+
+def clip(text: str, tokens: int) -> str:
+    """The start of the text, within about this many tokens."""
+    while (size := estimate_tokens(text)) > max(tokens, 8):
+        text = text[: int(len(text) * max(tokens, 8) / size * 0.95) - 1] + "…"
+    return text

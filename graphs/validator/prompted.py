@@ -1,0 +1,121 @@
+"""Has a model judge whether programs answer the question. It sees them side by side, with their results."""
+
+import asyncio
+import re
+from dataclasses import replace
+from string import ascii_uppercase
+
+from graphs.agreement import Group
+from graphs.asking import Prompt, ask
+from graphs.candidate import Candidate, Check
+from graphs.context import Context
+from graphs.links import LinkedQuestion
+from graphs.sameness import may_say_the_same
+from graphs.showing import JUDGES, answer_text, findings_text
+from graphs.tokens import clip
+from graphs.values import value_text
+from llms.records import Role
+
+MAX_ANSWERS, MAX_WORKS = 4, 2
+WORK_TOKENS, OBJECTION_TOKENS = 2500, 250
+
+_TASK = """\
+Judge each answer above. Programs were run, so their arithmetic is right. Does the work read the columns and \
+rows that the question is about, with every condition, in the right order and units? Is the result of the \
+kind asked for, with as many items? Does anything that the run showed make it wrong? Don't object to style \
+or to a lack of rounding.{guidance}
+Reason briefly, then end with one line for each answer, in one of these forms:
+A: RIGHT
+A: WRONG, and what to change
+A: SAME AS B, if it only says what the right answer B says in a less fitting form
+Call two different answers RIGHT only if the question can fairly be read both ways."""
+
+_VERDICT = re.compile(
+    r"^\W*(?:(?:answer )?(?-i:([A-D]))\b[^\w\n]*(?:is )?|(?-i:(?=[A-Z]{4})))"
+    r"(right|correct|wrong|incorrect|same as (?:answer )?([A-D]))\b(.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+async def judge(
+    context: Context,
+    role: Role,
+    question: LinkedQuestion,
+    groups: list[Group],
+    name: str = "validator",
+    guidance: str = "",
+) -> list[Candidate]:
+    """The candidates that were shown, each with the check `name`. `groups` are the answers, best first."""
+    still_held = [group for group in groups if any(member.approved is not False for member in group)]
+    shown = dict(zip(ascii_uppercase[:MAX_ANSWERS], still_held, strict=False))
+    notes = await asyncio.to_thread(lambda: [_describe(context, *pair) for pair in shown.items()])
+    lines = (f'"{letter}: " ("RIGHT" | "WRONG, " [^\\n]+)' for letter in shown)
+    grammar = "root ::= " + ' "\\n" '.join(lines)
+    prompt = Prompt(_TASK.format(guidance=guidance), notes, grammar=grammar)
+    [reply] = await ask(context, role, question, prompt)
+
+    judged_by = f"Judged by {(await context.models.info(role)).name}, prompted"
+    # The last word on each counts. With one answer shown, it needs no letter.
+    only = "A" if len(shown) == 1 else ""
+    verdicts = {found[1] or only: found for found in _VERDICT.finditer(reply.text)}
+    judged = []
+    for letter, group in shown.items():
+        verdict, twin = verdicts.get(letter), None
+        if verdict and verdict[3]:
+            twin, verdict = shown.get(verdict[3].upper(), group)[0], verdicts.get(verdict[3].upper())
+        if verdict is None or verdict[3]:
+            judged += _marked(group, Check.of(name, "doubt", f"{judged_by}, which gave no verdict."))
+        elif verdict[2].lower() in ("wrong", "incorrect"):
+            objection = clip(verdict[4].strip(" *_`:.,-–—"), OBJECTION_TOKENS) or "it is wrong"
+            judged += _marked(group, Check.of(name, "doubt", f"{judged_by}: {objection}."), approved=False)
+        else:
+            cleared = [_cleared(member, blind=context.schema_only) for member in group]
+            if (
+                twin
+                and not (twin.lacking or group[0].lacking)
+                and may_say_the_same(twin.value, group[0].value)
+            ):
+                cleared = [replace(member, same_as=twin.id) for member in cleared]
+            judged += _marked(cleared, Check(name, True, f"{judged_by}."), approved=True)
+    return judged
+
+
+def verdicts_text(judged: list[Candidate]) -> str:
+    lines = (
+        f"{'Not in the table' if candidate.lacking else value_text(candidate.value)[:100]}: {check.detail}"
+        + " Approved." * bool(candidate.approved)
+        for candidate in judged
+        for check in [next(check for check in candidate.checks[::-1] if check.name in JUDGES)]
+    )
+    return " ".join(dict.fromkeys(lines))
+
+
+def _describe(context: Context, letter: str, group: Group) -> str:
+    private = context.schema_only
+    lines = [f"Answer {letter} is {answer_text(group[0], schema_only=private)}"]
+    # The latest try of each way, which may hold its writer's reply to an objection.
+    works = {member.route: member.work for member in sorted(group, key=lambda m: m.approved is None)}
+    for route, work in list(works.items())[:MAX_WORKS]:
+        lines.append(f"From {route}:\n```\n{clip(work, WORK_TOKENS)}\n```")
+    failed = [check for member in group for check in member.failed() if check.name != "reading"]
+    for title, checks in (
+        ("The run showed", [check for check in failed if check.name not in JUDGES]),
+        ("An earlier objection, which may be mistaken", [check for check in failed if check.name in JUDGES]),
+    ):
+        lines += [f"{title}: {findings_text(checks, schema_only=private)}"] * bool(checks)
+    return "\n".join(lines)
+
+
+def _marked(group: Group, check: Check, approved: bool | None = None) -> Group:
+    return [replace(member.with_checks(check), approved=approved) for member in group]
+
+
+def _cleared(candidate: Candidate, *, blind: bool) -> Candidate:
+    """A judge who saw no cells can't tell that a fact about them is harmless, and nor can anyone after."""
+
+    def cleared(check: Check) -> Check:
+        if blind and check.name not in JUDGES:
+            return replace(check, severity="limit")
+        return replace(check, passed=True, detail=f"{check.detail} A judge found the answer right even so.")
+
+    return candidate.with_checks(*map(cleared, candidate.failed("doubt")))
