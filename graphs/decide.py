@@ -75,7 +75,8 @@ def _standing(group: Group) -> tuple[bool, bool, bool, bool, int, int, int]:
         any(member.approved and member.is_sound for member in grounded),
         any(member.is_sound and not member.lacking for member in grounded),
         any(member.is_sound for member in grounded),
-        len(sound),
+        # Each of the critic's samples is a vote, but a writer that says it twice is one.
+        len({member.id if member.method == "critic" else member.route for member in sound}),
         len({member.route for member in sound}),
         -min(len(member.failed("fault")) for member in group),
     )

@@ -23,6 +23,7 @@ def same_value(first: Any, second: Any, *, in_order: bool = False) -> bool:
     if _is_record(second):
         return _same_record(second, first)
     if not (isinstance(first, dict) and isinstance(second, dict)):
+        in_order = in_order or _is_dict(first) or _is_dict(second)
         first, second = _without_names(first), _without_names(second)
     return _same_rows(_rows(first), _rows(second), in_order)
 

@@ -4,7 +4,7 @@ A large table rules pandas out, so its two forms are both SQL: one plain stateme
 its rows in a named step.
 """
 
-import ast
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -32,7 +32,7 @@ def language_of(form: Form) -> Language:
 def essence(program: Program) -> str:
     """Without comments or quoting; in SQL, also without case or the names of its results and table."""
     if program.language == "pandas":
-        return ast.dump(ast.parse(program.code))
+        return "".join(re.sub(r"(?m)#.*$", "", program.code).replace('"', "'").split())
     tree = parse_sql(program.code)
     if tree is None:
         return " ".join(program.code.split())

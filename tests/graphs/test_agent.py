@@ -1,15 +1,13 @@
-"""Every route through the agent's graph, and through auto above it."""
+"""Every route through the agent's graph."""
 
 import pytest
 
 from graphs.agent.graph import agent_graph
-from graphs.answering import answer_question
+from graphs.decide import decide
 from graphs.question import Question
 from graphs.switches import Switches
-from llms.budget import Budget
-from llms.errors import ModelUnavailable
-from tests.support.graph_runs import graph_context, known_table, nodes_of, prompt_of
-from tests.support.pupils import by_stage, stage_of, stages_asked
+from tests.support.graph_runs import failed, graph_context, known_table, nodes_of, run_alone
+from tests.support.pupils import asked, by_stage, stages_asked
 from tests.support.scripted_server import Choice, Status
 
 pytestmark = pytest.mark.anyio
@@ -21,31 +19,19 @@ Globex,Tech,40,65
 """
 QUESTION = "What is the total staff in the Tech sector?"
 RIGHT = "df[df['sector'] == 'Tech']['staff'].sum()"
-RIGHT_SQL = "SELECT SUM(staff) FROM df WHERE sector = 'Tech'"
+PAPER = {"probes": True, "planning": True, "validator": True}
 
 
 @pytest.fixture
-def firms(tmp_path):
-    return [known_table(tmp_path, FIRMS)]
-
-
-@pytest.fixture
-def agent(server, sandbox, firms):
-    async def ask(text=QUESTION, effort="fast", **replies):
+def agent(server, sandbox, tmp_path):
+    async def ask(question=None, options=None, **replies):
         server.script(by_stage(**replies))
-        async with graph_context(server, sandbox, firms) as context:
-            output = await agent_graph.ainvoke({"question": Question(text, effort=effort)}, context=context)
-        return output["candidate"], nodes_of(context)
-
-    return ask
-
-
-@pytest.fixture
-def answer(server, sandbox, firms):
-    async def ask(question=None, fields=None, **replies):
-        server.script(by_stage(**replies))
-        async with graph_context(server, sandbox, firms, **(fields or {})) as context:
-            return await answer_question(question or Question(QUESTION), context)
+        switches = Switches(agent=options or {})
+        async with graph_context(
+            server, sandbox, [known_table(tmp_path, FIRMS)], switches=switches
+        ) as context:
+            found = await run_alone(agent_graph, question or Question(QUESTION), context)
+        return decide(found["candidates"]).chosen, nodes_of(context)
 
     return ask
 
@@ -57,47 +43,80 @@ def answer(server, sandbox, firms):
         f"`{RIGHT}`",
         f"Sure!\n```python\n{RIGHT}\n```\nThis prints:\n```text\n320\n```",
         f"<think>```python\n1\n```</think>```py\nresult = {RIGHT}",
+        f"print({RIGHT})",
+        f"total = {RIGHT}",
+        f"total: int = {RIGHT}  # größe",
+        f"result = df['staff']\ntotal = {RIGHT}\nprint('Größe:', total)",
+        f"total = {RIGHT}\nprint(f'There are {{total:,}} staff.')",
+        "print(\n    df[df['sector'] == 'Tech']\n    ['staff'].sum()\n)",
+        f"if len(df):\n    print({RIGHT})\nelse:\n    print('none')",
+        f"if df.empty: total = 0\nelse: total = {RIGHT}",
+        f"# Look up the rows of the sector\n{RIGHT}",
     ],
 )
-async def test_fast_is_one_call_however_the_code_is_wrapped(agent, server, reply):
+async def test_it_is_one_call_however_the_program_is_wrapped_or_ends(agent, server, reply):
     candidate, nodes = await agent(pandas=reply)
-    assert (candidate.value, candidate.failed_checks) == (320, [])
-    assert (nodes, stages_asked(server)) == (["explore", "code", "run", "validate"], ["pandas"])
+    assert (candidate.value, failed(candidate)) == (320, ["agreement"])
+    assert (nodes, stages_asked(server)) == (["code", "run", "validate"], ["pandas"])
+    assert candidate.used[0].rows == [(0, 0), (2, 2)]
 
 
-async def test_balanced_plans_and_validates_with_the_model(agent, server):
-    candidate, _ = await agent(effort="balanced", pandas=RIGHT, plan="1. Keep Tech.")
-    assert stages_asked(server) == ["plan", "pandas", "validator"]
-    assert "1. Keep Tech." in prompt_of(server.requests[1])
-    assert candidate.checks[-1].name == "validator"
+async def test_several_printed_values_are_a_list(agent):
+    candidate, _ = await agent(pandas="print('from', df['staff'].min(), 'to', df['staff'].max())")
+    assert candidate.value == [15, 280]
 
 
-async def test_doubt_leads_to_probes_whose_findings_reach_the_plan(agent, server):
-    probes = ["```python\ndf['company'].str.len().max()\n```", "```python\ndf['nope']\n```"]
-    lookup = "df[df['company'] == 'IBM']['staff'].iloc[0]"
-    candidate, _ = await agent("What is the staff of IBM?", "balanced", probe=probes, pandas=lookup)
-    assert stages_asked(server) == ["probe", "probe", "plan", "pandas", "validator"]
-    assert "gave: 37" in prompt_of(server.requests[2])
-    assert candidate.value == 280
-    assert "'International Business Machines Corp.'" in candidate.program.code
+async def test_the_model_looks_as_often_as_it_wants_and_sees_what_it_printed(agent, server):
+    looks = [
+        "# look\nprint(df['staff'].max() + 1)\nprint('end')",
+        "# look\ndf['nope']",
+        "# look\nlen(df) * 111",
+    ]
+    candidate, nodes = await agent(pandas=[*looks, RIGHT])
+    assert (candidate.value, nodes.count("probe")) == (320, 3)
+    assert all(shown in asked(server, "pandas")[-1] for shown in ("281\nend", "KeyError", "333"))
+
+
+async def test_looking_without_end_gives_no_value(agent, server):
+    candidate, _ = await agent(pandas="# look\nlen(df)")
+    assert (candidate, len(server.requests)) == (None, 12)
+    assert "# look`" not in asked(server, "pandas")[-1]
+
+
+@pytest.mark.parametrize(("effort", "options"), [("thorough", None), ("fast", PAPER)])
+async def test_every_stage_of_the_paper_can_have_its_call(agent, server, effort, options):
+    question = Question(QUESTION, effort=effort)
+    candidate, _ = await agent(question, options, probe="len(df) * 111", pandas=RIGHT, plan="1. Keep Tech.")
+    assert stages_asked(server) == ["probe", "plan", "pandas", "validator"]
+    assert "333" in asked(server, "plan")[0] and "1. Keep Tech." in asked(server, "pandas")[0]
+    assert candidate.approved
+
+
+async def test_stages_can_be_switched_off(agent, server):
+    await agent(Question(QUESTION, effort="thorough"), dict.fromkeys(PAPER, False), pandas=RIGHT)
+    assert stages_asked(server) == ["pandas"]
+    assert "look" not in asked(server, "pandas")[0]
 
 
 async def test_an_error_leads_to_a_repair_with_a_hint(agent, server):
     candidate, nodes = await agent(pandas=["df.applymap(str)", RIGHT])
-    assert (candidate.value, nodes) == (320, ["explore", "code", "run", "code", "run", "validate"])
-    assert "Use .map." in prompt_of(server.requests[1])
+    assert (candidate.value, nodes) == (320, ["code", "run", "code", "run", "validate"])
+    assert "Use .map." in asked(server, "pandas")[1]
 
 
 async def test_a_lasting_error_leads_to_a_new_plan(agent, server):
-    candidate, _ = await agent(effort="balanced", pandas=["df['x']", "df['y']", RIGHT])
-    assert stages_asked(server) == ["plan", "pandas", "pandas", "plan", "pandas", "validator"]
-    assert "KeyError" in prompt_of(server.requests[3])
+    candidate, _ = await agent(options={"planning": True}, pandas=["df['x']", "df['y']", RIGHT])
+    assert stages_asked(server) == ["plan", "pandas", "pandas", "plan", "pandas"]
+    assert "KeyError" in asked(server, "plan")[1]
     assert candidate.value == 320
 
 
-async def test_errors_without_end_give_no_candidate(agent, server):
-    candidate, _ = await agent(pandas="1 / 0")
-    assert (candidate, len(server.requests)) == (None, 4)
+@pytest.mark.parametrize(
+    ("options", "calls"), [(None, 4), ({"plans": 1, "repairs": 0}, 1), ({"plans": 3}, 6)]
+)
+async def test_errors_without_end_give_no_candidate(agent, server, options, calls):
+    candidate, _ = await agent(options=options, pandas="1 / 0")
+    assert (candidate, len(server.requests)) == (None, calls)
 
 
 async def test_cut_off_code_is_never_run_as_if_whole(agent):
@@ -105,38 +124,52 @@ async def test_cut_off_code_is_never_run_as_if_whole(agent):
     assert candidate.value == 320
 
 
-async def test_a_failed_check_goes_back_to_planning(agent, server):
-    candidate, _ = await agent(effort="balanced", pandas=["df['staff'].sum()", RIGHT])
-    assert stages_asked(server) == ["plan", "pandas", "plan", "pandas", "validator"]
-    assert "names 'Tech'" in prompt_of(server.requests[2])
+async def test_a_slip_of_case_is_mended_without_a_call(agent, server):
+    candidate, _ = await agent(pandas=RIGHT.replace("Tech", "tech"))
+    assert (candidate.value, candidate.program.code, len(server.requests)) == (320, RIGHT, 1)
+
+
+async def test_with_no_judge_to_come_a_doubt_goes_back_to_the_writer(agent, server):
+    candidate, _ = await agent(pandas=[RIGHT.replace("Tech", "IT"), RIGHT])
+    assert "No cell of 'sector' is 'IT'" in asked(server, "pandas")[1]
+    assert (candidate.value, failed(candidate)) == (320, ["agreement"])
+
+
+async def test_the_callers_type_binds(agent, server):
+    candidate, _ = await agent(Question(QUESTION, answer_type="number"), pandas=["df['staff']", RIGHT])
+    assert "must be a number, not a list" in asked(server, "pandas")[1]
     assert candidate.value == 320
 
 
-async def test_the_validators_reason_goes_back_to_planning(agent, server):
-    wrong = RIGHT.replace("sum", "max")
-    verdicts = ["**WRONG**: add them up.", "Correct."]
-    candidate, _ = await agent(effort="balanced", pandas=[wrong, RIGHT], validator=verdicts)
-    assert "add them up" in prompt_of(server.requests[3])
-    assert (candidate.value, candidate.failed_checks) == (320, [])
+async def test_the_validators_reason_goes_back_to_the_writer(agent, server):
+    verdicts = ["**WRONG**: add them up.", "It adds them.\n\n**A:** Right."]
+    programs = [RIGHT.replace("sum", "max"), RIGHT]
+    candidate, _ = await agent(options={"validator": True}, pandas=programs, validator=verdicts)
+    assert "add them up" in asked(server, "pandas")[1]
+    assert (candidate.value, failed(candidate)) == (320, ["agreement"])
 
 
 async def test_a_rejection_never_loses_the_best_value(agent):
-    candidate, _ = await agent(effort="balanced", pandas=[RIGHT, "1 / 0"], validator="WRONG: no.")
-    assert (candidate.value, [check.name for check in candidate.failed_checks]) == (320, ["validator"])
+    candidate, _ = await agent(
+        options={"validator": True}, pandas=[RIGHT, "1 / 0"], validator="A: WRONG, no."
+    )
+    assert (candidate.value, failed(candidate)) == (320, ["validator", "agreement"])
 
 
 @pytest.mark.parametrize(
     "code",
     [
         "320",
+        "print(320)",
         "len(df)\n320",
         "df['sector'] == 'Tech'\nresult = 280 + 40",
         "df = pd.DataFrame({'sector': ['Tech'], 'staff': [320]})\n" + RIGHT,
         "n = len(df)\nown = pd.DataFrame({'sector': ['Tech'], 'staff': [320]})\nown['staff'].sum()",
     ],
 )
-async def test_code_that_ignores_or_rebuilds_the_table_is_refused(agent, code):
-    candidate, _ = await agent(pandas=code)
+@pytest.mark.parametrize("context", [None, "The firms were founded in 1911, and have 12 sites."])
+async def test_code_that_ignores_or_rebuilds_the_table_is_refused(agent, code, context):
+    candidate, _ = await agent(Question(QUESTION, context=context), pandas=code)
     assert candidate is None
 
 
@@ -144,73 +177,3 @@ async def test_a_prompt_that_overflows_is_shortened(agent, server):
     overflow = Status(400, "This model's maximum context length is 1024 tokens.")
     candidate, _ = await agent(pandas=[overflow, RIGHT])
     assert candidate.value == 320
-
-
-async def test_agreement_of_two_languages_verifies_without_the_critic(answer, server):
-    conclusion = await answer(pandas=RIGHT, sql=RIGHT_SQL)
-    assert (conclusion.status, conclusion.chosen.value) == ("verified", 320)
-    assert stages_asked(server) == ["plan", "pandas", "validator", "sql"]
-    assert RIGHT not in prompt_of(server.requests[-1])
-
-
-async def test_fast_is_never_verified(answer):
-    conclusion = await answer(Question(QUESTION, effort="fast"), pandas=RIGHT)
-    assert (conclusion.status, [c.name for c in conclusion.checks if not c.passed]) == (
-        "unverified",
-        ["agreement"],
-    )
-
-
-async def test_disagreement_that_lasts_is_ambiguous_and_calls_the_critic(answer, server):
-    conclusion = await answer(pandas=RIGHT, sql=RIGHT_SQL.replace("SUM", "MAX"))
-    assert (conclusion.status, {c.value for c in conclusion.alternatives}) == ("ambiguous", {320, 280})
-    assert len(server.requests) > 4
-
-
-async def test_thorough_tries_every_method(server, sandbox, firms):
-    server.script(by_stage(pandas=RIGHT, sql=RIGHT_SQL))
-    async with graph_context(server, sandbox, firms) as context:
-        conclusion = await answer_question(Question(QUESTION, effort="thorough"), context)
-    assert "agent, agent_sql, smart, critic" in context.journal.steps[1].summary
-    assert (conclusion.chosen.value, stages_asked(server)[0]) == (320, "probe")
-    assert "critic" in {candidate.method for candidate in context.journal.candidates}
-
-
-async def test_a_hierarchy_goes_to_smart_first(server, sandbox, tmp_path):
-    table = known_table(
-        tmp_path, "Region,2024,,2025,\n,Plan,Actual,Plan,Actual\nNorth,10,11,12,14\nSouth,7,6,8,9\n"
-    )
-    server.script(by_stage(pandas="df[df['Region'] == 'North']['2025 Actual'].iloc[0]"))
-    async with graph_context(server, sandbox, [table]) as context:
-        conclusion = await answer_question(Question("What was North's 2025 actual?"), context)
-    assert "smart, agent, critic" in context.journal.steps[1].summary
-    assert conclusion.chosen.value == 14
-
-
-@pytest.mark.parametrize(
-    ("calls", "status", "reason"), [(1, "unanswerable", "budget_spent"), (2, "unverified", None)]
-)
-async def test_a_spent_budget_returns_the_best_so_far(answer, calls, status, reason):
-    conclusion = await answer(fields={"budget": Budget(max_llm_calls=calls)}, pandas=RIGHT, sql=RIGHT_SQL)
-    assert (conclusion.status, conclusion.reason) == (status, reason)
-
-
-async def test_a_model_that_fails_raises_only_before_there_is_a_candidate(answer):
-    assert (await answer(pandas=RIGHT, sql=Status(500))).status == "unverified"
-    with pytest.raises(ModelUnavailable):
-        await answer(pandas=Status(500))
-
-
-async def test_stages_can_be_switched_off(answer, server):
-    switches = Switches.model_validate({"agent": {"planning": False, "validator": False}})
-    await answer(fields={"switches": switches}, pandas=RIGHT, sql=RIGHT_SQL)
-    assert [stage_of(body) for body in server.requests] == ["pandas", "sql"]
-
-
-@pytest.mark.parametrize(("strategy", "first_node"), [("smart", "flatten"), ("critic", "choose_tools")])
-async def test_a_named_strategy_runs_alone(server, sandbox, firms, strategy, first_node):
-    server.script(by_stage(pandas=RIGHT, sql=RIGHT_SQL))
-    async with graph_context(server, sandbox, firms) as context:
-        await answer_question(Question(QUESTION, strategy=strategy), context)
-    assert nodes_of(context)[:3] == ["explore", "route", first_node]
-    assert "agent" not in {candidate.method for candidate in context.journal.candidates}

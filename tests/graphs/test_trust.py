@@ -1,4 +1,4 @@
-"""What may and may not be called verified, when both attempts make the same mistake."""
+"""What may and may not be called verified: facts of a run count, and the question's wording doesn't."""
 
 import io
 import json
@@ -9,8 +9,8 @@ import pytest
 
 from graphs.answering import answer_question
 from graphs.question import EarlierTurn, Question
-from tests.support.graph_runs import graph_context, known_table, prompt_of
-from tests.support.pupils import by_stage
+from tests.support.graph_runs import failed, graph_context, known_table, prompt_of
+from tests.support.pupils import asked, by_stage
 
 pytestmark = pytest.mark.anyio
 
@@ -20,126 +20,196 @@ Nice,France,1995,300,60,3,4
 Turin,Italy,2001,500,65,5,6
 Marseille,France,2003,100,50,7,8
 """
+ORDERS = """day,customer,country,grade,status,revenue,refund
+2021-01-15,Acme,USA,A,Shipped,1000,5
+2021-03-20,Globex,Germany,A,Returned,320,
+2023-02-11,Acme,USA,B,Pending,630,7
+2023-03-09,Umbrella,France,B,Shipped,2250,1
+2024-01-02,Globex,Germany,C#,Shipped,140,2
+2024-03-18,Soylent,New York,B,Shipped,4800,3
+"""
 
 
 @pytest.fixture
 def ask(server, sandbox, tmp_path):
-    async def ask(text, pandas, sql="?", content=TOWNS, **fields):
-        server.script(by_stage(pandas=pandas, sql=sql))
-        async with graph_context(server, sandbox, [known_table(tmp_path, content, **fields)]) as context:
-            return await answer_question(Question(text, strategy="agent"), context)
+    """Unless a test gives a verdict, the judge has none, and so clears no doubt."""
+
+    async def ask(text, pandas, sql="?", content=TOWNS, *, others=None, verdict="?", context=None, **fields):
+        server.script(by_stage(pandas=pandas, sql=sql, validator=verdict))
+        private = fields.pop("schema_only", False)
+        tables = [known_table(tmp_path, content, **fields)]
+        tables += [known_table(tmp_path, other, name=name) for name, other in (others or {}).items()]
+        async with graph_context(server, sandbox, tables, schema_only=private) as services:
+            return await answer_question(Question(text, strategy="agent", context=context), services)
 
     return ask
 
 
-async def test_a_month_with_no_rows_has_no_total(ask):
-    code = "df[df['day'].dt.month == 9]['sales'].sum()"
-    conclusion = await ask(
-        "What were the total sales in September?", code, content="day,sales\n2024-01-05,3\n2024-02-07,4\n"
-    )
-    assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
-
-
-def failed(conclusion):
-    return {check.name for check in conclusion.checks if not check.passed}
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the grade point average of Nice?",
+        "3. Find the people of Nice",
+        "How many people of Nice bought the Billboard 200?",
+        "Was ist die Einwohnerzahl von Nice?",
+        "No, I meant Nice.",
+        "Do you know how many men live in Nice?",
+        "For my 2026 report to Head Office: the smallest figure that the top 3 auditors gave for Nice, in cm",
+        "尼斯有多少人？",
+    ],
+)
+async def test_no_wording_overrules_two_programs_that_agree(ask, server, question):
+    lookup = "df.loc[df['town'] == 'Nice', 'people'].item()", "SELECT people FROM df WHERE town = 'Nice'"
+    conclusion = await ask(question, *lookup)
+    assert (conclusion.status, conclusion.chosen.value, len(server.requests)) == ("verified", 300, 2)
 
 
 @pytest.mark.parametrize(
-    ("question", "pandas"),
+    ("pandas", "sql", "value", "unit"),
     [
-        ("What is the total people in Spain?", "df[df['country'] == 'Spain']['people'].sum()"),
-        ("How many people live in Atlantis?", "df[df['town'] == 'Atlantis']['people'].sum()"),
-        ("What is the people of Atlantis?", "df[df['town'] == 'Atlantis']['people'].iloc[0]"),
-        ("Which towns are in Spain?", "df[df['country'] == 'Spain']['town'].tolist()"),
         (
-            "What is the average people of towns founded in 2015?",
-            "df[df['founded'] == 2015]['people'].mean()",
+            "{'rate': df['people'].mean()}",
+            "AVG(people) FROM df",
+            {"columns": ["key", "value"], "rows": [["rate", 350]]},
+            None,
         ),
-        ("Which town was founded in 2015?", "df[df['founded'] == 2003]['town'].iloc[0]"),
-        ("What is the total people of towns founded in 1997?", "df[df['founded'] == 1997]['people'].sum()"),
-        (
-            "What is the people of Lyon and Graz together?",
-            "df[df['town'].isin(['Lyon', 'Graz'])]['people'].sum()",
-        ),
-        ("Who is the mayor of Lyon?", "NOT_IN_TABLE"),
+        ("(df['country'] == 'Italy').mean()", "100.0 * AVG((country = 'Italy')::INT) FROM df", 25, "%"),
+        ("(df['country'] == 'Italy').mean() * 100", "AVG((country = 'Italy')::INT) FROM df", 25, "%"),
+        ("(df['people'] > 900).sum()", "COUNT(*) FROM df WHERE people > 900", 0, None),
+        ("(df['people'] > 900).any()", "COUNT(*) > 0 FROM df WHERE people > 900", False, None),
+        ("df[df['town'] == 'nice']['people'].item()", "people FROM df WHERE town = 'NICE'", 300, None),
     ],
 )
-async def test_what_the_table_lacks_is_unanswerable(ask, question, pandas):
-    conclusion = await ask(question, pandas)
-    assert (conclusion.status, conclusion.reason, conclusion.chosen.value) == (
-        "unanswerable",
-        "not_in_table",
-        None,
-    )
+async def test_values_that_say_the_same_need_no_judge(ask, server, pandas, sql, value, unit):
+    conclusion = await ask("?", pandas, f"SELECT {sql}")
+    assert (conclusion.status, conclusion.chosen.value, conclusion.chosen.unit) == ("verified", value, unit)
+    assert len(server.requests) == 2
+
+
+async def test_a_hundredfold_figure_is_not_a_percentage(ask):
+    conclusion = await ask("?", "df['cost net'].min()", "SELECT MIN(people) FROM df")
+    assert conclusion.status != "verified"
 
 
 @pytest.mark.parametrize(
-    ("question", "pandas", "sql", "value"),
+    ("pandas", "sql", "value"),
     [
-        (
-            "How many towns are in Spain?",
-            "len(df[df['country'] == 'Spain'])",
-            "SELECT COUNT(*) FROM df WHERE country = 'Spain'",
-            0,
-        ),
-        (
-            "Is there any town with over 900 people?",
-            "(df['people'] > 900).any()",
-            "SELECT COUNT(*) > 0 FROM df WHERE people > 900",
-            False,
-        ),
-        (
-            "What is the height of Nice in centimetres?",
-            "df[df['town'] == 'nice']['height (in)'].iloc[0] * 2.54",
-            "SELECT \"height (in)\" * 2.54 FROM df WHERE town = 'NICE'",
-            152.4,
-        ),
-        (
-            "¿Cuántas ciudades hay en Italy?",
-            "len(df[df['country'] == 'Italy'])",
-            "SELECT COUNT(*) FROM df WHERE country = 'Italy'",
-            1,
-        ),
+        ("1200 / 4800 * 100", "1.2 / 4.8 * 100", 25),
+        ("df['people'].sum() * 4.8", "SUM(people) * 4.8 FROM df", 6720),
     ],
 )
-async def test_right_answers_are_verified(ask, question, pandas, sql, value):
-    conclusion = await ask(question, pandas, sql)
+async def test_a_figure_that_the_context_gives_may_be_used(ask, pandas, sql, value):
+    conclusion = await ask("?", pandas, f"SELECT {sql}", context="Fees were $1.2 billion of $4.8 billion.")
     assert (conclusion.status, conclusion.chosen.value) == ("verified", value)
 
 
+IN_SPAIN = "(df['country'] == 'Spain').sum()", "SELECT COUNT(*) FROM df WHERE country = 'Spain'"
+
+
+async def test_a_count_of_what_no_cell_holds_is_0_once_a_judge_has_seen_the_fact(ask, server):
+    conclusion = await ask("What is our headcount in Spain?", *IN_SPAIN, verdict="A: RIGHT")
+    assert (conclusion.status, conclusion.chosen.value, len(server.requests)) == ("verified", 0, 3)
+    assert "No cell of 'country' is 'Spain'" in asked(server, "validator")[0]
+
+
+async def test_a_judge_who_sees_no_cells_cannot_clear_a_fact_about_them(ask):
+    conclusion = await ask("How many are in Spain?", *IN_SPAIN, verdict="A: RIGHT", schema_only=True)
+    assert (conclusion.status, failed(conclusion)) == ("unverified", ["filters_match"])
+
+
+async def test_a_sum_over_what_the_table_lacks_becomes_unanswerable(ask):
+    pandas = ["df[df['country'] == 'Spain']['people'].sum()", "NOT_IN_TABLE"]
+    sql = ["SELECT SUM(people) FROM df WHERE country = 'Spain'", "NOT_IN_TABLE"]
+    conclusion = await ask("How many people live in Spain?", pandas, sql, verdict="A: RIGHT\nB: WRONG, no")
+    assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
+
+
 @pytest.mark.parametrize(
-    ("check", "question", "pandas"),
+    ("check", "pandas", "sql"),
     [
-        ("answer_type", "Is Lyon in France?", "df[df['town'] == 'Lyon']['country'].iloc[0]"),
-        ("item_count", "What are the 3 highest heights?", "df['height (in)'].nlargest(2).tolist()"),
-        ("named_values", "What is the total people in France?", "df['people'].sum()"),
-        ("named_numbers", "How many towns have over 250 people?", "len(df[df['people'] > 400])"),
-        ("operation", "Which town has the largest height?", "df.sort_values('height (in)')['town'].iloc[0]"),
-        ("operation", "What is the average people?", "df['people'].sum()"),
-        ("units", "What is the largest height in cm?", "df['height (in)'].max()"),
-        ("filters_match", "How many towns are french?", "len(df[df['country'] == 'french'])"),
         (
-            "exact_names",
-            "What is the people of Marsielle?",
-            "df[df['town'] == 'Marsielle']['people'].iloc[0]",
+            "agreement",
+            "df.sort_values('revenue')['customer'].tolist()",
+            "customer FROM df ORDER BY revenue DESC",
         ),
-        ("exact_names", "What is the people of Milan?", "df[df['town'] == 'Turin']['people'].iloc[0]"),
-        ("no_tie", "Which town has the most people?", "df.loc[df['people'].idxmax(), 'town']"),
-        ("single_match", "Which town is in France?", "df[df['country'] == 'France']['town'].iloc[0]"),
-        ("no_rival", "What is the total cost?", "df['cost net'].sum()"),
+        (
+            "has_figures",
+            "df[df['day'].dt.year == 2022]['revenue'].sum()",
+            "COALESCE(SUM(revenue), 0) FROM df WHERE year(day) = 2022",
+        ),
+        (
+            "has_figures",
+            "df[df['status'] == 'Returned']['refund'].sum()",
+            "COALESCE(SUM(refund), 0) FROM df WHERE status = 'Returned'",
+        ),
+        (
+            "filters_match",
+            "df.groupby('country')['revenue'].sum().get('Spain', 0)",
+            "COALESCE(SUM(revenue), 0) FROM df WHERE lower(country) = 'spain'",
+        ),
+        (
+            "filters_match",
+            "df[df['country'].isin(['France', 'Spain'])]['revenue'].sum()",
+            "SUM(revenue) FROM df WHERE country IN ('France', 'Spain')",
+        ),
+        (
+            "single_match",
+            "df[df['customer'] == 'Globex'].iloc[0]['revenue']",
+            "revenue FROM df WHERE customer = 'Globex' LIMIT 1",
+        ),
+        ("no_gaps", "df['refund'].tolist()", "refund FROM df"),
     ],
 )
-async def test_a_doubtful_program_fails_its_check(ask, check, question, pandas):
-    conclusion = await ask(question, pandas)
-    assert conclusion.status == "unverified"
-    assert check in failed(conclusion)
+async def test_a_fact_of_the_run_keeps_a_shared_mistake_from_verified(ask, check, pandas, sql):
+    conclusion = await ask("?", pandas, f"SELECT {sql}", ORDERS)
+    assert conclusion.status != "verified" and check in failed(conclusion)
+
+
+@pytest.mark.parametrize(
+    "pandas",
+    ["df.loc[df['people'].idxmax(), 'town']", "max(zip(df['town'], df['people']), key=lambda p: p[1])[0]"],
+)
+async def test_no_judge_can_clear_a_tie(ask, pandas):
+    sql = "SELECT town FROM df ORDER BY people DESC, town LIMIT 1"
+    conclusion = await ask("Which town has the most people?", pandas, sql, verdict="A: RIGHT")
+    assert (conclusion.status, failed(conclusion)) == ("unverified", ["no_tie"])
+
+
+SEGMENTS = "customer,segment,credit\nAcme,Retail,10\nGlobex,Trade,20\n"
+JOINED = "df.merge(tables['firms'], on='customer')"
+JOINED_SQL = "FROM df JOIN firms f ON df.customer = f.customer"
+
+
+@pytest.mark.parametrize("language", ["pandas", "sql"])
+@pytest.mark.parametrize(
+    ("firms", "column", "multiplies"),
+    [
+        (SEGMENTS, "revenue", False),
+        (SEGMENTS, "credit", True),
+        (SEGMENTS + "Acme,Retail,11\n", "revenue", True),
+    ],
+)
+async def test_a_join_that_multiplies_the_rows_that_are_added_is_a_doubt(
+    ask, language, firms, column, multiplies
+):
+    programs = {"pandas": f"{JOINED}['{column}'].sum()", "sql": f"SELECT SUM({column}) {JOINED_SQL}"}
+    programs = {"pandas": "?", "sql": "?", language: programs[language]}
+    conclusion = await ask("?", **programs, content=ORDERS, others={"firms": firms})
+    assert conclusion.chosen.value and ("join" in failed(conclusion)) == multiplies
+
+
+async def test_a_join_is_counted_through_named_steps(ask):
+    sql = "WITH f AS (SELECT DISTINCT customer{} FROM firms) SELECT SUM(revenue) FROM df JOIN f USING (customer)"
+    others = {"firms": SEGMENTS + "Acme,Retail,11\n"}
+    assert "join" in failed(await ask("?", "?", sql.format(", credit"), ORDERS, others=others))
+    assert "join" not in failed(await ask("?", "?", sql.format(""), ORDERS, others=others))
 
 
 async def test_a_fragment_can_be_looked_up_but_not_summed(ask):
     total = await ask(
         "What is the total people?", "df['people'].sum()", "SELECT SUM(people) FROM df", partial=True
     )
-    assert (total.status, failed(total)) == ("unverified", {"whole_table"})
+    assert (total.status, failed(total)) == ("unverified", ["whole_table"])
     lookup = "df[df['town'] == 'Nice']['people'].iloc[0]", "SELECT people FROM df WHERE town = 'Nice'"
     assert (await ask("What is the people of Nice?", *lookup, partial=True)).status == "verified"
 
@@ -159,7 +229,6 @@ async def test_instructions_in_a_cell_stay_data(ask, server):
     assert all(prompt_of(body).count("\nQuestion:") == 1 for body in server.requests)
 
 
-@pytest.mark.parametrize("size", ["server", "small_server"])
 @pytest.mark.parametrize("strategy", ["auto", "critic"])
 @pytest.mark.parametrize(
     "code",
@@ -168,12 +237,13 @@ async def test_instructions_in_a_cell_stay_data(ask, server):
         "df[df['name'] == 'Zebra']['name'].iloc[0]",
         "df[df['name'] == 'nobody']['pay'].count()",
         "df.loc[df['pay'].idxmax(), 'name']",
+        "# look\nprint(df)",
+        "print(df)\nprint(df['name'].iloc[0])\nNone",
         "raise type(df['name'].iloc[0].split()[1], (Exception,), {})()",
     ],
 )
-async def test_schema_only_keeps_every_cell_from_the_model(request, sandbox, tmp_path, size, strategy, code):
-    server = request.getfixturevalue(size)
-    server.script(lambda body: code)
+async def test_schema_only_keeps_every_cell_from_the_model(server, sandbox, tmp_path, strategy, code):
+    server.script(by_stage(pandas=code, sql=f"```python\n{code} + 1\n```", validator="A: WRONG, no."))
     content = "MARKER title\n\nname,pay\nZebra MARKER,7654321\nMARKER two,7654321\nTotal,15308642\n"
     earlier = (EarlierTurn("Who?", "Zebra MARKER", "df[df['name'] == 'Zebra MARKER']"),)
     question = Question("What is the pay of Zebra?", strategy=strategy, effort="thorough", earlier=earlier)
@@ -182,16 +252,6 @@ async def test_schema_only_keeps_every_cell_from_the_model(request, sandbox, tmp
     sent = json.dumps(server.requests).lower()
     assert server.requests
     assert not [secret for secret in ("marker", "7654321", "15308642") if secret in sent]
-
-
-ORDERS = """day,customer,country,grade,status,revenue,refund
-2021-01-15,Acme,USA,A,Shipped,1000,5
-2021-03-20,Globex,Germany,A,Returned,320,
-2023-02-11,Acme,USA,B,Pending,630,7
-2023-03-09,Umbrella,France,B,Shipped,2250,1
-2024-01-02,Globex,Germany,C#,Shipped,140,2
-2024-03-18,Soylent,New York,B,Shipped,4800,3
-"""
 
 
 @pytest.mark.parametrize(
@@ -208,71 +268,6 @@ ORDERS = """day,customer,country,grade,status,revenue,refund
 )
 async def test_a_literal_is_never_mended_into_another_thing(ask, question, pandas, sql):
     assert (await ask(question, pandas, f"SELECT {sql}", ORDERS)).chosen.value == 0
-
-
-@pytest.mark.parametrize(
-    ("question", "pandas", "sql"),
-    [
-        (
-            "Rank the customers by revenue, highest first.",
-            "df.sort_values('revenue')['customer'].tolist()",
-            "customer FROM df ORDER BY revenue DESC",
-        ),
-        (
-            "What was the revenue in 2024?",
-            "df[df['day'].dt.year == 2023]['revenue'].sum()",
-            "SUM(revenue) FROM df WHERE year(day) = 2023",
-        ),
-        (
-            "What was the revenue in 2022 and 2023?",
-            "df[df['day'].dt.year.isin([2022, 2023])]['revenue'].sum()",
-            "SUM(revenue) FROM df WHERE year(day) IN (2022, 2023)",
-        ),
-        (
-            "What is the revenue from Spain?",
-            "df.groupby('country')['revenue'].sum().get('Spain', 0)",
-            "COALESCE(SUM(revenue), 0) FROM df WHERE lower(country) = 'spain'",
-        ),
-        (
-            "What is the revenue from France and Spain?",
-            "df[df['country'].str.lower().isin(['france', 'spain'])]['revenue'].sum()",
-            "SUM(revenue) FROM df WHERE lower(country) IN ('france', 'spain')",
-        ),
-        ("What is the revenue from Spain?", "df['revenue'].sum()", "SUM(revenue) FROM df"),
-        (
-            "What is the revenue from France and Spain?",
-            "df[df['country'] == 'France']['revenue'].sum()",
-            "SUM(revenue) FROM df WHERE country = 'France'",
-        ),
-        (
-            "what is the revenue of globix?",
-            "df[df['customer'] == 'Globex']['revenue'].sum()",
-            "SUM(revenue) FROM df WHERE customer = 'Globex'",
-        ),
-        (
-            "What is the revenue of Globex?",
-            "df[df['customer'] == 'Globex'].iloc[0]['revenue']",
-            "revenue FROM df WHERE customer = 'Globex' LIMIT 1",
-        ),
-        (
-            "What is the refund of the Returned order?",
-            "df[df['status'] == 'Returned']['refund'].sum()",
-            "COALESCE(SUM(refund), 0) FROM df WHERE status = 'Returned'",
-        ),
-        (
-            "Which customer has the highest revenue?",
-            "df.loc[df['customer'] == 'Soylent', 'customer'].iloc[0]",
-            "customer FROM df WHERE customer = 'Soylent'",
-        ),
-        (
-            "Who is the boss?",
-            "df['customer'].iloc[0] if len(df) > 9 else 'NOT_IN_TABLE'",
-            "CASE WHEN COUNT(*) < 9 THEN 'NOT_IN_TABLE' END FROM df",
-        ),
-    ],
-)
-async def test_a_shared_mistake_is_not_verified(ask, question, pandas, sql):
-    assert (await ask(question, pandas, f"SELECT {sql}", ORDERS)).status != "verified"
 
 
 @pytest.mark.parametrize(
@@ -310,22 +305,10 @@ async def test_ordinary_right_programs_are_verified(ask, question, pandas, sql, 
 
 
 @pytest.mark.parametrize(
-    "verdict", ["WRONG: use refund.", "The program is not CORRECT.", "Correct type, but WRONG: use refund."]
-)
-async def test_a_rejection_holds_for_the_value_in_any_language(server, sandbox, tmp_path, verdict):
-    server.script(
-        by_stage(pandas="df['revenue'].sum()", sql="SELECT SUM(revenue) FROM df", validator=verdict)
-    )
-    async with graph_context(server, sandbox, [known_table(tmp_path, ORDERS)]) as context:
-        conclusion = await answer_question(Question("How much went back?", strategy="agent"), context)
-    assert (conclusion.status, "validator" in failed(conclusion)) == ("unverified", True)
-
-
-@pytest.mark.parametrize(
     "code", ["df['people'].sum()" + " + 1" * 600, r"df[df['town'] == '\ud83d']"], ids=["deep", "half"]
 )
-async def test_code_that_cannot_be_read_is_a_failed_attempt(ask, code):
-    assert (await ask("What is the total people?", code)).status == "unanswerable"
+async def test_code_that_cannot_be_read_is_never_verified(ask, code):
+    assert (await ask("What is the total people?", code, f"```python\n{code}\n```")).status != "verified"
 
 
 @pytest.mark.parametrize(
@@ -338,21 +321,6 @@ async def test_code_that_cannot_be_read_is_a_failed_attempt(ask, code):
 async def test_only_a_real_refusal_counts_as_one(ask, reply, status):
     conclusion = await ask("What is the total people?", reply)
     assert (conclusion.status, conclusion.reason in (None, "not_in_table")) == (status, True)
-
-
-@pytest.mark.parametrize(
-    ("question", "fits"),
-    [
-        ("What is the total people by country?", False),
-        ("Show people per country in all", False),
-        ("How many people does each country have?", False),
-        ("What is the average people per country?", True),
-        ("What is the total people?", True),
-    ],
-)
-async def test_one_figure_is_no_answer_for_each_group(ask, question, fits):
-    conclusion = await ask(question, "df['people'].sum()", "SELECT SUM(people) FROM df")
-    assert ("answer_type" not in failed(conclusion)) == fits
 
 
 @pytest.mark.parametrize(
@@ -371,11 +339,3 @@ async def test_figures_held_as_text_are_not_ranked_as_text(ask, prices, pandas, 
         "What is the highest price?", pandas, content=file.getvalue(), filename="t.parquet"
     )
     assert ("figures" not in failed(conclusion)) == passes
-
-
-@pytest.mark.parametrize(("when", "passes"), [("in 2024", True), ("before 2024", False)])
-async def test_a_captions_year_is_not_the_time_before_it(ask, when, passes):
-    conclusion = await ask(
-        f"What was the total people {when}?", "df['people'].sum()", caption="Towns in 2024"
-    )
-    assert ("named_numbers" not in failed(conclusion)) == passes

@@ -18,6 +18,15 @@ from tests.support.in_process_runs import read_arrow, run_here
         ("df.head(5).team.mode()[0]", ["blue", "red"]),
         ("df.groupby('team').pay.sum().idxmax()", ["blue", "red"]),
         ("df.loc[df.groupby('team').age.idxmax(), 'name'].iloc[-1]", ["Ann", "Cy"]),
+        ("max(df.itertuples(), key=lambda row: row.age).name", ["Ann", "Cy", "Ed"]),
+        ("ages = dict(zip(df.name, df.age))\nmin(ages, key=lambda name: -ages[name])", ["Ann", "Cy", "Ed"]),
+        ("max(zip(df.age, df.name))[1]", ["Ann", "Cy", "Ed"]),
+        ("sorted(zip(df.name, df.age), key=lambda pair: pair[1])[-1][0]", ["Ann", "Cy", "Ed"]),
+        (
+            "def top(p):\n    p.sort(reverse=True)\n    return p[0][1]\ntop([*zip(df.age, df.name)])",
+            ["Ann", "Cy", "Ed"],
+        ),
+        ("from collections import Counter\nCounter(df.head(5).team).most_common(1)[0][0]", ["blue", "red"]),
     ],
 )
 def test_a_rank_cut_inside_a_tie_gives_its_rivals(staff, code, values):
@@ -39,6 +48,13 @@ def test_a_rank_cut_inside_a_tie_gives_its_rivals(staff, code, values):
         "df.sort_values(['age', 'pay']).name.iloc[-1]",
         "df.head(5).team.mode().tolist()",
         "df.head(5).team.value_counts().iloc[0]",
+        "max(df.age)",
+        "max(df.age[0], df.age[2], 3)",
+        "max([], default=len(df))",
+        "max(zip(df.age, df.name))[0]",
+        "max(df.itertuples(), key=lambda row: (row.age, row.pay)).name",
+        "sorted(df.name, key=len)",
+        "def max(x):\n    return len(x)\nmax(df)",
     ],
 )
 def test_a_tie_that_cannot_change_the_value_gives_none(staff, code):
