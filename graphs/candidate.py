@@ -14,6 +14,11 @@ A fault goes back to the program's writer. A doubt is a fact or an objection tha
 judge can clear. A limit lies in the table or the question, and neither a writer nor a judge can lift it.
 """
 
+JUDGES = ("validator", "critic")
+ONE_READING = "one_reading"
+BY_A_MODEL = (*JUDGES, ONE_READING)
+"""The checks that hold a model's opinion. All others are facts."""
+
 
 @dataclass(frozen=True)
 class Program:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphs.agreement import Group, by_answer, confirms, is_percentage_of
-from graphs.candidate import Candidate, Check
+from graphs.candidate import ONE_READING, Candidate, Check
 from graphs.values import value_text
 
 Status = Literal["verified", "unverified", "ambiguous", "unanswerable"]
@@ -84,7 +84,12 @@ def _standing(group: Group) -> tuple[bool, bool, bool, bool, int, int, int]:
 
 def _speaker(group: Group) -> Candidate:
     """A doubt or a tie is about the answer, so what one attempt met holds for all that gave it."""
-    shared = [c for member in group for c in member.failed() if c.severity == "doubt" or c.name == "no_tie"]
+    shared = [
+        c
+        for member in group
+        for c in member.failed()
+        if c.severity == "doubt" or c.name in ("no_tie", ONE_READING)
+    ]
     chosen = group[0].with_checks(*shared)
     return replace(chosen, unit="%") if any(is_percentage_of(chosen, other) for other in group) else chosen
 

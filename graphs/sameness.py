@@ -100,7 +100,7 @@ def _labels_first(row: Sequence[Any]) -> tuple[Any, ...]:
 def _cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = _MIDNIGHT.sub(r"\1", value.strip()).casefold()
+    text = _MIDNIGHT.sub(r"\1", value.strip().strip('"“”')).casefold()
     return text if not _NUMERAL.fullmatch(text) else float(text) if "." in text else int(text)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from graphs.candidate import Candidate, Check, Feedback
+from graphs.candidate import BY_A_MODEL, Candidate, Check, Feedback
 from graphs.context import Context
 from graphs.known_table import KnownTable
 from graphs.links import LinkedQuestion
@@ -13,9 +13,8 @@ from graphs.values import value_text
 from sandbox.records import Failure, RunResult
 
 MAX_PROBLEM_CHARACTERS = 600
-MAX_HINTS, MAX_ABSENT_NAMES = 8, 3
+MAX_HINTS = 8
 VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
-JUDGES = ("validator", "critic")
 
 
 def tables_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
@@ -58,19 +57,18 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
 
 def _hints(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:
     """Only what the model can't see for itself."""
-    unseen = [known for known in context.tables if not is_shown_whole(context, known, tokens)]
     hints = []
-    for known in unseen:
+    for known in (known for known in context.tables if not is_shown_whole(context, known, tokens)):
         where = f" of {quoted(known.name)}" if len(context.tables) > 1 else ""
         for link in question.links_to(known.name).values:
             if context.schema_only:
                 hints.append(f"{quoted(link.phrase)} may be a value in {quoted(link.column)}{where}.")
-            elif link.value not in shown_values(known, link.column):
+            elif link.value not in shown_values(known, link.column) and (
+                link.match == "exact" or link.phrase[1:]
+            ):
                 hints.append(f"{quoted(link.column)}{where} holds {quoted(link.value)}.")
-    hints = hints[:MAX_HINTS]
-    if unseen and len(question.absent_names) <= MAX_ABSENT_NAMES:
-        hints += [f"No cell or header holds {quoted(name)}." for name in question.absent_names]
-    return hints
+    absent = [f"No cell or header holds {quoted(name)}." for name in question.absent_names]
+    return hints[:MAX_HINTS] + absent * context.schema_only
 
 
 def describe_failure(failure: Failure) -> str:
@@ -105,10 +103,10 @@ def answer_text(candidate: Candidate, *, schema_only: bool) -> str:
 
 
 def findings_text(checks: Iterable[Check], *, schema_only: bool) -> str:
-    """A judge saw no more than the writer may, but the other checks' details can quote cells."""
+    """A model's opinion holds no more than it saw, but the details of a fact can quote cells."""
     findings = (
         check.detail
-        if check.detail and (check.name in JUDGES or not schema_only)
+        if check.detail and (check.name in BY_A_MODEL or not schema_only)
         else f"The check {check.name} failed."
         for check in checks
     )

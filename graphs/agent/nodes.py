@@ -3,7 +3,7 @@
 from graphs.agent import prompts
 from graphs.agent.state import AgentState, stages_for
 from graphs.asking import Prompt, ask, earlier_try
-from graphs.candidate import Candidate, Feedback, Program
+from graphs.candidate import ONE_READING, Candidate, Feedback, Program
 from graphs.coding.forms import language_of
 from graphs.coding.running import look_at, summary_of, try_draft
 from graphs.coding.writer import RETRY_TEMPERATURE, Assignment, write_programs
@@ -95,6 +95,7 @@ async def validate(state: AgentState, context: Context) -> Update:
 
 def goes_back(state: AgentState, candidate: Candidate) -> bool:
     """Whether its writer should hear of what stands against it."""
-    if state.get("judged_later"):
-        return bool(candidate.failed("fault")) or "validator" in {c.name for c in candidate.failed("doubt")}
-    return not candidate.is_sound
+    doubts = {check.name for check in candidate.failed("doubt")} - {ONE_READING}
+    return bool(
+        candidate.failed("fault") or (doubts & {"validator"} if state.get("judged_later") else doubts)
+    )

@@ -1,11 +1,14 @@
 """Facts of a run that put its value in doubt. None of them reads the question."""
 
+import re
 from collections.abc import Iterator
 
-from graphs.candidate import Check
+from graphs.candidate import ONE_READING, Check
 from graphs.checks.figures_as_text import figures_as_text
 from graphs.checks.outcome import Outcome
 from graphs.values import value_text
+
+_UNSURE = re.compile(r"(?:#|--)[ \t]*unsure:(.*)", re.IGNORECASE)
 
 
 def run_checks(outcome: Outcome) -> Iterator[Check]:
@@ -13,6 +16,8 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
     yield Check.of("filters_match", "doubt", *map(outcome.describe_stray, outcome.stray_literals))
     yield Check.of("has_figures", "doubt", *_missing_figures(outcome))
     yield Check.of("figures", "doubt", *figures_as_text(outcome))
+    if unsure := _UNSURE.search(outcome.written):
+        yield Check.of(ONE_READING, "doubt", f"Its writer was unsure: {unsure[1].strip()[:300]}")
     if result.joins:
         yield Check.of("join", "doubt", *_multiplied_rows(outcome))
     if result.type == "list" and None in result.value:

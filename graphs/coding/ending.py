@@ -8,10 +8,7 @@ from graphs.coding.edits import edited
 
 def with_a_value(code: str) -> str:
     """The program, changed as little as it must be for the sandbox to find its value."""
-    try:
-        body = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return code
+    body = _statements(code)
     edits: dict[ast.stmt, str] = {}
     for last in _last_statements(body):
         source = ast.get_source_segment(code, last)
@@ -32,7 +29,24 @@ def with_a_value(code: str) -> str:
                     edits[last] = f"{source}; {into}{name}" if into else f"{source}\n{name}"
             case ast.Assign([ast.Tuple() as names]) if not into:
                 edits[last] = f"{source}\n{ast.unparse(names)}"
-    return edited(code, edits)
+    return edited(code, edits) if edits else code
+
+
+def for_a_look(code: str) -> str:
+    """What a look prints is enough, so the lack of a value must not be an error."""
+    match _statements(code)[-1:]:
+        case [ast.Expr(ast.Call(ast.Name("print")))]:
+            return f"{code}\nNone"
+        case [ast.Expr()] | []:
+            return code
+    return f"{code}\nNone"
+
+
+def _statements(code: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
 
 
 def _last_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:

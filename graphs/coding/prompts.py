@@ -11,7 +11,9 @@ _SQL = """\
 the answer."""
 _RULES = f"""\
 Reply with one fenced block that opens with a brief plan in comments, or with {NOT_IN_TABLE} and what is \
-missing. Compute from the cells: never type in their figures."""
+missing. Read figures from the cells, and type in only those of the context or the question.
+If another reading of the question is about as likely and would give another answer, say which in a comment \
+that starts `unsure:`."""
 
 TASKS: dict[Form, str] = {
     "pandas": f"Answer with a Python program. {_PYTHON}\n{_RULES}",
@@ -21,8 +23,8 @@ TASKS: dict[Form, str] = {
 }
 
 OR_PYTHON = """\
-`row_number() OVER ()` gives the rows' order. If SQL doesn't suit the work, write Python instead (`df`, \
-`tables["name"]`, `pd`, `np`, the standard library; the last expression is the answer)."""
+`row_number() OVER ()` gives the rows' order. Use SQL whatever tools the question names; only if SQL can't \
+do the work, write Python (`df`, `tables["name"]`, pandas, numpy; the last expression is the answer)."""
 
 ON_LARGE_TABLES = """\
 The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and LIMIT, \

@@ -6,6 +6,7 @@ from dataclasses import replace
 from graphs.candidate import Candidate, Feedback, Program
 from graphs.checks.appraisal import appraise
 from graphs.checks.outcome import Outcome
+from graphs.coding.ending import for_a_look
 from graphs.coding.facts import Facts
 from graphs.coding.pandas_facts import pandas_facts
 from graphs.coding.sql_exactness import exactness_checks
@@ -50,7 +51,7 @@ async def try_draft(
         )
 
     outcome = await run(draft.program)
-    missed = await asyncio.to_thread(lambda: bool(outcome.result.failure or outcome.stray_literals))
+    missed = await asyncio.to_thread(lambda: outcome.stray_literals)
     if draft.mended and missed:
         mended = await run(draft.mended)
         outcome = outcome if mended.result.failure else mended
@@ -68,9 +69,8 @@ async def try_program(
 
 async def look_at(context: Context, program: Program) -> str:
     """A program that is run only for what it shows, with that."""
-    # A look may end in a print, which would leave the run with no value.
-    ends_in_print = program.language == "pandas" and "print(" in program.code
-    result = await context.run(program.language, program.code + "\nNone" * ends_in_print)
+    code = for_a_look(program.code) if program.language == "pandas" else program.code
+    result = await context.run(program.language, code)
     shown = run_text(result, schema_only=context.schema_only) or "It showed nothing."
     return f"A look at the data:\n```\n{program.code}\n```\n{shown}"
 

@@ -4,19 +4,21 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from graphs.asking import Prompt, ask, earlier_try
 from graphs.candidate import Feedback, Program
 from graphs.coding import prompts
 from graphs.coding.ending import with_a_value
 from graphs.coding.forms import Form, language_of
-from graphs.coding.mending import Mender
+from graphs.coding.mending import with_real_texts
 from graphs.context import Context
 from graphs.known_table import any_large
 from graphs.links import LinkedQuestion
 from graphs.replies import declares_lacking, tagged_code_in
 from llms.records import Reply, Request
 from sandbox.records import Language
+from tabular.value_links import Match
 
 MAX_CODE_CHARACTERS = 50_000
 RETRY_TEMPERATURE = 0.5
@@ -45,7 +47,7 @@ class Draft:
     """None when the model says that the table lacks the answer."""
     cut_off: bool = False
     mended: Program | None = None
-    """With the table's own names in place of near misses, for when `program` fails or misses its cells."""
+    """With the cells' own texts in place of near misses, for when `program` misses its cells."""
     is_look: bool = False
     """It is to show the model something, and is no answer."""
 
@@ -87,5 +89,7 @@ def _draft(context: Context, assignment: Assignment, reply: Reply) -> Draft:
     if _LOOK.match(written):
         return Draft(written, Program(language, written), is_look=True)
     program = runnable(language, written)
-    mended = Mender(context.tables, assignment.question, blind=context.schema_only).mend(program)
+    # A model that saw no cells could only use the question's words for them.
+    guesses = get_args(Match) if context.schema_only else ()
+    mended = with_real_texts(program, context.tables, assignment.question, guesses)
     return Draft(written, program, reply.cut_off, mended if mended != program else None)

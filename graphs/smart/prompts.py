@@ -22,7 +22,7 @@ must be calculated; a share that the table already gives needs no calculation.
 
 REASON = f"""\
 Answer with a trace of numbered steps and nothing else, or with {NOT_IN_TABLE}. A step is one of:
-- SELECT(rows=[...], cols=[...]) reads cells; ALL takes every row or column. {{naming}}
+- SELECT(rows=[...], cols=[...]) reads cells; ALL takes every row or column, total rows too. {{naming}}
 - COMPUTE(expression="... = result") uses + - * / **, comparisons, and, or, abs, round, len([...]) on plain \
 numbers from earlier steps, the question or the context.
 - SORT(list_of_numbers=[...]) outputs them ascending. Use it for any ranking.

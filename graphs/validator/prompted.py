@@ -7,11 +7,11 @@ from string import ascii_uppercase
 
 from graphs.agreement import Group
 from graphs.asking import Prompt, ask
-from graphs.candidate import Candidate, Check
+from graphs.candidate import BY_A_MODEL, JUDGES, ONE_READING, Candidate, Check
 from graphs.context import Context
 from graphs.links import LinkedQuestion
 from graphs.sameness import may_say_the_same
-from graphs.showing import JUDGES, answer_text, findings_text
+from graphs.showing import answer_text, findings_text
 from graphs.tokens import clip
 from graphs.values import value_text
 from llms.records import Role
@@ -22,17 +22,18 @@ WORK_TOKENS, OBJECTION_TOKENS = 2500, 250
 _TASK = """\
 Judge each answer above. Programs were run, so their arithmetic is right. Does the work read the columns and \
 rows that the question is about, with every condition, in the right order and units? Is the result of the \
-kind asked for, with as many items? Does anything that the run showed make it wrong? Don't object to style \
+kind asked for, with as many items? Does anything that was noticed make it wrong? Don't object to style \
 or to a lack of rounding.{guidance}
 Reason briefly, then end with one line for each answer, in one of these forms:
 A: RIGHT
 A: WRONG, and what to change
-A: SAME AS B, if it only says what the right answer B says in a less fitting form
-Call two different answers RIGHT only if the question can fairly be read both ways."""
+A: SAME AS B, if it says what the right answer B says, in a less fitting form or order
+A: UNSURE, and the other reading, if it fits one reading of the question, but the asker is about as likely \
+to mean another that gives a different answer"""
 
 _VERDICT = re.compile(
     r"^\W*(?:(?:answer )?(?-i:([A-D]))\b[^\w\n]*(?:is )?|(?-i:(?=[A-Z]{4})))"
-    r"(right|correct|wrong|incorrect|same as (?:answer )?([A-D]))\b(.*)",
+    r"(right|correct|unsure|wrong|incorrect|same as (?:answer )?([A-D]))\b(.*)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -64,19 +65,27 @@ async def judge(
         if verdict and verdict[3]:
             twin, verdict = shown.get(verdict[3].upper(), group)[0], verdicts.get(verdict[3].upper())
         if verdict is None or verdict[3]:
-            judged += _marked(group, Check.of(name, "doubt", f"{judged_by}, which gave no verdict."))
-        elif verdict[2].lower() in ("wrong", "incorrect"):
-            objection = clip(verdict[4].strip(" *_`:.,-–—"), OBJECTION_TOKENS) or "it is wrong"
-            judged += _marked(group, Check.of(name, "doubt", f"{judged_by}: {objection}."), approved=False)
-        else:
-            cleared = [_cleared(member, blind=context.schema_only) for member in group]
-            if (
-                twin
-                and not (twin.lacking or group[0].lacking)
-                and may_say_the_same(twin.value, group[0].value)
-            ):
-                cleared = [replace(member, same_as=twin.id) for member in cleared]
-            judged += _marked(cleared, Check(name, True, f"{judged_by}."), approved=True)
+            check = Check.of(name, "doubt", f"{judged_by}, which gave no verdict.")
+            judged += [member.with_checks(check) for member in group]
+            continue
+        word, reason = (
+            verdict[2].lower(),
+            clip(verdict[4].strip(" *_`:.,-–—"), OBJECTION_TOKENS) or verdict[2],
+        )
+        if word in ("wrong", "incorrect"):
+            check = Check.of(name, "doubt", f"{judged_by}: {reason}.")
+            judged += [replace(member.with_checks(check), approved=False) for member in group]
+            continue
+        checks = [Check(name, True, f"{judged_by}.")]
+        checks += [Check.of(ONE_READING, "limit", f"The question has another reading: {reason}.")] * (
+            word == "unsure"
+        )
+        is_twin = twin and twin.type and group[0].type and may_say_the_same(twin.value, group[0].value)
+        for member in group:
+            cleared = _cleared(member, blind=context.schema_only).with_checks(*checks)
+            judged.append(
+                replace(cleared, approved=True, same_as=twin.id if twin and is_twin else member.same_as)
+            )
     return judged
 
 
@@ -95,26 +104,22 @@ def _describe(context: Context, letter: str, group: Group) -> str:
     lines = [f"Answer {letter} is {answer_text(group[0], schema_only=private)}"]
     # The latest try of each way, which may hold its writer's reply to an objection.
     works = {member.route: member.work for member in sorted(group, key=lambda m: m.approved is None)}
-    for route, work in list(works.items())[:MAX_WORKS]:
-        lines.append(f"From {route}:\n```\n{clip(work, WORK_TOKENS)}\n```")
+    for work in list(dict.fromkeys(works.values()))[:MAX_WORKS]:
+        lines.append(f"From:\n```\n{clip(work, WORK_TOKENS)}\n```")
     failed = [check for member in group for check in member.failed() if check.name != "reading"]
     for title, checks in (
-        ("The run showed", [check for check in failed if check.name not in JUDGES]),
+        ("Noticed", [check for check in failed if check.name not in JUDGES]),
         ("An earlier objection, which may be mistaken", [check for check in failed if check.name in JUDGES]),
     ):
         lines += [f"{title}: {findings_text(checks, schema_only=private)}"] * bool(checks)
     return "\n".join(lines)
 
 
-def _marked(group: Group, check: Check, approved: bool | None = None) -> Group:
-    return [replace(member.with_checks(check), approved=approved) for member in group]
-
-
 def _cleared(candidate: Candidate, *, blind: bool) -> Candidate:
     """A judge who saw no cells can't tell that a fact about them is harmless, and nor can anyone after."""
 
     def cleared(check: Check) -> Check:
-        if blind and check.name not in JUDGES:
+        if blind and check.name not in BY_A_MODEL:
             return replace(check, severity="limit")
         return replace(check, passed=True, detail=f"{check.detail} A judge found the answer right even so.")
 

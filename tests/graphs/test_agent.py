@@ -70,7 +70,7 @@ async def test_the_model_looks_as_often_as_it_wants_and_sees_what_it_printed(age
     looks = [
         "# look\nprint(df['staff'].max() + 1)\nprint('end')",
         "# look\ndf['nope']",
-        "# look\nlen(df) * 111",
+        "# look\nprint(1)\nlen(df) * 111",
     ]
     candidate, nodes = await agent(pandas=[*looks, RIGHT])
     assert (candidate.value, nodes.count("probe")) == (320, 3)

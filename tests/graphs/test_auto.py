@@ -112,6 +112,16 @@ async def test_a_judge_with_no_verdict_vouches_for_nothing(ask, verdict):
     assert outcome(conclusion) == ("unverified", 320)
 
 
+@pytest.mark.parametrize(
+    ("verdict", "status"), [("A: RIGHT", "verified"), ("A: UNSURE, it may mean the mean", "unverified")]
+)
+async def test_a_writers_own_doubt_calls_the_judge_who_may_share_it(ask, server, verdict, status):
+    conclusion = await ask(pandas=RIGHT, sql=f"-- unsure: per firm?\n{RIGHT_SQL}", validator=verdict)
+    assert (outcome(conclusion), len(server.requests)) == ((status, 320), 3)
+    assert "unsure: per firm?" in asked(server, "validator")[0]
+    assert failed(conclusion) == ["one_reading"] * (status == "unverified")
+
+
 async def test_where_one_attempt_fails_the_critics_tools_confirm_the_other(ask):
     conclusion = await ask(pandas=RIGHT, sql=["SELEC"] * 4 + [RIGHT_SQL])
     assert outcome(conclusion) == ("verified", 320) and "refine" in ask.nodes

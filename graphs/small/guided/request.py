@@ -4,11 +4,14 @@ import asyncio
 from dataclasses import replace
 
 from graphs.asking import send
+from graphs.candidate import Program
 from graphs.coding.forms import Form, language_of
-from graphs.coding.mending import Mender
+from graphs.coding.mending import with_real_texts
 from graphs.coding.writer import RETRY_TEMPERATURE, Assignment, Draft, runnable
 from graphs.context import Context
+from graphs.known_table import KnownTable
 from graphs.replies import code_in, declares_lacking
+from graphs.small.guided.column_names import ColumnNames
 from graphs.small.guided.conditions import conditions_for
 from graphs.small.guided.examples import LESSONS, Kind
 from graphs.small.guided.grammar import grammar_for
@@ -41,19 +44,27 @@ async def write_guided(context: Context, assignment: Assignment) -> list[Draft]:
     options = Request([], n=assignment.n, temperature=temperature)
     guidance = "\n\n".join(assignment.notes[::-1])
     request = guided_request(view, question, assignment.form, guidance, options, constrained=constrained)
-    # Whether there is a Mario must not be answered for Maria.
-    guesses: list[Match] = ["initials"] if question.cues.counting else ["initials", "spelling"]
-    mender = Mender(context.tables, question, view.aliases, blind=context.schema_only, guesses=guesses)
 
     def draft(reply: Reply) -> Draft:
         written = code_in(reply.text)
         if declares_lacking(written):
             return Draft(written, None)
-        program = mender.mend(runnable(language_of(assignment.form), written))
-        return Draft(written, view.on_real_tables(program), reply.cut_off)
+        program = runnable(language_of(assignment.form), written)
+        return Draft(written, on_real_cells(program, view, context.tables, question), reply.cut_off)
 
     replies = await send(context, "coder", request)
     return await asyncio.to_thread(lambda: [draft(reply) for reply in replies])
+
+
+def on_real_cells(
+    program: Program, view: View, tables: list[KnownTable], question: ParsedQuestion
+) -> Program:
+    guesses: set[Match] = {"initials", "part", "spelling"} if view.schema_only else {"initials"}
+    # Whether there is a Mario must not be answered for Maria.
+    if not question.cues.counting:
+        guesses.add("spelling")
+    renamed = ColumnNames(tables, view.aliases).put_into(program)
+    return view.on_real_tables(with_real_texts(renamed, tables, question, guesses))
 
 
 def guided_request(
