@@ -1,20 +1,14 @@
 """Runs and questions on a table that is too large for pandas."""
 
-import random
-import re
 from dataclasses import replace
 
 import pyarrow as pa
 import pytest
 
 from graphs.answering import answer_question
-from graphs.candidate import Program
-from graphs.coding.forms import example_in_steps
-from graphs.coding.mending import Mender
 from graphs.coding.sql_ties import tie_breakers
 from graphs.known_table import KnownTable, TableContents
 from graphs.question import Question
-from graphs.small.guided.examples import LESSONS
 from sandbox.frames import Source, Tables
 from sandbox.large_tables import LargeTable
 from sandbox.records import Limits
@@ -22,9 +16,8 @@ from sandbox.sql_run import run_sql
 from tabular.limits import ReadLimits
 from tabular.profile import profile_table
 from tabular.read import read_tables
-from tests.graphs.test_guided import guide, pattern, sample
 from tests.support.graph_runs import graph_context, known_table, prompt_of
-from tests.support.pupils import by_stage, stage_of
+from tests.support.pupils import by_stage, stage_of, task_of
 
 pytestmark = pytest.mark.anyio
 
@@ -60,13 +53,13 @@ def small(tmp_path_factory):
 
 @pytest.fixture
 def answer(server, sandbox, large):
-    async def ask(first, second, text=QUESTION, probe="ENOUGH", **options):
-        others = by_stage(probe=probe, other="Verdict: ACCEPT")
+    async def ask(first, second, text=QUESTION, probe="?", **options):
+        others = by_stage(probe=probe)
 
         def reply(body):
             if stage_of(body) != "sql":
                 return others(body)
-            return second if "named steps" in prompt_of(body) else first
+            return second if "named steps" in task_of(body) else first
 
         server.script(reply)
         async with graph_context(server, sandbox, [large]) as context:
@@ -126,10 +119,11 @@ async def test_pandas_is_refused_with_advice_but_rows_can_be_paged(sandbox, larg
 
 
 @pytest.mark.parametrize("strategy", ["auto", "agent", "smart", "critic"])
-async def test_two_forms_of_sql_verify_a_value_under_every_strategy(answer, strategy):
+async def test_two_forms_of_sql_verify_a_value_under_every_strategy(answer, server, strategy):
     conclusion, journal = await answer(PLAIN, IN_STEPS, strategy=strategy)
     assert (conclusion.status, conclusion.chosen.value) == ("verified", NORTH)
-    assert {candidate.route for candidate in journal.candidates} == {"sql", "sql_steps"}
+    written = [task_of(body) for body in server.requests if stage_of(body) == "sql"]
+    assert {"named steps" in task for task in written} == {False, True}
     assert "too large for pandas and for SMART" in journal.steps[1].summary
 
 
@@ -181,10 +175,8 @@ async def test_the_same_query_twice_confirms_nothing(answer, again):
 
 
 async def test_a_probe_is_sql_too(answer):
-    _, journal = await answer(
-        PLAIN, IN_STEPS, probe=["SELECT max(region) FROM df", "ENOUGH"], effort="thorough"
-    )
-    assert "gave: West" in next(step.summary for step in journal.steps if step.node == "probe")
+    _, journal = await answer(PLAIN, IN_STEPS, probe="SELECT max(region) FROM df", effort="thorough")
+    assert any("It gave:\nWest" in step.summary for step in journal.steps if step.node == "explore")
 
 
 @pytest.mark.parametrize(
@@ -215,48 +207,13 @@ async def test_ties_are_broken_both_ways_wherever_a_ranking_is_cut(sandbox, larg
     assert [value["rows"] if isinstance(value, dict) else value for value in found] == values
 
 
-async def test_an_absent_name_is_unanswerable(answer):
-    first, second = (code.replace("North", "Atlantis") for code in (PLAIN, IN_STEPS))
-    conclusion, _ = await answer(first, second, "What is the total units in Atlantis?")
+async def test_an_absent_name_is_shown_to_the_writers_who_find_it_unanswerable(server, sandbox, large):
+    def reply(body):
+        if "No cell of 'region' is 'Atlantis'" in prompt_of(body):
+            return "NOT_IN_TABLE"
+        return (IN_STEPS if "named steps" in task_of(body) else PLAIN).replace("North", "Atlantis")
+
+    server.script(reply)
+    async with graph_context(server, sandbox, [large]) as context:
+        conclusion = await answer_question(Question("What is the total units in Atlantis?"), context)
     assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
-
-
-async def test_a_small_model_writes_both_forms_under_a_grammar(small_server, sandbox, large):
-    starred = IN_STEPS.replace("SELECT units", "SELECT *")
-    for form, allowed, refused in (("sql", PLAIN, starred), ("sql_steps", starred, PLAIN)):
-        grammar = pattern((await guide([large], QUESTION, form))[2])
-        assert re.fullmatch(grammar, allowed) and not re.fullmatch(grammar, refused)
-    small_server.script(lambda body: starred if "WITH kept" in body["grammar"] else PLAIN)
-    async with graph_context(small_server, sandbox, [large]) as context:
-        conclusion = await answer_question(Question(QUESTION), context)
-    assert (conclusion.status, conclusion.chosen.value) == ("verified", NORTH)
-    assert [candidate.used[0].columns for candidate in context.journal.candidates] == [
-        ["region", "units"]
-    ] * 2
-
-
-@pytest.mark.parametrize(
-    "question",
-    ["Which region has the highest average units?", "Are all units above 3?", "How many orders are in 2024?"],
-)
-async def test_whatever_the_grammar_yields_in_steps_runs(sandbox, large, question):
-    study, view, rules = await guide([large], question, "sql_steps")
-    for code in {sample(rules, random.Random(seed)) for seed in range(3)}:
-        program = view.on_real_tables(Mender([large], study, view.aliases).mend(Program("sql", code)))
-        assert "WITH kept" in program.code and "SELECT *" not in program.code
-        assert (await sandbox.run("sql", program.code, [large.files])).failure is None
-
-
-async def test_the_label_of_a_total_row_is_not_offered_as_a_filter(tmp_path):
-    total = f"Total,,{sum(n % 11 for n in range(1000))},\n"
-    study, view, _ = await guide([large_table(tmp_path, (SALES + total).encode())], QUESTION, "sql")
-    assert [link.value for link in study.tables[0].values] == ["Total", "North"]
-    assert [link.value for link in view.values] == ["North"]
-
-
-def test_every_worked_example_has_a_form_in_steps():
-    for example in (e for lessons in LESSONS.values() for lesson in lessons for e in lesson.examples):
-        assert example_in_steps(example.sql).count("FROM kept") == 1
-    assert example_in_steps("SELECT (SELECT a FROM df WHERE YEAR(b) = 1 ORDER BY c LIMIT 1) = 2") == (
-        "SELECT (WITH kept AS (SELECT * FROM df WHERE YEAR(b) = 1) SELECT a FROM kept ORDER BY c LIMIT 1) = 2"
-    )

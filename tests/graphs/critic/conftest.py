@@ -4,11 +4,10 @@ import pytest
 
 from graphs.critic.graph import critic_graph
 from graphs.critic.options import CriticOptions
-from graphs.decide import conclude
 from graphs.question import Question
 from graphs.switches import Switches
 from tests.support.critic_scripts import TOWNS, Run
-from tests.support.graph_runs import graph_context, known_table
+from tests.support.graph_runs import graph_context, known_table, run_alone
 
 
 @pytest.fixture(scope="session")
@@ -26,26 +25,21 @@ def ask(server, sandbox, table_of):
         *,
         table=TOWNS,
         earlier=(),
-        on=server,
         budget=None,
         schema_only=False,
-        raises=(),
+        stopped_by=None,
         options=None,
         **fields,
     ):
-        on.script(script)
+        server.script(script)
         tables = [table_of(table)]
         switches = Switches(critic=options or CriticOptions(**{"n": 1, **fields}))
         question = Question(question) if isinstance(question, str) else question
         async with graph_context(
-            on, sandbox, tables, budget=budget, switches=switches, schema_only=schema_only
+            server, sandbox, tables, budget=budget, switches=switches, schema_only=schema_only
         ) as context:
-            running = critic_graph.ainvoke({"question": question, "earlier": list(earlier)}, context=context)
-            if raises:
-                with pytest.raises(raises):
-                    await running
-                return Run(context.journal, None, None)
-            chosen = (await running)["candidate"]
-        return Run(context.journal, chosen, conclude(context.journal.candidates, chosen).status)
+            found = await run_alone(critic_graph, question, context, candidates=list(earlier))
+        assert [type(stop) for stop in found["stops"]] == ([stopped_by] if stopped_by else [])
+        return Run(context.journal, found["candidates"])
 
     return ask

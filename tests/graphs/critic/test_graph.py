@@ -1,9 +1,10 @@
 import pytest
 
-from graphs.candidate import Candidate, Check, Program
+from graphs.candidate import Check
 from graphs.critic.options import PAPER, CriticOptions
-from graphs.decide import best_of, conclude
+from graphs.critic.prompts import REVIEWS
 from graphs.question import Question
+from graphs.tables import MAX_ROWS_BY_EYE
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable
 from tests.support.critic_scripts import (
@@ -11,27 +12,24 @@ from tests.support.critic_scripts import (
     LOOKUP,
     LOOKUP_PANDAS,
     LOOKUP_SQL,
+    REVISE,
+    ROUND,
     TOTAL,
     TOTAL_PANDAS,
     TOTAL_SQL,
     TOWNS,
     Script,
-    failed,
+    computed,
+    mended_from_cells,
 )
-from tests.support.graph_runs import prompt_of
+from tests.support.graph_runs import failed, prompt_of
 from tests.support.scripted_server import Choice, Hang, Status
 
 pytestmark = pytest.mark.anyio
 
 CODE = {"question_tools": ("pandas", "sql"), "first_answer": False}
 PANDAS = {"question_tools": ("pandas",), "first_answer": False}
-REVISE = "Verdict: REVISE Look at the region again."
-ROUND = "refine vote criticise"
 LONG = TOWNS + "".join(f"Place {number},West,{number}\n" for number in range(5000))
-
-
-def computed(route, value, code="df['people'].sum()", *checks):
-    return Candidate("agent", route, value, "number", Program(route, code), checks=checks)
 
 
 async def test_an_accepted_first_answer_ends_the_run_unverified(ask):
@@ -39,7 +37,7 @@ async def test_an_accepted_first_answer_ends_the_run_unverified(ask):
     run = await ask(LOOKUP, script)
     assert run.path == "first_answer criticise"
     assert (run.chosen.value, run.chosen.program, run.status) == ("South", None, "unverified")
-    assert "Corve | South | 900" in script.prompts("critic")[0]
+    assert "Corve,South,900" in script.prompts("critic")[0]
     assert "Corve's row says so" in script.prompts("critic")[0]
 
 
@@ -49,30 +47,31 @@ async def test_numerical_reasoning_goes_to_the_tools_without_asking_the_critic(a
         select='Here it is:\n```json\n{"columns": ["Region", "people"], "rows_containing": ["North"]}\n```',
         pandas=f"Sure.\n```python\n{TOTAL_PANDAS}\n```\nThat adds them.",
         sql=f"```sql\n{TOTAL_SQL}",
-        critic="It is right.\n\n**Verdict:** accept",
+        critic="It is right.\n\n**A:** right\n**B:** wrong, the sum is off.",
     )
     run = await ask(TOTAL, script)
     assert run.path == f"first_answer criticise {ROUND}"
     assert (run.chosen.value, run.chosen.route, run.status) == (5000, "pandas", "verified")
-    assert "3 for 5000" in run.summaries
+    assert "2 for 5000" in run.summaries
     assert failed(run.kept("stated")[0]) == ["critic"]
     [review] = script.prompts("critic")
-    assert "computed with pandas" in review and TOTAL_PANDAS in review
-    assert "East | 40" in script.prompts("read")[1], "a sum is read from every row, whatever was selected"
+    assert TOTAL_PANDAS in review and REVIEWS["pandas"] in review
+    assert "Only 2 of 4 rows" in script.prompts("read")[1]
+    assert not run.kept("subtable"), "a sum over some of the rows has no vote"
 
 
 async def test_a_suggestion_reaches_every_tool_and_the_rejected_value_is_never_verified(ask):
     script = Script(
         pandas=(TOTAL_PANDAS.replace("sum()", "sum() * 2"), TOTAL_PANDAS),
         sql=(TOTAL_SQL.replace("(people)", "(people) * 2"), TOTAL_SQL),
-        critic=("Verdict: REVISE Don't double it.", ACCEPT),
+        critic=("A: WRONG, Don't double it.", ACCEPT),
     )
     run = await ask(TOTAL, script, **CODE)
     assert run.path == f"{ROUND} {ROUND}"
     assert (run.chosen.value, run.status) == (5000, "verified")
     assert all("Don't double it" in script.prompts(tool)[1] for tool in ("pandas", "sql"))
     assert "sum() * 2" in script.prompts("pandas")[1]
-    doubled = [candidate for candidate in run.journal.candidates if candidate.value == 10000]
+    doubled = [candidate for candidate in run.candidates if candidate.value == 10000]
     assert len(doubled) == 2 and all("critic" in failed(candidate) for candidate in doubled)
 
 
@@ -80,7 +79,6 @@ async def test_an_answer_that_holds_twice_ends_the_run(ask):
     run = await ask(TOTAL, Script(pandas=TOTAL_PANDAS, sql=TOTAL_SQL, critic=REVISE), **CODE)
     assert run.path == f"{ROUND} {ROUND}"
     assert (run.chosen.value, run.status) == (5000, "unverified")
-    assert conclude(run.journal.candidates, best_of(run.journal.candidates)).status == "unverified"
 
 
 @pytest.mark.parametrize("rounds", [None, 1, 2])
@@ -104,7 +102,7 @@ async def test_the_majority_is_taken_across_tools(ask):
     run = await ask(TOTAL, script, n=3, **CODE)
     assert run.chosen.value == 5000
     assert "3 for 5000" in run.summaries
-    assert len(run.journal.candidates) == 5
+    assert len(run.candidates) == 5
 
 
 async def test_failing_programs_get_their_errors_back(ask):
@@ -137,7 +135,7 @@ async def test_a_critic_with_no_verdict_vouches_for_nothing(ask):
 
 
 async def test_a_stated_absence_is_put_to_the_tools(ask):
-    script = Script(read="Answer: NOT_IN_TABLE", pandas="NOT_IN_TABLE", sql="NOT_IN_TABLE")
+    script = Script(read="Answer: NOT_IN_TABLE", pandas="NOT_IN_TABLE", sql="NOT_IN_TABLE", critic=ACCEPT)
     run = await ask("Who is the mayor of Alba?", script, question_tools=("pandas", "sql"))
     assert run.path == f"first_answer criticise {ROUND}"
     assert run.status == "unanswerable" and run.chosen.lacking
@@ -184,7 +182,7 @@ async def test_without_tools_the_model_answers_again(ask):
     script = Script(read=("Answer: East", "Answer: South"), critic=(REVISE, ACCEPT))
     run = await ask(LOOKUP, script, question_tools=())
     assert (run.path, run.chosen.value) == (f"first_answer criticise {ROUND}", "South")
-    assert "Look at the region again" in script.prompts("read")[1]
+    assert "look at the region again" in script.prompts("read")[1]
 
 
 def test_an_unknown_tool_is_refused_by_name():
@@ -194,18 +192,15 @@ def test_an_unknown_tool_is_refused_by_name():
 
 async def test_earlier_candidates_are_criticised_first_and_vote(ask):
     wrong, right = computed("pandas", 5940), computed("sql", 5000, TOTAL_SQL)
-    script = Script(pandas=TOTAL_PANDAS, critic="")
-
-    def judge(body):
-        reply = script(body)
-        return reply or (REVISE if "5940" in prompt_of(body) else ACCEPT)
-
-    run = await ask(TOTAL, judge, earlier=[wrong, right], question_tools=("pandas",))
+    script = Script(pandas=TOTAL_PANDAS, critic=("A: WRONG, it adds every region.\nB: RIGHT", ACCEPT))
+    run = await ask(TOTAL, script, earlier=[wrong, right], question_tools=("pandas",))
     assert run.path == f"criticise {ROUND}"
     assert (run.chosen.id, run.status) == (right.id, "verified")
-    assert [failed(c) for c in run.journal.candidates if c.id == wrong.id] == [["critic"]]
+    assert [failed(c) for c in run.candidates if c.id == wrong.id] == [["critic"]]
     assert wrong.program.code in script.prompts("pandas")[0]
-    assert len(script.bodies["critic"]) == 2, "what was accepted is not judged again"
+    first, second = script.prompts("critic")
+    assert "5940" in first and TOTAL_SQL in first, "one call sees every answer"
+    assert "5940" not in second, "what was rejected is not judged again"
 
 
 async def test_earlier_candidates_stand_when_the_tools_fail(ask):
@@ -218,11 +213,14 @@ async def test_earlier_candidates_stand_when_the_tools_fail(ask):
 
 async def test_a_long_table_is_never_summed_by_eye(ask, server):
     script = Script(
-        select='{"columns": ["people"], "rows_containing": ["North"]}', sql=TOTAL_SQL, critic=ACCEPT
+        select='{"columns": ["people"], "rows_containing": ["North"]}',
+        read="Answer: 5000",
+        sql=TOTAL_SQL,
+        critic=ACCEPT,
     )
     run = await ask(TOTAL, script, table=LONG, question_tools=("subtable", "sql"))
     assert run.path == f"first_answer {ROUND}"
-    assert [candidate.route for candidate in run.journal.candidates] == ["sql"]
+    assert [candidate.route for candidate in run.candidates] == ["sql"]
     assert max(len(prompt_of(body)) for body in server.requests) < 5000
 
 
@@ -232,54 +230,47 @@ async def test_a_long_table_is_never_summed_by_eye(ask, server):
 async def test_a_lookup_in_a_long_table_is_read_from_its_rows(ask, selection):
     script = Script(select=selection, read="Answer: South", critic=ACCEPT)
     run = await ask(LOOKUP, script, table=LONG, question_tools=("subtable",))
-    assert (run.chosen.value, failed(run.chosen)) == ("South", ["all_rows"])
+    assert (run.chosen.value, failed(run.kept("subtable")[0])) == ("South", ["all_rows"])
     assert "Only 1 of 5004 rows" in script.prompts("read")[0]
     assert "town | region\nCorve | South" in script.prompts("critic")[0]
 
 
 @pytest.mark.parametrize("answer", ["5000", "2", "NEEDS_ALL_ROWS", "NOT_IN_TABLE"])
-async def test_some_rows_give_no_total_even_where_the_wording_is_not_understood(ask, answer):
+async def test_some_rows_give_no_total(ask, answer):
     selection = '{"columns": ["region", "people"], "rows_containing": ["North"]}'
     script = Script(select=selection, read=f"Answer: {answer}")
     run = await ask("Hoeveel inwoners samen?", script, table=LONG, question_tools=("subtable",))
     assert len(script.bodies["read"]) == 1
-    assert (run.path, run.journal.candidates) == ("first_answer refine vote", [])
+    assert (run.path, run.candidates) == ("first_answer refine vote", [])
 
 
 async def test_an_unavailable_model_in_one_tool_loses_nothing_from_another(ask):
     script = Script(pandas=Status(401), sql=Hang(0.1, TOTAL_SQL))
-    run = await ask(TOTAL, script, raises=ModelUnavailable, **CODE)
-    assert [candidate.value for candidate in run.journal.candidates] == [5000]
+    run = await ask(TOTAL, script, stopped_by=ModelUnavailable, **CODE)
+    assert run.values == [5000]
 
 
 @pytest.mark.parametrize("calls", [1, 2])
 async def test_a_spent_budget_loses_no_candidate(ask, calls):
     script = Script(pandas=TOTAL_PANDAS, sql=TOTAL_SQL)
-    run = await ask(TOTAL, script, budget=Budget(max_llm_calls=calls), raises=BudgetSpent, **CODE)
-    assert [candidate.value for candidate in run.journal.candidates] == [5000] * calls
+    run = await ask(TOTAL, script, budget=Budget(max_llm_calls=calls), stopped_by=BudgetSpent, **CODE)
+    assert run.values == [5000] * calls
 
 
-@pytest.mark.parametrize("small", [False, True])
 @pytest.mark.parametrize("with_earlier", [False, True])
-async def test_schema_only_shows_no_cell_to_a_model(ask, server, small_server, small, with_earlier):
-    on, table = small_server if small else server, "town,region\nCorve QZX,South QZX\nDunn,East QZX\n"
-    program = Program("pandas", "df[df.town == 'Corve QZX']")
-    earlier = [
-        Candidate("agent", "pandas", "QZX", "text", program),
-        Candidate("agent", "pandas", "qzx!", "text", program, checks=(Check("filters", False, "QZX"),)),
-    ]
+async def test_schema_only_shows_no_cell_to_a_model(ask, server, with_earlier):
+    table, earlier = "town,region\nCorve QZX,South QZX\nDunn,East QZX\n", mended_from_cells()
     script = Script(
         pandas=("int(df['region'].iloc[0])",) * 2 + ("df[df['town'] == 'corve']['region'].iloc[0]",),
         sql=("SELECT region FROM df WHERE town LIKE 'Corve%'",) * 2 + ("SELECT CAST(region AS INT) FROM df",),
         critic=REVISE,
     )
     settings = {"n": 2, "rounds": 3, "model_critic": True, "first_answer": True, "schema_only": True}
-    run = await ask(LOOKUP, script, table=table, on=on, earlier=earlier * with_earlier, **settings)
-    assert "South QZX" in [candidate.value for candidate in run.journal.candidates]
+    run = await ask(LOOKUP, script, table=table, earlier=earlier * with_earlier, **settings)
+    assert "South QZX" in run.values
     assert script.bodies["critic"]
-    # A small model is told of no error at all.
-    assert ("withheld" in script.prompts("pandas")[2]) is not small
-    assert "qzx" not in str(on.requests).lower()
+    assert "(withheld)" in script.prompts("pandas")[2]
+    assert "qzx" not in str(server.requests).lower()
 
 
 async def test_schema_only_with_no_code_tool_asks_nothing(ask):
@@ -287,22 +278,9 @@ async def test_schema_only_with_no_code_tool_asks_nothing(ask):
     assert (run.path, run.chosen) == ("", None)
 
 
-async def test_a_small_model_gets_three_short_shaped_calls(ask, small_server):
-    script = Script(
-        read="Answer: true",
-        pandas="len(df[(df['town'] == 'Corve') & (df['region'] == 'South')]) > 0",
-        sql="SELECT COUNT(*) > 0 FROM df WHERE town = 'Corve' AND region = 'South'",
-    )
-    claim = Question("Corve lies in the South region", task="verify")
-    run = await ask(claim, script, on=small_server, options=CriticOptions())
-    assert (run.path, run.chosen.value, run.status) == (ROUND, True, "verified")
-    assert [bool(body["grammar"]) for body in small_server.requests] == [True] * 3
-    assert "Corve | South\n" in script.prompts("read")[0] and "Alba" not in script.prompts("read")[0]
-
-
-async def test_a_small_model_settles_a_disagreement_with_one_sample_of_each_code_tool(ask, small_server):
-    earlier = [computed("pandas", 5940), computed("sql", 5000)]
-    script = Script(pandas=TOTAL_PANDAS, sql=TOTAL_SQL)
-    run = await ask(TOTAL, script, on=small_server, earlier=earlier, options=CriticOptions())
-    assert (run.path, run.chosen.value) == (f"criticise {ROUND}", 5000)
-    assert [body["temperature"] > 0 for body in small_server.requests] == [True] * 2
+@pytest.mark.parametrize(("rows", "is_read"), [(MAX_ROWS_BY_EYE, True), (MAX_ROWS_BY_EYE + 1, False)])
+async def test_nobody_reads_a_long_table_by_eye_though_it_would_fit(ask, rows, is_read):
+    table = "\n".join(LONG.splitlines()[: rows + 1])
+    script = Script(select='{"columns": ["region", "people"]}', read="Answer: 5000", critic=ACCEPT)
+    run = await ask(TOTAL, script, table=table, question_tools=("subtable",))
+    assert (len(script.bodies["read"]), bool(run.candidates)) == (2 * is_read, is_read)

@@ -66,7 +66,7 @@ def test_the_docs_show_the_example():
 
 
 async def test_the_example_is_found_run_and_reviewed(ask, example):
-    critic = ("Verdict: REVISE Name the steps better.", ACCEPT)
+    critic = ("A: WRONG, Name the steps better.", ACCEPT)
     script = Script(stepwise=STEPS, pandas="df[", sql="SELEC", select="", read="", critic=critic)
     run = await ask(TOTAL, script)
     assert (run.chosen.route, run.chosen.value, run.chosen.program.language) == ("stepwise", 5000, "sql")
@@ -84,7 +84,7 @@ async def test_a_plugin_is_left_out_of_other_tasks_and_of_schema_only(ask, examp
 
 async def test_a_plugins_calls_count_against_the_budget(ask, example):
     budget, script = Budget(max_llm_calls=1), Script(read="")
-    await ask(TOTAL, script, budget=budget, raises=BudgetSpent, question_tools=("stepwise",))
+    await ask(TOTAL, script, budget=budget, stopped_by=BudgetSpent, question_tools=("stepwise",))
     assert not script.bodies["stepwise"]
 
 
@@ -92,7 +92,7 @@ async def test_a_plugins_value_is_only_stated(ask, own_tool):
     own_tool(proposing("return [{'value': sum(job.tables[0].data['people'].to_pylist()[:2])}] * 9"))
     run = await ask(TOTAL, Script(critic=ACCEPT), first_answer=False, question_tools=("own",))
     assert (run.chosen.value, run.chosen.program, run.status) == (5000, None, "unverified")
-    assert len(run.journal.candidates) == 1
+    assert len(run.candidates) == 1
 
 
 @pytest.mark.parametrize(

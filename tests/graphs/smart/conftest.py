@@ -4,7 +4,7 @@ from graphs.question import Question
 from graphs.smart.graph import smart_graph
 from graphs.smart.options import SmartOptions
 from graphs.switches import Switches
-from tests.support.graph_runs import graph_context, known_table
+from tests.support.graph_runs import graph_context, known_table, run_alone
 
 SALES = """<table><caption>Sales by region</caption>
 <tr><th rowspan=2>Region</th><th rowspan=2>Product</th><th colspan=2>2024</th><th colspan=2>2025</th></tr>
@@ -46,13 +46,18 @@ def statement(tmp_path_factory):
 def ask(sandbox):
     """Runs the graph alone, at `fast` unless told, and gives its candidate and context."""
 
-    async def ask(server, tables, text, *, options=None, schema_only=False, **fields):
+    async def ask(
+        server, tables, text, *, options=None, budget=None, schema_only=False, stopped_by=None, **fields
+    ):
         switches = Switches(smart=SmartOptions(**options or {}))
         question = Question(text, **{"effort": "fast", **fields})
         async with graph_context(
-            server, sandbox, tables, switches=switches, schema_only=schema_only
+            server, sandbox, tables, budget=budget, switches=switches, schema_only=schema_only
         ) as context:
-            output = await smart_graph.ainvoke({"question": question}, context=context)
-        return output["candidate"], context
+            found = await run_alone(smart_graph, question, context)
+        assert [type(stop) for stop in found["stops"]] == ([stopped_by] if stopped_by else [])
+        # A revision takes its forerunner's place, so there are never two.
+        [candidate] = found["candidates"] or [None]
+        return candidate, context
 
     return ask

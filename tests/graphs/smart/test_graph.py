@@ -2,12 +2,13 @@ import json
 
 import pytest
 
-from graphs.question import EarlierTurn, Question
-from graphs.smart.graph import smart_graph
+from graphs.question import EarlierTurn
+from graphs.tables import MAX_ROWS_BY_EYE
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable
 from llms.tokens import estimate_tokens
-from tests.support.graph_runs import graph_context, known_table, nodes_of, prompt_of
+from tests.support.graph_runs import failed, known_table, nodes_of, prompt_of
+from tests.support.pupils import task_of
 from tests.support.scripted_server import Choice, ScriptedServer, Status, in_turn
 from tests.support.traces import answer, compute, infer, select, sort, trace
 
@@ -43,20 +44,15 @@ formula: []
 output: RESULT%"""
 
 
-def failed(candidate):
-    return [check.name for check in candidate.failed_checks]
-
-
 async def test_the_papers_figure_12_is_corrected(ask, server, tmp_path):
     server.script(in_turn(FIGURE_12.replace("RESULT", "43.36"), FIGURE_12.replace("RESULT", "43.13")))
     question = "What is the percentage change in income of graduates versus non-completers among women?"
-    candidate, context = await ask(server, [known_table(tmp_path, INCOMES)], question)
+    candidate, _ = await ask(server, [known_table(tmp_path, INCOMES)], question)
     assert "Step 2" in prompt_of(server.requests[1])
     assert "43.36 % is wrong. The correct result is 43.13" in prompt_of(server.requests[1])
     assert candidate.value == pytest.approx((30200 - 21100) / 21100 * 100)
     assert "trace" not in failed(candidate)
     assert "21100" not in candidate.program.code
-    assert context.journal.candidates == [candidate]
 
 
 async def test_fast_is_one_call_with_the_papers_settings_and_an_exact_cell(ask, server, sales):
@@ -64,8 +60,9 @@ async def test_fast_is_one_call_with_the_papers_settings_and_an_exact_cell(ask, 
     candidate, context = await ask(server, [sales], APPLES)
     [request] = server.requests
     assert request["temperature"] == 0.1
-    assert "| Total | 203 | 216 | 229 | 275 |" in prompt_of(request)
-    assert nodes_of(context) == ["explore", "flatten", "reason", "verify"]
+    assert prompt_of(request).count("203") == 1, "the table is shown once"
+    assert "Total,,203,216,229,275" in prompt_of(request)
+    assert nodes_of(context) == ["flatten", "reason", "verify"]
     assert (candidate.method, candidate.route, candidate.value, failed(candidate)) == (
         "smart",
         "trace",
@@ -77,10 +74,9 @@ async def test_fast_is_one_call_with_the_papers_settings_and_an_exact_cell(ask, 
 
 def staged(flatten):
     def reply(body):
-        system, user = (message["content"] for message in body["messages"][:2])
-        if "paths:" in user:
-            return flatten(json.loads(user.split("paths: ")[1]))
-        return "A briefing." if "Table overview" in system else LOOKUP
+        if task_of(body).startswith("Each header"):
+            return flatten(json.loads(prompt_of(body).split("paths: ")[1].splitlines()[0]))
+        return "A briefing." if "Table overview" in task_of(body) else LOOKUP
 
     return reply
 
@@ -90,13 +86,13 @@ async def test_headers_are_flattened_once_per_table_and_understanding_guides(ask
     server.script(
         staged(lambda paths: f"Sure:\n```json\n{json.dumps([f'{b} of {a}' for a, b in paths])}\n```")
     )
-    candidate, context = await ask(server, [sales], APPLES, effort="balanced")
-    assert nodes_of(context) == ["explore", "flatten", "understand", "reason", "verify"]
+    candidate, context = await ask(server, [sales], APPLES, effort="balanced", strategy="smart")
+    assert nodes_of(context) == ["flatten", "understand", "reason", "verify"]
     assert len(server.requests) == 4
     assert "| Apples of North |" in prompt_of(server.requests[-1])
     assert "A briefing." in prompt_of(server.requests[-1])
     assert candidate.value == 130
-    await ask(server, [sales], APPLES, effort="balanced", options={"understanding": False})
+    await ask(server, [sales], APPLES, effort="balanced", strategy="smart", options={"understanding": False})
     sales.contents.memo.clear()
     assert len(server.requests) == 5
 
@@ -105,19 +101,29 @@ async def test_headers_are_flattened_once_per_table_and_understanding_guides(ask
     "reply",
     ['["only one"]', "I can't.", '["a", "a", "b", "c"]', '["H1 2025", "H2 2025", "H1 2024", "H2 2024"]'],
 )
-async def test_a_flattening_that_is_not_one_to_one_is_joined_in_code(ask, server, sales, reply):
+async def test_a_flattening_that_is_not_one_to_one_is_joined_in_code(ask, server, sales, statement, reply):
     server.script(staged(lambda paths: reply))
-    await ask(server, [sales], APPLES, options={"flattening": True})
+    # Beside another table, the sheet is always shown again under its labels.
+    await ask(server, [sales, statement], APPLES, options={"flattening": True})
     sales.contents.memo.clear()
     assert "| 2024 > H1 | 2024 > H2 |" in prompt_of(server.requests[-1])
 
 
-async def test_a_header_over_every_column_moves_to_the_caption(ask, server, statement):
+async def test_a_header_over_every_column_moves_to_the_caption(ask, server, statement, sales):
     server.script(in_turn("NOT_IN_TABLE"))
-    candidate, _ = await ask(server, [statement], "What was the dividend?")
+    candidate, _ = await ask(server, [statement, sales], "What was the dividend in 2023?")
     assert "Every column is about: Year ended December 31." in prompt_of(server.requests[0])
     assert "| 2023 | 2022 | 2021 |" in prompt_of(server.requests[0])
     assert candidate.lacking
+
+
+async def test_a_trace_may_name_a_column_as_the_shared_table_does(ask, server, statement):
+    column = "Year ended December 31 2022"
+    server.script(in_turn(trace(select(["Operating expenses > Ship fuel"], [column], 2600), answer(2600))))
+    candidate, _ = await ask(server, [statement], "What did ship fuel cost in 2022?")
+    [request] = server.requests
+    assert column in request["messages"][1]["content"]
+    assert (candidate.value, failed(candidate)) == (2600, [])
 
 
 @pytest.mark.parametrize(
@@ -152,10 +158,9 @@ async def test_untidy_replies_need_no_revision(ask, server, sales, reply):
 )
 async def test_each_kind_of_fault_gets_its_hint(ask, server, sales, reply, hint):
     server.script(in_turn(reply, LOOKUP))
-    candidate, context = await ask(server, [sales], APPLES)
+    candidate, _ = await ask(server, [sales], APPLES)
     assert hint in server.requests[1]["messages"][-1]["content"]
     assert (candidate.value, failed(candidate)) == (130, [])
-    assert context.journal.candidates == [candidate]
 
 
 async def test_a_revision_may_start_at_the_failing_step(ask, server, sales):
@@ -172,8 +177,8 @@ async def test_revisions_end_and_the_service_keeps_its_own_arithmetic(ask, serve
 
 async def test_no_trace_gives_no_candidate(ask, server, sales):
     server.script(in_turn("Hello."))
-    candidate, context = await ask(server, [sales], APPLES, options={"revisions": 1})
-    assert (candidate, context.journal.candidates, len(server.requests)) == (None, [], 2)
+    candidate, _ = await ask(server, [sales], APPLES, options={"revisions": 1})
+    assert (candidate, len(server.requests)) == (None, 2)
 
 
 async def test_without_validation_the_answer_is_as_stated(ask, server, sales):
@@ -188,18 +193,16 @@ async def test_without_grounding_a_misread_cell_is_stated_and_not_revised(ask, s
     assert (candidate.value, candidate.program, len(server.requests)) == (150, None, 1)
 
 
-async def test_a_budget_spent_in_a_revision_leaves_the_best_so_far(server, sandbox, sales):
+async def test_a_budget_spent_in_a_revision_leaves_the_best_so_far(ask, server, sales):
     server.script(in_turn(SLIP))
-    async with graph_context(server, sandbox, [sales], budget=Budget(max_llm_calls=1)) as context:
-        with pytest.raises(BudgetSpent):
-            await smart_graph.ainvoke({"question": Question(GROWTH, effort="fast")}, context=context)
-    assert [candidate.value for candidate in context.journal.candidates] == [20]
+    candidate, _ = await ask(server, [sales], GROWTH, budget=Budget(max_llm_calls=1), stopped_by=BudgetSpent)
+    assert candidate.value == 20
 
 
-async def test_a_model_that_is_down_is_an_error(ask, server, sales):
+async def test_a_model_that_is_down_stops_the_run(ask, server, sales):
     server.script(in_turn(Status(401)))
-    with pytest.raises(ModelUnavailable):
-        await ask(server, [sales], APPLES)
+    candidate, _ = await ask(server, [sales], APPLES, stopped_by=ModelUnavailable)
+    assert candidate is None
 
 
 async def test_schema_only_sends_nothing(ask, server, sales):
@@ -267,10 +270,10 @@ async def test_operands_may_come_from_the_context_and_earlier_turns(ask, server,
     assert "What did the crates cost?" in prompt_of(server.requests[0])
 
 
-async def test_a_neighbouring_year_is_no_answer(ask, server, sales):
+async def test_a_year_in_the_question_does_not_overrule_the_trace(ask, server, sales):
     server.script(in_turn(LOOKUP))
-    candidate, _ = await ask(server, [sales], "What were North Apples sales in 2019 H1?")
-    assert "2019" in candidate.lacking
+    candidate, _ = await ask(server, [sales], "For my 2019 forecast's review: North Apples in 2025 H1?")
+    assert (candidate.value, failed(candidate)) == (130, [])
 
 
 @pytest.mark.parametrize(("row", "value"), [("North > Apples", 130), ("Total", 229)])
@@ -320,21 +323,30 @@ async def test_a_large_table_is_filtered_to_the_rows_that_matter(ask, tight_serv
     [
         ("What are the total sales in Paris?", [compute("1000 + 1001", 2001), answer(2001)]),
         ("How many stores are there?", [compute("len([1000, 1001])", 2), answer(2)]),
-        ("What are the highest sales?", [answer(1001)]),
+        ("What are the highest sales?", [sort([1000, 1001]), answer(1001)]),
         ("Is any store above 3000?", [infer("None is."), answer(False)]),
         ("Which store sold 4321?", [answer("NOT_IN_TABLE")]),
     ],
 )
 async def test_a_filtered_view_is_never_taken_for_the_whole(ask, tight_server, stores, question, steps):
     tight_server.script(in_turn(trace(select(["shop0", "shop1"], ["Sales"], [1000, 1001]), *steps)))
-    candidate, context = await ask(tight_server, [stores], question)
-    assert (candidate, context.journal.candidates, len(tight_server.requests)) == (None, [], 1)
+    candidate, _ = await ask(tight_server, [stores], question)
+    assert (candidate, len(tight_server.requests)) == (None, 1)
+
+
+async def test_the_model_sees_few_rows_however_many_would_fit_and_is_told_so(ask, server, stores):
+    server.script(in_turn(trace(select(["shop3500"], ["Sales"], 4500), answer(4500))))
+    candidate, _ = await ask(server, [stores], "What did shop3500 sell?")
+    [prompt] = map(prompt_of, server.requests)
+    assert prompt.count("\n| shop") == MAX_ROWS_BY_EYE
+    assert f"only part of the table: {MAX_ROWS_BY_EYE} of its 4000 rows" in prompt
+    assert candidate.value == 4500
 
 
 async def test_an_overflow_is_met_by_filtering_harder(ask, server, stores):
     reply = trace(select(["shop3500"], ["Sales"], 4500), answer(4500))
     overflow = Status(400, {"error": {"message": "too long", "code": "context_length_exceeded"}})
-    server.script(lambda body: overflow if len(prompt_of(body)) > 9000 else reply)
+    server.script(lambda body: overflow if len(prompt_of(body)) > 4500 else reply)
     candidate, _ = await ask(server, [stores], "What did shop3500 sell?", options={"understanding": True})
     assert len(server.requests) > 2
     assert candidate.value == 4500

@@ -1,7 +1,7 @@
 import pytest
-from graphs.study import study_now
 
 from graphs.question import Question
+from graphs.small.parsing import parse_question
 from graphs.small.search.ranking import rank
 from graphs.small.search.scoring import fitted_weights
 
@@ -9,6 +9,6 @@ from graphs.small.search.scoring import fitted_weights
 @pytest.fixture
 def ranked():
     def ranked(text, known, task="answer"):
-        return rank(text, known, study_now(Question(text, task), [known]), fitted_weights(), with_totals=True)
+        return rank(parse_question(Question(text, task), [known]), known, fitted_weights(), with_totals=True)
 
     return ranked

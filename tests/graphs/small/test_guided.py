@@ -1,20 +1,27 @@
 """The path for small models: what they are shown, what the grammar allows, and how their code is mended."""
 
+import io
 import json
 import random
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from graphs.study import study_of
 
 from graphs.answering import answer_question
 from graphs.candidate import Program
-from graphs.coding.mending import Mender
 from graphs.question import Question
 from graphs.small.guided.conditions import conditions_for
 from graphs.small.guided.examples import LESSONS
 from graphs.small.guided.grammar import grammar_for
+from graphs.small.guided.request import on_real_cells
 from graphs.small.guided.view import view_for
+from graphs.small.parsing import parse_question
+from graphs.tokens import table_room
+from llms.records import ModelInfo
+from llms.tokens import estimate_tokens
 from tests.support.graph_runs import graph_context, known_table, prompt_of
 
 pytestmark = pytest.mark.anyio
@@ -53,11 +60,11 @@ def pattern(rules, name="root"):
     return f"(?:{'|'.join(choices)})"
 
 
-async def guide(tables, text, language):
-    study = await study_of(Question(text), tables)
-    view = view_for(tables, study, schema_only=False)
-    grammar = grammar_for(view, study.cues, conditions_for(view, study, text), language)
-    return study, view, rules_of(grammar)
+def guide(tables, text, language):
+    parsed = parse_question(Question(text), tables)
+    view = view_for(tables, parsed, schema_only=False)
+    grammar = grammar_for(view, parsed.cues, conditions_for(view, parsed, text), language)
+    return parsed, view, rules_of(grammar)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +93,8 @@ async def guide(tables, text, language):
         ("¿Cuál es la edad media en Sales?", "df[df['team'] == 'Sales']['age'].mean()", "df['age'].mean()"),
     ],
 )
-async def test_the_grammar_follows_the_question(tmp_path, question, allowed, refused):
-    _, _, rules = await guide([known_table(tmp_path, STAFF)], question, "pandas")
+def test_the_grammar_follows_the_question(tmp_path, question, allowed, refused):
+    _, _, rules = guide([known_table(tmp_path, STAFF)], question, "pandas")
     assert re.fullmatch(pattern(rules), allowed)
     assert not re.fullmatch(pattern(rules), refused)
 
@@ -109,10 +116,10 @@ async def test_whatever_the_grammar_yields_names_real_columns_and_parses(
     tmp_path, sandbox, question, language
 ):
     tables = [known_table(tmp_path, TEAMS, name="teams"), known_table(tmp_path, STAFF, name="staff")]
-    study, view, rules = await guide(tables, question, language)
+    parsed, view, rules = guide(tables, question, language)
     chance = random.Random(1)
     for code in {sample(rules, chance) for _ in range(3)}:
-        program = view.on_real_tables(Mender(tables, study, view.aliases).mend(Program(language, code)))
+        program = on_real_cells(Program(language, code), view, tables, parsed)
         result = await sandbox.run(language, program.code, [table.files for table in tables])
         unfit = ("SyntaxError", "KeyError", "NameError", "ParserException", "CatalogException")
         assert not result.failure or result.failure.exception not in unfit, program.code
@@ -189,6 +196,26 @@ async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp
     assert doubt in next(check.detail or "" for check in conclusion.checks if check.name == "all_words")
 
 
-async def test_without_dates_the_last_row_is_the_one_listed_last(tmp_path):
-    _, _, rules = await guide([known_table(tmp_path, TEAMS)], "Which team is listed last?", "pandas")
+def test_without_dates_the_last_row_is_the_one_listed_last(tmp_path):
+    _, _, rules = guide([known_table(tmp_path, TEAMS)], "Which team is listed last?", "pandas")
     assert sample(rules, random.Random(0)) == "df['team'].iloc[-1]"
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(5_000_000, 2), (3, 5000)], ids=["long", "wide"])
+async def test_prompts_stay_in_budget_and_keep_the_column_asked_for(
+    small_server, sandbox, tmp_path, rows, columns
+):
+    names = [f"reading of sensor {n}" for n in range(columns - 1)] + ["turbidity"]
+    file = io.BytesIO()
+    pq.write_table(pa.table({name: np.arange(rows, dtype=np.int32) % 7 for name in names}), file)
+    small_server.script(lambda body: "df['turbidity'].min()")
+    known = known_table(tmp_path, file.getvalue(), filename="big.parquet")
+    async with graph_context(small_server, sandbox, [known]) as context:
+        question = Question("What is the lowest turbidity?", effort="fast", context="A glossary. " * 8000)
+        conclusion = await answer_question(question, context)
+    [body] = small_server.requests
+    assert conclusion.chosen.value == 0
+    assert estimate_tokens(prompt_of(body)) < 2 * table_room(
+        ModelInfo("", small_server.context_tokens, False, False)
+    )
+    assert "turbidity (number)" in prompt_of(body)

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from graphs.sameness import same_value
 from graphs.small.search import ranking
 from graphs.small.search.tokens import keys_of, tokens_of, with_cues
-from graphs.values import same_value
 from tests.support.graph_runs import known_table
 
 pytestmark = pytest.mark.anyio

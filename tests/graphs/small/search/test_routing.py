@@ -5,13 +5,13 @@ import io
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from graphs.study import study_now
 
 from graphs.answering import answer_question
 from graphs.question import EarlierTurn, Question
-from graphs.small.search.attempt import survey_of
+from graphs.small.parsing import parse_question
+from graphs.small.search.attempt import search_for
 from graphs.switches import Switches
-from tests.support.graph_runs import graph_context, known_table, nodes_of
+from tests.support.graph_runs import failed, graph_context, known_table, nodes_of
 
 pytestmark = pytest.mark.anyio
 
@@ -41,10 +41,6 @@ def ask(small_server, sandbox, tmp_path):
     return ask
 
 
-def failed(conclusion):
-    return {check.name for check in conclusion.checks if not check.passed}
-
-
 async def test_one_call_that_agrees_with_the_search_verifies(ask, small_server):
     conclusion, _ = await ask("What is the total revenue in Leeds?", IN_LEEDS)
     assert (conclusion.status, conclusion.chosen.value, len(small_server.requests)) == ("verified", 3700, 1)
@@ -58,7 +54,7 @@ async def test_the_search_outweighs_a_wrong_program_and_is_not_verified_alone(as
         3700,
         "search",
     )
-    assert failed(conclusion) == {"agreement"}
+    assert failed(conclusion) == ["agreement"]
 
 
 async def test_a_program_answers_what_no_query_can(ask):
@@ -124,9 +120,8 @@ async def test_dates_that_python_cant_hold_dont_stop_the_search(small_server, sa
     pq.write_table(pa.table({"name": ["Al", "Bo"], "score": [3, 4], "day": days}), buffer := io.BytesIO())
     tables = [known_table(tmp_path, buffer.getvalue(), filename="odd.parquet")]
     async with graph_context(small_server, sandbox, tables) as context:
-        question = Question("What is the score of Bo?")
-        survey = await survey_of(context, question, study_now(question, tables))
-    assert survey.readings[0].value == 4
+        found = await search_for(context, parse_question(Question("What is the score of Bo?"), tables))
+    assert found.readings[0].value == 4
 
 
 async def test_the_next_row_is_confirmed_by_a_shift(ask):
@@ -212,7 +207,8 @@ async def test_a_capable_model_is_not_held_to_it(server, sandbox, tmp_path):
         conclusion = await answer_question(
             Question("What is the total revenue in Leeds?", effort="fast"), context
         )
-    assert (conclusion.chosen.value, conclusion.chosen.prior) == (3700, None)
+    assert conclusion.chosen.value == 3700
+    assert "likely" not in {check.name for check in conclusion.checks}
     assert "search" not in nodes_of(context)
 
 

@@ -1,8 +1,18 @@
+"""Guided SMART: the model picks a reading, and code writes the trace."""
+
 import pytest
 
-from graphs.question import EarlierTurn
-from tests.support.graph_runs import known_table, nodes_of, prompt_of
+from graphs.question import EarlierTurn, Question
+from graphs.small.answering import with_aids
+from graphs.small.defaults import switches_for
+from graphs.small.parsing import parse_question
+from graphs.smart.graph import smart_graph
+from graphs.smart.options import SmartOptions
+from graphs.state import run_graph
+from graphs.switches import Switches
+from tests.support.graph_runs import failed, graph_context, known_table, nodes_of, prompt_of
 from tests.support.scripted_server import Choice, in_turn
+from tests.support.traces import answer, select, trace
 
 pytestmark = pytest.mark.anyio
 
@@ -11,8 +21,21 @@ def first_option(body):
     return body["messages"][-1]["content"].splitlines()[0]
 
 
-def failed(candidate):
-    return [check.name for check in candidate.failed_checks]
+@pytest.fixture
+def ask(sandbox):
+    """Runs the graph alone, at `fast` unless told, and gives its candidate and context."""
+
+    async def ask(server, tables, text, *, options=None, **fields):
+        switches = Switches(smart=SmartOptions(**options or {}))
+        parsed = parse_question(Question(text, **{"effort": "fast", **fields}), tables)
+        async with graph_context(server, sandbox, tables, switches=switches) as context:
+            context = await switches_for(await with_aids(context), parsed, "smart", has_earlier=False)
+            found = await run_graph(smart_graph, context, question=parsed)
+        assert found["stops"] == []
+        [candidate] = found["candidates"] or [None]
+        return candidate, context
+
+    return ask
 
 
 @pytest.mark.parametrize(
@@ -38,10 +61,10 @@ def failed(candidate):
 )
 async def test_code_reads_a_statement_and_does_the_arithmetic(ask, small_server, statement, question, value):
     small_server.script(first_option)
-    candidate, context = await ask(small_server, [statement], question, effort="balanced")
+    candidate, context = await ask(small_server, [statement], question, effort="balanced", strategy="smart")
     assert candidate.value == value
     assert candidate.program and "trace" not in failed(candidate)
-    assert nodes_of(context) == ["explore", "flatten", "choose", "verify"]
+    assert nodes_of(context) == ["flatten", "reason", "verify"]
     assert len(small_server.requests) <= 1
 
 
@@ -116,5 +139,12 @@ async def test_the_switches_can_force_the_models_stages(ask, small_server, sales
     small_server.script(in_turn("A briefing."))
     options = {"flattening": True, "understanding": True}
     _, context = await ask(small_server, [sales], "What were South Pears in 2024 H2?", options=options)
-    assert nodes_of(context) == ["explore", "flatten", "understand", "choose", "verify"]
+    assert nodes_of(context) == ["flatten", "understand", "reason", "verify"]
     assert len(small_server.requests) == 3
+
+
+async def test_a_neighbouring_year_is_no_answer_in_a_trace_that_the_model_wrote(ask, small_server, sales):
+    small_server.script(in_turn(trace(select(["North > Apples"], ["2025 > H1"], 130), answer(130))))
+    question = "What were North Apples sales in 2019 H1?"
+    candidate, _ = await ask(small_server, [sales], question, options={"guided": False})
+    assert "2019" in candidate.lacking

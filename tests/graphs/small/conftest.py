@@ -1,0 +1,1 @@
+from tests.graphs.smart.conftest import sales, statement  # noqa: F401
