@@ -33,6 +33,8 @@ from tabular.words import fold
 
 # A feature counts only if it shows on this many tables, so that no weight is about one table or question.
 MIN_TABLES = 8
+# And only if each of its words shows in this many sources, so that none is about one benchmark's subjects.
+MIN_SOURCES = 4
 HELD_OUT_ONE_IN = 6
 WORKED = 100
 SMALL_SET, SMALL_SET_VISITS = 500, 2
@@ -40,6 +42,7 @@ EPOCHS, RATE, PENALTY, SMALLEST_WEIGHT = 5, 0.09, 0.6, 0.08
 # How well a guess would do, where no query is right.
 GUESS, COIN = 0.02, 0.5
 SURE = 0.8
+_WORD = re.compile(r"[^\W_]+")
 
 Floats = npt.NDArray[np.float64]
 Numbers = npt.NDArray[np.int32]
@@ -137,14 +140,23 @@ def _number_signs(examples: list[Example], fitted: list[Example]) -> list[str]:
         for name in example.names:
             if len(found := tables.setdefault(name, set())) < MIN_TABLES:
                 found.add(example.table)
-    numbers = {
-        name: at for at, name in enumerate(n for n, found in tables.items() if len(found) >= MIN_TABLES)
-    }
+    general = _general_words(fitted)
+    common = (name for name, found in tables.items() if len(found) >= MIN_TABLES)
+    numbers = {name: at for at, name in enumerate(n for n in common if set(_WORD.findall(n)) <= general)}
     for example in examples:
         example.features = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[
             example.features
         ]
     return list(numbers)
+
+
+def _general_words(examples: list[Example]) -> set[str]:
+    """Folders such as databench and databench-lite are one source."""
+    names: dict[str, set[str]] = {}
+    for example in examples:
+        names.setdefault(example.benchmark.partition("-")[0], set()).update(example.names)
+    sources = Counter(word for own in names.values() for word in set(_WORD.findall(" ".join(own))))
+    return {word for word, count in sources.items() if count >= min(MIN_SOURCES, len(names))}
 
 
 def _figures(examples: list[Example], weights: Floats) -> str:

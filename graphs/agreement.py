@@ -19,10 +19,9 @@ def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
     groups: list[Group] = []
     # Exact values found the groups, and rounded ones join them: 43.1 must not tie 43.13 to 43.08.
     for candidate in sorted(candidates, key=_vagueness):
-        for group in groups:
-            if candidate.same_as in {member.id for member in group} or agree(group[0], candidate):
-                group.append(candidate)
-                break
+        named = [group for group in groups if candidate.same_as in {member.id for member in group}]
+        if fitting := named or [group for group in groups if agree(group[0], candidate)]:
+            max(fitting, key=lambda g: (same_value(g[0].value, candidate.value), len(g))).append(candidate)
         else:
             groups.append([candidate])
     return [sorted(group, key=lambda member: _weakness(member, group)) for group in groups]

@@ -62,8 +62,11 @@ def decide(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> Concl
 
 
 def ranked(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> list[Group]:
-    """The answers, best first. Of two that stand alike, the earlier comes first."""
-    return sorted(by_answer(candidates), key=lambda g: (weigh(g) if weigh else 0, _standing(g)), reverse=True)
+    """The answers, best first. Of two that stand alike the earlier leads, unless a judge rejected both."""
+    groups = by_answer(candidates)
+    rejected = [group for group in groups if all(member.approved is False for member in group)]
+    groups = [group for group in groups if group not in rejected] + rejected[::-1]
+    return sorted(groups, key=lambda group: (weigh(group) if weigh else 0, _standing(group)), reverse=True)
 
 
 def _standing(group: Group) -> tuple[bool, bool, bool, bool, int, int, int]:

@@ -67,7 +67,9 @@ async def criticise(state: CriticState, context: Context) -> Update:
         accepted = conclusion.is_settled and state["question"].effort != "thorough"
     else:
         lacks = {check.name for check in conclusion.chosen.failed("fault", "doubt")}
-        accepted = lacks <= {"agreement", "computed"}
+        # With no verdict to act on, another round would learn nothing.
+        is_mute = state["round"] > 0 and bool(judged) and all(c.approved is None for c in judged)
+        accepted = is_mute or lacks <= {"agreement", "computed"}
     return {
         "candidates": judged,
         "accepted": accepted,

@@ -1,5 +1,6 @@
 """The switches that the operator left null, as suits a small model."""
 
+import asyncio
 from dataclasses import replace
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 
 from graphs.context import Context
 from graphs.critic.options import CODE_TOOLS
+from graphs.critic.plugins import installed
 from graphs.question import Question
 from graphs.routing import Attempt
 
@@ -30,8 +32,12 @@ async def switches_for(
         smart = _filled(smart, flattening=False, understanding=False)
         # It can't judge its own first answer, so the tools would be called whatever it said.
         critic = _filled(critic, model_critic=False, first_answer=thorough or critic.rounds == 0)
-        if has_earlier and not thorough:
-            critic = _filled(critic, question_tools=CODE_TOOLS, claim_tools=CODE_TOOLS)
+        # Nor can it cut out a sub-table.
+        plugins = (await asyncio.to_thread(installed)).plugins
+        offered = [name for name, plugin in plugins.items() if question.task in plugin.tasks]
+        is_hurried = question.effort == "fast" or (has_earlier and not thorough)
+        tools = CODE_TOOLS if is_hurried else (*CODE_TOOLS, *offered)
+        critic = _filled(critic, question_tools=tools, claim_tools=tools)
     # Its code prompts have worked examples of their own.
     critic = _filled(critic, examples=0)
     return replace(

@@ -1,11 +1,18 @@
 """Tells when an answer would treat a filtered view as the whole table."""
 
+from graphs.candidate import Check
 from graphs.links import LinkedQuestion
 from graphs.smart.terms import Operation, Ranked, addends, cells_of, walk
 from graphs.smart.verifier import Review
 from graphs.smart.view import View
 
 _OVER_MANY = ("len", "min", "max", "list")
+
+
+def unseen_rows(review: Review, view: View) -> list[Check]:
+    """One cell may have been picked as the best of those in view, unless the question names its row."""
+    is_partial = view.hides_rows and not {cell.row for cell in review.selected} <= view.complete_rows
+    return [Check.of("all_rows", "limit", "The model read this from some of the rows only.")] * is_partial
 
 
 def overreach(review: Review, view: View, question: LinkedQuestion) -> str | None:

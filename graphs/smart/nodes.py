@@ -11,7 +11,7 @@ from graphs.replies import MODEL_FOUND_NOTHING, declares_lacking
 from graphs.showing import is_shown_whole
 from graphs.smart import flattening, prompts
 from graphs.smart.answers import written_answer
-from graphs.smart.coverage import overreach
+from graphs.smart.coverage import overreach, unseen_rows
 from graphs.smart.settling import candidate_of
 from graphs.smart.sheet import sheet_for
 from graphs.smart.state import SmartState
@@ -97,7 +97,9 @@ async def verify(state: SmartState, context: Context) -> Update:
     candidate = None if refusal else await candidate_of(context, question, view, steps, review)
     if candidate is None:
         return {"fault": fault, "summary": str(fault or refusal or "The trace gives no answer.")}
-    candidate = replace(candidate.with_checks(*state["doubts"]), id=state["candidate_id"])
+    candidate = replace(
+        candidate.with_checks(*state["doubts"], *unseen_rows(review, view)), id=state["candidate_id"]
+    )
     outcome = candidate.lacking or f"The trace holds, and gives {value_text(candidate.value)}."
     return {"fault": fault, "candidates": [candidate], "summary": str(fault or outcome)}
 

@@ -47,17 +47,15 @@ def ask(small_server, sandbox, tmp_path):
     return ask
 
 
-async def test_a_small_model_gets_three_short_shaped_calls(ask, small_server):
+async def test_a_small_model_gets_two_short_shaped_calls(ask, small_server):
     script = Script(
-        read="Answer: true",
         pandas="len(df[(df['town'] == 'Corve') & (df['region'] == 'South')]) > 0",
         sql="SELECT COUNT(*) > 0 FROM df WHERE town = 'Corve' AND region = 'South'",
     )
     claim = Question("Corve lies in the South region", task="verify")
     run = await ask(claim, script)
     assert (run.path, run.chosen.value, run.status) == (ROUND, True, "verified")
-    assert [bool(body["grammar"]) for body in small_server.requests] == [True] * 3
-    assert "Corve | South\n" in script.prompts("read")[0] and "Alba" not in script.prompts("read")[0]
+    assert [bool(body["grammar"]) for body in small_server.requests] == [True] * 2
 
 
 async def test_a_small_model_settles_a_disagreement_with_one_sample_of_each_code_tool(ask, small_server):
@@ -68,11 +66,11 @@ async def test_a_small_model_settles_a_disagreement_with_one_sample_of_each_code
     assert [body["temperature"] > 0 for body in small_server.requests] == [True] * 2
 
 
-async def test_a_sum_is_read_from_every_row(ask):
-    script = Script(read="Answer: 5000", select="")
-    run = await ask(TOTAL, script, question_tools=("subtable",))
-    assert "East | 40" in script.prompts("read")[0]
-    assert run.values == [5000]
+async def test_the_sub_table_tool_can_be_switched_on_and_the_links_choose_its_rows(ask):
+    script = Script(read="Answer: South", select="")
+    run = await ask(LOOKUP, script, question_tools=("subtable",))
+    assert "Corve | South" in script.prompts("read")[0] and script.bodies["read"][0]["grammar"]
+    assert run.values == ["South"]
 
 
 @pytest.mark.parametrize("with_earlier", [False, True])
