@@ -60,7 +60,9 @@ async def compare(state: AutoState, runtime: Runtime[Context]) -> Update:
 async def validate(state: AutoState, context: Context) -> Update:
     """One call judges every answer. Each writer of a rejected one may then answer the objection."""
     groups = await asyncio.to_thread(ranked, state["candidates"])
-    judged = await judge(context, "reasoner", state["question"], groups)
+    # A validator with a model of its own has given its verdict, which must stay in view.
+    check = "critic" if context.own_validator else "validator"
+    judged = await judge(context, "reasoner", state["question"], groups, check)
     attempts = _ATTEMPT_BY_ROUTE_ON_LARGE if any_large(context.tables) else _ATTEMPT_BY_ROUTE
     candidates = merged(state["candidates"], judged)
     is_settled = await _is_settled(candidates)

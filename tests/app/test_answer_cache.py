@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from app.answer_cache import CacheKeys
+from app.posing import Posed
 from app.schemas.answers import QuestionFields
 from app.settings import Settings
 from graphs.question import Question
@@ -92,7 +93,7 @@ async def test_the_key_follows_models_and_the_settings_of_answers_but_not_those_
             return (names or {}).get(role, "main")
 
         keys = CacheKeys(Settings(**settings), SimpleNamespace(name=name))
-        return await keys.key(Question("Which?"), QuestionFields(question="Which?"), [])
+        return await keys.key(Posed(QuestionFields(question="Which?"), Question("Which?"), [], None), [])
 
     differing = [
         await key(),

@@ -37,7 +37,7 @@ def test_a_file_and_a_question_give_a_verified_answer_whose_program_runs(service
         "$",
     )
     assert answer["usage"]["model"] == "scripted"
-    assert answer["usage"]["llm_calls"] == len(model.requests) == 4
+    assert answer["usage"]["llm_calls"] == len(model.requests) == 2
     cited = [(e["range"], e["precision"], e["metadata"]) for e in answer["evidence"] if e["role"] == "value"]
     assert cited == [(cell, "cell", {"page": 4}) for cell in ("F2", "F5", "F9")]
     assert service.get(f"/v1/answers/{answer['id']}").json() == answer

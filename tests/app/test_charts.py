@@ -6,10 +6,10 @@ import vl_convert
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from app.charts.requests import chart_request
+from app.charts.requests import ChartRequest, chart_request
 from app.charts.specs import chart_for
 from tests.app.test_answers import request
-from tests.support.graph_runs import prompt_of
+from tests.support.graph_runs import known_table, prompt_of
 from tests.support.pupils import by_stage
 
 
@@ -157,7 +157,7 @@ def test_a_question_about_charts_or_plots_is_left_whole(asked):
     assert (found.question, found.wanted) == (asked, None)
 
 
-def test_an_answer_and_its_program_give_the_same_chart_and_no_model_hears_of_it(service, model):
+def test_an_answer_and_its_program_give_the_same_chart(service, model):
     sql = "SELECT region, SUM(revenue) FROM df GROUP BY region"
     model.script(by_stage(pandas="df.groupby('region')['revenue'].sum()", sql=sql))
     question = "Plot the total revenue of each region"
@@ -166,7 +166,7 @@ def test_an_answer_and_its_program_give_the_same_chart_and_no_model_hears_of_it(
     assert (answer["status"], answer["question"]) == ("verified", question)
     drawn = {point["label"]: point["value"] for point in answer["chart"]["data"]["values"]}
     assert drawn == {"East": 555, "North": 2183, "South": 817, "West": 702}
-    assert not any("Plot" in prompt_of(body) for body in model.requests)
+    assert all(question in prompt_of(body) for body in model.requests)
     run = {"tables": [{"id": answer["tables"][0]["id"]}], **answer["program"]}
     assert service.post("/v1/runs", json=run).json()["chart"] == answer["chart"]
     assert service.post("/v1/runs", json=run | {"chart": False}).json()["chart"] is None
@@ -176,17 +176,12 @@ def test_an_answer_and_its_program_give_the_same_chart_and_no_model_hears_of_it(
     "content",
     ["name,kind,year\nAda,Graph,2012\nBo,Rows,2014\n", "name,graph,year\nAda,yes,2012\nBo,no,2014\n"],
 )
-def test_a_word_that_the_table_holds_stays_in_the_question(service, model, content):
-    model.script(by_stage(pandas="df['name'].tolist()"))
+def test_a_word_that_the_table_holds_is_no_request(tmp_path, content):
     question = "Graph databases released after 2010"
-    service.post(
-        "/v1/answers", json={"question": question, "tables": [{"content": content}], "effort": "fast"}
-    )
-    assert question in prompt_of(model.requests[0])
+    assert chart_request(question, None, [known_table(tmp_path, content)]) == ChartRequest(question, None)
 
 
-def test_an_answer_to_a_shortened_question_is_not_verified_without_its_chart(service, model):
-    model.script(by_stage(pandas="df[['region', 'product']]", sql="SELECT region, product FROM df"))
-    answer = service.post("/v1/answers", json=request("Plot region and product")).json()
-    failed = [check["name"] for check in answer["checks"] if not check["passed"]]
-    assert (answer["status"], answer["chart"], failed) == ("unverified", None, ["chart"])
+def test_words_that_seem_to_ask_for_a_chart_never_fail_a_capable_models_answer(service, model):
+    model.script(by_stage(pandas="df['revenue'].sum()", sql="SELECT SUM(revenue) FROM df"))
+    answer = service.post("/v1/answers", json=request("Plot the total revenue")).json()
+    assert (answer["status"], answer["type"], answer["chart"]) == ("verified", "number", None)

@@ -7,14 +7,10 @@ from urllib.parse import urlencode
 
 import pytest
 
-from app.finding.choosing import choose_tables
-from graphs.known_table import KnownTable, TableContents
-from tests.support.found_tables import stored_table
 from tests.support.graph_runs import prompt_of
 from tests.support.jobs import finished, submit
 from tests.support.pupils import by_stage
 from tests.support.running_service import running_service
-from tests.support.stores import opened
 
 NORTH = "What is the total revenue in the North region?"
 HEADS = "region,manager\nNorth,Ada\nSouth,Bo\n"
@@ -159,25 +155,6 @@ def test_a_capable_model_can_join_found_tables(library, model):
         ("heads", True),
     }
     assert not any("rainfall" in prompt_of(body) for body in model.requests)
-
-
-def test_a_small_model_is_shown_the_best_table_and_one_that_joins_it(tmp_path):
-    with opened({"data_dir": tmp_path}) as backend:
-        store = backend.store("north")
-        for name, content in {"heads": HEADS, "old": sales(1), "new": sales(2)}.items():
-            stored_table(store, name, content)
-
-        def shown(question):
-            choice = choose_tables(store.tables, question, None, None, anew=True)
-            folders = (backend.files.in_place(store.tables.get(t.id).folder.id) for t in choice.references)
-            known = [
-                KnownTable(t.id, t.name, TableContents(f))
-                for t, f in zip(choice.references, folders, strict=True)
-            ]
-            return [table.name for table in choice.for_a_small_model(known)]
-
-        assert shown(NORTH) == ["new"]
-        assert shown("What is the kettle and toaster revenue of Ada?") == ["new", "heads"]
 
 
 def test_tables_that_are_sent_are_used_as_they_are(library):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.client_replies import by_question
+from tests.support.pupils import by_stage
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "rag"
 PRICE = "What is the delivery price for the Islands?"
@@ -56,8 +57,8 @@ def test_questions_about_tables_cite_their_document_and_cells(ask):
     assert ask.errors == ""
 
 
-def test_a_doubt_is_passed_on(ask):
-    # The script has no replies for the methods that confirm a value under header levels.
+def test_a_doubt_is_passed_on(ask, model):
+    model.script(by_stage(pandas=PROGRAMS[VISITORS][0]))  # No other attempt confirms it.
     [(value, doubt, *_, cited)] = ask(VISITORS)
     assert (value, doubt[:6], cited) == ("31600 (unverified)", "Doubt:", "annual-review.html, C5: 31,600")
 

@@ -9,7 +9,7 @@ from app.settings import Settings, StartError
 from app.validator_card import CARD_FILE, ValidatorCard
 from graphs.validator.case import PROMPT_VERSION, Case
 from tests.support.graph_runs import prompt_of
-from tests.support.pupils import by_stage, stage_of
+from tests.support.pupils import asked, by_stage
 from tests.support.running_service import running_service
 from tests.support.scripted_server import Choice, Hang, ScriptedServer, Status
 
@@ -36,9 +36,9 @@ class Stack:
         self.service, self.main, self.validator, self.folder = service, main, validator, folder
         self._asked = 0
 
-    def ask(self, programs, verdicts, **options):
+    def ask(self, programs, verdicts, judge="A: RIGHT", **options):
         self._asked += 1
-        self.main.script(by_stage(pandas=programs))
+        self.main.script(by_stage(pandas=programs, sql=options.pop("sql", "?"), validator=judge))
         self.validator.script(verdicts)
         self.main.requests.clear()
         self.validator.requests.clear()
@@ -82,21 +82,27 @@ def test_a_doubt_under_the_threshold_passes_for_one_token(stack):
     assert (request["max_tokens"], stack.judge()) == (1, ("validator", True))
 
 
-def test_the_reason_for_a_rejection_goes_back_to_planning(stack):
+def test_the_reason_for_a_rejection_goes_back_to_the_writer(stack):
     answer, check = stack.ask([DOUBLED, RIGHT], doubting(lambda prompt: 0.9 if DOUBLED in prompt else 0.1))
-    plans = [prompt_of(body) for body in stack.main.requests if stage_of(body) == "plan"]
-    assert "don't add it twice." in plans[1]
+    assert "don't add it twice." in asked(stack.main, "pandas")[1]
     assert (answer["value"], check["passed"]) == (7, True)
 
 
 @pytest.mark.parametrize("next_try", ["1 / 0", "NOT_IN_TABLE"])
 def test_a_rejection_keeps_the_best_answer_so_far(stack, next_try):
-    answer, check = stack.ask([RIGHT, next_try], doubting(lambda prompt: 0.95))
+    answer, check = stack.ask([RIGHT, next_try], doubting(lambda prompt: 0.95), judge="?")
     assert (answer["value"], answer["status"], check["passed"]) == (7, "unverified", False)
 
 
+@pytest.mark.parametrize(("judge", "status"), [("A: RIGHT", "verified"), ("A: WRONG, no", "unverified")])
+def test_a_rejection_that_the_writer_disputes_is_settled_by_the_main_model(stack, judge, status):
+    answer, check = stack.ask(RIGHT, doubting(lambda prompt: 0.95), judge, sql="SELECT MAX(pay) FROM df")
+    assert (answer["value"], answer["status"]) == (7, status)
+    assert "tuned (doubt 0.95" in check["detail"]
+
+
 def test_a_rejection_stands_when_its_reason_fails(stack):
-    _, check = stack.ask(RIGHT, lambda body: "No" if body["max_tokens"] == 1 else Status(400, "broken"))
+    _, check = stack.ask(RIGHT, lambda body: "No" if body["max_tokens"] == 1 else Status(400, "broken"), "?")
     assert check["detail"].endswith("tuned (doubt 1.00, threshold 0.80): it looks wrong.")
 
 
