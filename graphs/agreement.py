@@ -1,18 +1,15 @@
 """Sorts candidates by what they say, and tells which of them confirm each other."""
 
-import re
 from collections.abc import Iterable
 from typing import get_args
 
 from graphs.candidate import Candidate
 from graphs.coding.forms import Form, essence
-from graphs.sameness import is_hundredfold, same_value
+from graphs.sameness import same_value
 from graphs.stated import says
 
 Group = list[Candidate]
 """Candidates that say the same. The first speaks for them."""
-
-_HUNDRED = re.compile(r"(?<![\w.])100(?:\.0*)?(?![\w.])")
 
 
 def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
@@ -32,7 +29,7 @@ def agree(first: Candidate, second: Candidate) -> bool:
         return bool(first.lacking and second.lacking)
     exact, rounded = sorted((first, second), key=_vagueness)
     return (
-        same_value(first.value, second.value, in_order=first.ordered and second.ordered)
+        same_value(first.value, second.value, in_order=first.ordered or second.ordered)
         or is_percentage_of(first, second)
         or is_percentage_of(second, first)
         or bool(rounded.said and says(rounded.said, exact.value))
@@ -40,13 +37,8 @@ def agree(first: Candidate, second: Candidate) -> bool:
 
 
 def is_percentage_of(percentage: Candidate, fraction: Candidate) -> bool:
-    """A hundredfold value is the same only if it was made a percentage, and the other by a division."""
-    code = percentage.program.code if percentage.program else ""
-    is_percent = percentage.unit == "%" or _HUNDRED.search(code) is not None
-    is_fraction = isinstance(fraction.value, float) or fraction.value == 1
-    return (
-        is_percent and is_fraction and not fraction.unit and is_hundredfold(percentage.value, fraction.value)
-    )
+    is_pair = (percentage.proportion, fraction.proportion) == ("percent", "fraction")
+    return is_pair and same_value(percentage.value, fraction.value * 100.0)
 
 
 def confirms(other: Candidate, chosen: Candidate) -> bool:

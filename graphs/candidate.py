@@ -66,6 +66,8 @@ class Candidate:
     unit: str | None = None
     ordered: bool = False
     """Its items were put in their order on purpose."""
+    proportion: Literal["fraction", "percent"] | None = None
+    """Set where its program shows that the value is one."""
     lacking: str | None = None
     """Set, in place of a value, to say what the question needs and the table doesn't hold."""
     approved: bool | None = None

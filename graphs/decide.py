@@ -6,6 +6,7 @@ from typing import Literal
 
 from graphs.agreement import Group, by_answer, confirms, is_percentage_of
 from graphs.candidate import ONE_READING, Candidate, Check
+from graphs.coding.forms import essence
 from graphs.values import value_text
 
 Status = Literal["verified", "unverified", "ambiguous", "unanswerable"]
@@ -100,12 +101,15 @@ def _speaker(group: Group) -> Candidate:
 def _contends(rival: Group, best: Group, weigh: Weigh | None) -> bool:
     sound = [member for member in rival if member.is_sound and (member.program or member.lacking)]
     measure = weigh if weigh and not rival[0].lacking else _votes
-    return bool(sound) and measure(sound) * DECISIVE_MAJORITY > measure(best)
+    is_approved = any(member.approved for member in sound)
+    return bool(sound) and (is_approved or measure(sound) * DECISIVE_MAJORITY > measure(best))
 
 
 def _votes(group: Group) -> float:
     """A model that writes one program twice has not thereby confirmed it."""
-    return len({member.route if member.lacking else member.program for member in group if not member.said})
+    return len(
+        {essence(member.program) if member.program else member.route for member in group if not member.said}
+    )
 
 
 def _agreement(chosen: Candidate, confirming: Candidate | None, rivals: list[Group]) -> Check:

@@ -7,11 +7,8 @@ MODEL_FOUND_NOTHING = "The model found nothing in the table that answers the que
 
 _FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")
-_LACKING = re.compile(
-    rf"""^(?:[^#\n=]*[^#\n='"\w]|['"]|#+ ?(?={NOT_IN_TABLE}\s*\Z))?"""
-    rf"(?<!-- ){NOT_IN_TABLE}\b",
-    re.MULTILINE,
-)
+_LACKING = re.compile(rf"""^(?:[^#\n=]*[^#\n='"\w]|['"])?{NOT_IN_TABLE}\b""", re.MULTILINE)
+_COMMENT = re.compile(r'^[ \t]*#.*|(?:^|\s)-- .*|"""(?s:.*?)"""', re.MULTILINE)
 _OUTPUT_FENCES = {"text", "output", "plaintext", "json", "bash", "sh", "console"}
 
 
@@ -30,5 +27,6 @@ def tagged_code_in(reply: str) -> tuple[str, str]:
 
 
 def declares_lacking(reply: str) -> bool:
-    """Whether the model said that the table can't answer. A comment or a string doesn't say so."""
-    return _LACKING.search(reply) is not None
+    """Whether the model said that the table can't answer. A string or comment beside code doesn't say so."""
+    code = _COMMENT.sub("", reply)
+    return _LACKING.search(code) is not None if code.strip() else NOT_IN_TABLE in reply

@@ -3,11 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 _MIDNIGHT = re.compile(r"^(\d{4}-\d\d-\d\d)[T ]00:00:00(?:Z|\+00:00)?$")
 # Without leading or trailing zeros, which make a text a code.
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
+# Percent, thousands, millions and billions.
+_SCALES = (0, 2, -2, 3, -3, 6, -6, 9, -9)
 
 Rows = list[tuple[Any, ...]]
 
@@ -28,21 +31,17 @@ def same_value(first: Any, second: Any, *, in_order: bool = False) -> bool:
     return _same_rows(_rows(first), _rows(second), in_order)
 
 
-def is_hundredfold(percentage: Any, fraction: Any) -> bool:
-    return _is_number(percentage) and _is_number(fraction) and _same_cell(percentage, fraction * 100.0)
-
-
 def may_say_the_same(first: Any, second: Any) -> bool:
     """False where no reading could make them one: opposite truths, or numbers with different digits."""
     if isinstance(first, bool) and isinstance(second, bool):
         return first is second
     if not (_is_number(first) and _is_number(second)):
         return True
-    if not (first and second):
-        return bool(first == second)
-    scale = math.log10(abs(first)) - math.log10(abs(second))
-    whole_and_unequal = isinstance(first, int) and isinstance(second, int) and abs(scale) < 0.5
-    return abs(first) == abs(second) if whole_and_unequal else abs(scale - round(scale)) < 0.005
+    shown = [abs(Decimal(repr(number))) for number in (first, second)]
+    rough, exact = sorted(shown, key=lambda number: len(number.as_tuple().digits))
+    # One digit is too little to know a rounded figure by.
+    slack = Decimal("0.5").scaleb(int(rough.as_tuple().exponent)) * (len(rough.as_tuple().digits) > 1)
+    return any(abs(exact.scaleb(power) - rough) <= slack for power in _SCALES)
 
 
 def _is_number(value: Any) -> bool:
@@ -83,6 +82,12 @@ def _same_record(record: Any, other: Any) -> bool:
     rows = other["rows"]
     if len(rows) == 1 and _same_cells(cells, _labels_first(rows[0])):
         return True
+    by_label = {"columns": ["key", "value"], "rows": rows}
+    if (
+        len(other["columns"]) == 2
+        and (_named_results(by_label) or {}).keys() == (_named_results(record) or {}).keys()
+    ):
+        return same_value(record, by_label)
     return len(other["columns"]) == 2 and _same_cells(cells, _labels_first([row[1] for row in rows]))
 
 

@@ -35,27 +35,24 @@ class Joins:
             if site not in self.found and len(self.found) < _MAX_JOINS:
                 with contextlib.suppress(Exception):  # Counting rows must never fail the run.
                     given = list(arguments) if owner is None else [owner, *arguments]
-                    if join := _repeats(method.__name__, given, options):
+                    if join := _repeats(method.__name__, given, options, len(result)):
                         self.found[site] = join
             return result
 
         return joined
 
 
-def _repeats(name: str, arguments: list[Any], options: dict[str, Any]) -> Join | None:
+def _repeats(name: str, arguments: list[Any], options: dict[str, Any], size: int) -> Join | None:
     """Joins again, with each side's rows numbered."""
     named = [options.pop(side) for side in ("left", "right", "other") if side in options]
     given = [*arguments, *named]
     sides = [pd.DataFrame(side) for side in given[:2]]
-    left, right = (
-        side.assign(**{column: np.arange(len(side))})
-        for side, column in zip(sides, _ROW_COLUMNS, strict=True)
-    )
-    result = getattr(left, name)(right, *given[2:], **options)
-    repeated = [
-        side
-        for side, column in zip(sides, _ROW_COLUMNS, strict=True)
-        if not result[column].dropna().is_unique
-    ]
+    repeated = sides
+    # Only keys that repeat on both sides give more rows than the two have, so that costs no second join.
+    if size <= sum(map(len, sides)):
+        numbered = dict(zip(_ROW_COLUMNS, sides, strict=True))
+        left, right = (side.assign(**{column: np.arange(len(side))}) for column, side in numbered.items())
+        result = getattr(left, name)(right, *given[2:], **options)
+        repeated = [side for column, side in numbered.items() if not result[column].dropna().is_unique]
     columns = [str(column) for side in repeated for column in side.select_dtypes("number")]
     return Join(columns, many_to_many=len(repeated) == 2) if repeated else None

@@ -7,6 +7,7 @@ import ast
 import contextlib
 import functools
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -45,10 +46,11 @@ def instrument(tree: ast.Module, *, original: ast.Module) -> None:
     builtins = ("max", "min", "sorted") if is_cut else ("max", "min")
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     for site, call in enumerate(calls):
-        # Naming a stable sort, or which of the tied to keep, is the program's own way to break ties.
-        decided = any(keyword.arg in ("inplace", "kind", "keep") for keyword in call.keywords)
+        # Naming which of the tied to keep is the program's own way to break ties.
+        decided = any(keyword.arg in ("inplace", "keep") for keyword in call.keywords)
         is_method = isinstance(call.func, ast.Attribute) and call.func.attr in watched and not decided
-        if is_method or _function_name(call.func) in builtins:
+        may_tie = len(call.args) == 1 or call.keywords
+        if is_method or (may_tie and _function_name(call.func) in builtins):
             call.func = call_hook(RANKER, site, call.func)
 
 
@@ -89,40 +91,35 @@ class Ranks:
 
     def _in_python(self, site: int, function: Any, *arguments: Any, **options: Any) -> Any:
         """Python's own rankings keep the first of equals, or with pairs go on to compare the names."""
-        owner, key = function.__self__, options.get("key")
+        owner = function.__self__
         if isinstance(owner, Counter):
-            cut = (*arguments, *options.values(), None)[0]
-            return self._turned(site, function(), lambda pair: pair[1])[:cut]
+            pairs, cut = function(), (*arguments, *options.values(), None)[0]
+            return self._turned(site, pairs, [count for _, count in pairs])[:cut]
         if isinstance(owner, list):
-            function(*arguments, **options)
-            owner[:] = self._turned(site, owner, key)
+            owner[:] = self._in_python(site, sorted, owner, **options)
             return None
+        items, key = list(arguments[0] if len(arguments) == 1 else arguments), options.get("key")
+        if not items or not (key or _is_named_figure(items[0])):
+            return function(items, **options)  # Equal items are alike, in whichever order.
+        keys = list(map(key, items)) if key else items
+        order = function(range(len(items)), **options | {"key": keys.__getitem__})
+        ranks = keys if key else [item[:1] for item in items]
         if function is sorted:
-            return self._turned(site, function(*arguments, **options), key)
-        items = list(arguments[0]) if len(arguments) == 1 else list(arguments)
-        best = function(items, **options)
-        if items and (key or isinstance(best, tuple)):
-            with contextlib.suppress(Exception):
-                rank = _rank_of(key)
-                top = rank(best)
-                equals = [item for item in items if item is not best and rank(item) == top]
-                return self._turned(site, [best, *equals], key)[0]
-        return best
+            return self._turned(site, [items[at] for at in order], [ranks[at] for at in order])
+        equals = [item for at, item in enumerate(items) if at != order and ranks[at] == ranks[order]]
+        return self._turned(site, [items[order], *equals], [0] * (1 + len(equals)))[0]
 
-    def _turned(self, site: int, ranking: list[Any], key: Callable[[Any], Any] | None) -> list[Any]:
-        if not ranking or not (key or isinstance(ranking[0], tuple)):
-            return ranking  # Equal items are alike, in whichever order.
-        with contextlib.suppress(Exception):
-            runs = [list(run) for _, run in itertools.groupby(ranking, _rank_of(key))]
-            if (size := max(map(len, runs))) > 1:
-                self.largest_tie[site] = max(size, self.largest_tie.get(site, 0))
-            return [run[(at + self._turn) % len(run)] for run in runs for at in range(len(run))]
-        return ranking
+    def _turned(self, site: int, ranking: list[Any], ranks: list[Any]) -> list[Any]:
+        by_rank = itertools.groupby(zip(ranks, ranking, strict=True), operator.itemgetter(0))
+        runs = [[item for _, item in run] for _, run in by_rank]
+        if (size := max(map(len, runs), default=0)) > 1:
+            self.largest_tie[site] = max(size, self.largest_tie.get(site, 0))
+        return [run[(at + self._turn) % len(run)] for run in runs for at in range(len(run))]
 
 
-def _rank_of(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
-    """Without a key, a pair such as (figure, name) ranks by its figure. Other tuples say how ties fall."""
-    return key or (lambda item: item[0] if len(item) == 2 and isinstance(item[1], str) else item)
+def _is_named_figure(item: Any) -> bool:
+    """Such a pair ranks by its figure. A longer tuple says how its ties fall."""
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], str)
 
 
 def _alternative(

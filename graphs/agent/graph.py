@@ -1,5 +1,6 @@
 """The agent's graph: its loops and when each ends."""
 
+import asyncio
 from typing import Literal
 
 from langgraph.graph import START, StateGraph
@@ -25,7 +26,9 @@ async def after_running(state: AgentState) -> Literal["validate", "code", "plan"
 async def after_validating(state: AgentState) -> Literal["plan", "__end__"]:
     *earlier, latest = state["candidates"]
     # A model that was told of a fault and reaches the same value again will not be moved by a third telling.
-    insists = any(agree(latest, candidate) for candidate in earlier)
+    insists = bool(earlier) and await asyncio.to_thread(
+        lambda: any(agree(latest, other) for other in earlier)
+    )
     return _another_plan(state) if nodes.goes_back(state, latest) and not insists else "__end__"
 
 

@@ -1,9 +1,13 @@
 """Makes a candidate of a run, with its checks and its unit, or says why the run gives none."""
 
+import re
+from typing import Literal
+
 from graphs.candidate import Candidate, Check, Feedback
 from graphs.checks.outcome import Outcome
 from graphs.checks.run_checks import run_checks
 from graphs.checks.table_checks import table_checks
+from graphs.coding.forms import essence
 from graphs.coding.prompts import ERROR_HINTS
 from graphs.question import Question
 from graphs.replies import MODEL_FOUND_NOTHING, NOT_IN_TABLE
@@ -15,6 +19,7 @@ from tabular.words import contains_phrase, fold
 
 MAX_ROWS_FOR_UNIT = 200
 PLAIN_CONSTANTS = {*range(13), 100, 365, 1000, 1e6, 1e9}
+_TIMES_100 = re.compile(r"(?:\*|mul\() ?100(?:\.0*)?(?![\d.])|(?<![\d.])100(?:\.0*)? ?\*")
 
 
 def appraise(outcome: Outcome) -> Candidate | Feedback:
@@ -32,12 +37,12 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
         return Feedback(outcome.written, " ".join(filter(None, said)))
     if result.value == NOT_IN_TABLE:
         return Candidate(outcome.method, outcome.route, work=outcome.written, lacking=MODEL_FOUND_NOTHING)
-    if not (outcome.reads_table or _computes_from_context(outcome)):
+    source = Check("uses_table", True) if outcome.reads_table else _from_context(outcome)
+    if source is None:
         return Feedback(outcome.written, "The value doesn't come from the table. Compute it from `df`.")
 
-    source = None if outcome.reads_table else "The figures come from the context."
     checks = (
-        Check("uses_table", True, source),
+        source,
         *type_checks(outcome.question, result.type),
         *run_checks(outcome),
         *table_checks(outcome),
@@ -52,6 +57,7 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
             "The value is missing: no row matched, or the cell is empty.",
         ]
         return Feedback(outcome.written, " ".join(filter(None, [*said, doubts])))
+    unit = _unit_of(outcome)
     return Candidate(
         outcome.method,
         outcome.route,
@@ -62,7 +68,8 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
         used=tuple(result.used),
         checks=checks,
         truncated=result.truncated,
-        unit=_unit_of(outcome),
+        unit=unit,
+        proportion=_proportion(outcome, unit),
         ordered=bool(outcome.facts.operations & {"sort", "largest", "smallest"}),
     )
 
@@ -73,17 +80,30 @@ def type_checks(question: Question, kind: ValueType | None) -> list[Check]:
     return [Check.of("answer_type", "fault", *wrong)] if wanted else []
 
 
-def _computes_from_context(outcome: Outcome) -> bool:
-    """Whether all that the program works on stands in the question's context, as in a filing."""
-    question, value = outcome.question, outcome.result.value
-    if not question.context:
-        return False
-    if isinstance(value, str) and contains_phrase(fold(question.context), fold(value)):
-        return True
-    given = {_digits(figure) for figure in figures_in(f"{question.context} {question.text}")}
+def _from_context(outcome: Outcome) -> Check | None:
+    """For a program that reads no table. None unless the context gives what it works on, as a filing may."""
+    context, value = outcome.question.context or "", outcome.result.value
     figures = {abs(number) for number in outcome.facts.numbers}
+    given = set(map(_digits, figures_in(context)))
+    known = given | set(map(_digits, figures_in(outcome.question.text)))
     is_anchored = any(_digits(figure) in given for figure in figures - {0, 1, 100})
-    return is_anchored and all(figure in PLAIN_CONSTANTS or _digits(figure) in given for figure in figures)
+    if is_anchored and len(figures) > 1:
+        is_grounded = all(figure in PLAIN_CONSTANTS or _digits(figure) in known for figure in figures)
+        return Check("uses_table", True, "The figures come from the context.") if is_grounded else None
+    if is_anchored or (context and isinstance(value, str) and contains_phrase(fold(context), fold(value))):
+        return Check.of("uses_table", "limit", "The value was copied from the context, and not computed.")
+    return None
+
+
+def _proportion(outcome: Outcome, unit: str | None) -> Literal["fraction", "percent"] | None:
+    """A quotient, or the mean of a condition."""
+    code, operations = essence(outcome.program), outcome.facts.operations
+    is_share = (
+        "/" in code or "pct_change" in code or (operations & {"mean", "count"} and not outcome.reads_figures)
+    )
+    if outcome.result.type != "number" or not (is_share or unit == "%"):
+        return None
+    return "percent" if unit == "%" or _TIMES_100.search(code) else "fraction"
 
 
 def _digits(figure: float) -> str:

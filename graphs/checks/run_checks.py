@@ -46,7 +46,10 @@ def _multiplied_rows(outcome: Outcome) -> Iterator[str]:
     """Joining orders to customers repeats the customers, which harms only a sum of their own figures."""
     operations, measures = outcome.facts.operations, outcome.measures
     for join in outcome.result.joins:
+        repeated = measures & set(join.repeated)
+        # A price is rightly repeated for each quantity that it multiplies.
+        is_product = "scale" in operations and repeated != measures
         if join.many_to_many and operations & {"sum", "mean", "median", "count"}:
             yield "A join's key repeats on both sides, so it multiplied rows that are then added or counted."
-        elif measures and measures <= set(join.repeated) and operations & {"sum", "mean", "median"}:
-            yield f"A join repeated the rows that hold {min(measures)!r}, so they count more than once."
+        elif repeated and not is_product and operations & {"sum", "mean", "median"}:
+            yield f"A join repeated the rows that hold {min(repeated)!r}, so they count more than once."

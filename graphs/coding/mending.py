@@ -7,10 +7,10 @@ from sqlglot import exp
 
 from graphs.candidate import Program
 from graphs.coding import pandas_facts, sql_facts
-from graphs.coding.edits import edited
 from graphs.coding.facts import Comparison
 from graphs.known_table import KnownTable
 from graphs.links import LinkedQuestion
+from graphs.python_text import edited, parse_python
 from tabular.value_links import Match
 from tabular.words import fold
 
@@ -38,7 +38,7 @@ def with_real_texts(
 
     try:
         if program.language == "pandas":
-            tree = ast.parse(program.code)
+            tree = parse_python(program.code) or ast.Module([], [])
             own = pandas_facts.reassigned_columns(tree)
             tests = (pair for node in ast.walk(tree) for pair in pandas_facts.comparisons_at(node))
             edits = {
@@ -49,5 +49,5 @@ def with_real_texts(
         pairs = [pair for node in (query.walk() if query else ()) for pair in sql_facts.comparisons_at(node)]
         replaced = [node.replace(exp.Literal.string(text)) for test, node in pairs if (text := meant(test))]
         return Program("sql", query.sql(dialect="duckdb")) if query and replaced else program
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The run will say what is wrong.
+    except (RecursionError, UnicodeError):  # The run will say what is wrong.
         return program

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graphs.coding.facts import Comparison, Facts
+from graphs.python_text import parse_python
 
 TABLE_NAMES = frozenset({"df", "totals", "tables"})
 
@@ -36,9 +37,7 @@ _OPERATION_OF = {
 
 
 def pandas_facts(code: str) -> Facts:
-    try:
-        tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parse_python(code)) is None:
         return Facts()
     facts = Facts(from_table=_value_comes_from_table(tree), other_match=_other_match(tree))
     own = reassigned_columns(tree)
@@ -100,11 +99,8 @@ def _walk_with_queries(tree: ast.AST) -> Iterator[ast.AST]:
     for node in ast.walk(tree):
         yield node
         if _method(node) == "query" and isinstance(node, ast.Call) and node.args:
-            try:
-                query = ast.parse(str(_literal(node.args[0])).replace("@", ""))
-            except SyntaxError:
-                continue
-            yield from ast.walk(_NamesAsColumns().visit(query))
+            query = parse_python(str(_literal(node.args[0])).replace("@", ""))
+            yield from ast.walk(_NamesAsColumns().visit(query)) if query else ()
 
 
 class _NamesAsColumns(ast.NodeTransformer):
@@ -187,8 +183,9 @@ def _value_comes_from_table(tree: ast.Module) -> bool:
 
 def _other_match(tree: ast.Module) -> str | None:
     nodes = list(ast.walk(tree))
-    called = {_OPERATION_OF.get(_method(node) or "") for node in nodes}
+    called = {_OPERATION_OF.get(name or "") for name in set(map(_method, nodes)) - {"max", "min"}}
     filters = any(isinstance(node, ast.Compare) or _method(node) in _FILTERS for node in nodes)
+    # The rows that equal a maximum are matches like any others, but a ranking puts its rows in order.
     if called & {"sort", "largest", "smallest"} or not filters:
         return None
     changed = copy.deepcopy(tree)

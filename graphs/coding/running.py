@@ -95,7 +95,7 @@ async def _with_further_runs(context: Context, outcome: Outcome) -> Outcome:
     program, result = outcome.program, outcome.result
     if outcome.facts.other_match:
         other = await context.run(program.language, outcome.facts.other_match)
-        if other.type and not same_value(other.value, result.value):
+        if other.type and not await asyncio.to_thread(same_value, other.value, result.value):
             outcome = replace(outcome, other_match=other.value)
     if program.language == "sql":
         result = replace(result, joins=await joins_in(context, program.code))

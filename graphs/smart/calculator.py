@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from graphs.python_text import parse_expression
 from graphs.smart.sheet import Sheet, figure_in
 from graphs.smart.terms import Given, Operation, Ranked, Read, Term
 from tabular.words import fold
@@ -96,8 +97,8 @@ def read_expression(text: str) -> Term:
         parts[::2] = [re.sub(r"(?<=\d),(?=\d{3}\b)", "", part) for part in parts[::2]]
     source = " ".join("".join(parts).strip().splitlines())
     try:
-        return _term(ast.parse(source, mode="eval").body, source.encode(), 0)
-    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
+        return _term(parse_expression(source), source.encode(), 0)
+    except (ValueError, RecursionError, OverflowError):
         raise Miscalculation(
             f"{text[:200]!r} is not an expression. Use only numbers, + - * /, comparisons, brackets and "
             "len([...]), with no words or units."

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from graphs.python_text import parse_expression
+
 MAX_STEPS = 200
 MAX_FIELD_CHARACTERS = 20_000
 
@@ -113,8 +115,8 @@ def read_literal(text: str) -> Any:
     if not text.startswith(("[", "{", '"', "'")):
         return text
     try:
-        return _literal(ast.parse(text, mode="eval").body, text.encode().splitlines())
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return _literal(parse_expression(text), text.encode().splitlines())
+    except (ValueError, RecursionError):
         if text.startswith("[") and text.endswith("]") and not re.search(r"[][{}]", text[1:-1]):
             return [item.strip(" \n\"'") for item in re.split(r",(?!\d{3}\b)", text[1:-1]) if item.strip()]
         return text

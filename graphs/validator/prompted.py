@@ -28,13 +28,14 @@ Reason briefly, then end with one line for each answer, in one of these forms:
 A: RIGHT
 A: WRONG, and what to change
 A: SAME AS B, if it says what the right answer B says, in a less fitting form or order
-A: UNSURE, and the other reading, if it fits one reading of the question, but the asker is about as likely \
-to mean another that gives a different answer"""
+A: UNSURE, and the other reading, if it fits one reading of the question, but the asker could well have \
+meant another that gives a different answer"""
 
+# Prose such as "A correct program would ..." is no verdict: that needs a colon, or capitals.
 _VERDICT = re.compile(
-    r"^\W*(?:(?:answer )?(?-i:([A-D]))\b[^\w\n]*(?:is )?|(?-i:(?=[A-Z]{4})))"
-    r"(right|correct|unsure|wrong|incorrect|same as (?:answer )?([A-D]))\b(.*)",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?:^|; )\W*(?:(?:[Aa]nswer )?([A-D])\b(?:[^\w\n]*[:–—-][^\w\n]*|(?: is)? (?=[A-Z]{4}))|(?=[A-Z]{4}))"
+    r"(?i:(right|correct|unsure|wrong|incorrect|same as (?:answer )?([A-D])))\b(.*?)(?=; [A-D]:|$)",
+    re.MULTILINE,
 )
 
 
@@ -81,8 +82,14 @@ async def judge(
             word == "unsure"
         )
         is_twin = twin and twin.type and group[0].type and may_say_the_same(twin.value, group[0].value)
+        if context.schema_only:
+            # A judge who saw no cells can't tell that a fact about them is harmless, nor can anyone after.
+            facts = (
+                check for member in group for check in member.failed("doubt") if check.name not in BY_A_MODEL
+            )
+            checks += [replace(check, severity="limit") for check in facts]
         for member in group:
-            cleared = _cleared(member, blind=context.schema_only).with_checks(*checks)
+            cleared = member.with_checks(*map(_cleared, member.failed("doubt")), *checks)
             judged.append(
                 replace(cleared, approved=True, same_as=twin.id if twin and is_twin else member.same_as)
             )
@@ -115,12 +122,5 @@ def _describe(context: Context, letter: str, group: Group) -> str:
     return "\n".join(lines)
 
 
-def _cleared(candidate: Candidate, *, blind: bool) -> Candidate:
-    """A judge who saw no cells can't tell that a fact about them is harmless, and nor can anyone after."""
-
-    def cleared(check: Check) -> Check:
-        if blind and check.name not in BY_A_MODEL:
-            return replace(check, severity="limit")
-        return replace(check, passed=True, detail=f"{check.detail} A judge found the answer right even so.")
-
-    return candidate.with_checks(*map(cleared, candidate.failed("doubt")))
+def _cleared(doubt: Check) -> Check:
+    return replace(doubt, passed=True, detail=f"{doubt.detail} A judge found the answer right even so.")

@@ -46,11 +46,15 @@ def agent(server, sandbox, tmp_path):
         f"print({RIGHT})",
         f"total = {RIGHT}",
         f"total: int = {RIGHT}  # größe",
-        f"result = df['staff']\ntotal = {RIGHT}\nprint('Größe:', total)",
+        "result = df[df['sector'] == 'Tech']\ntotal = result['staff'].sum()\nprint('Größe:', total)",
         f"total = {RIGHT}\nprint(f'There are {{total:,}} staff.')",
         "print(\n    df[df['sector'] == 'Tech']\n    ['staff'].sum()\n)",
         f"if len(df):\n    print({RIGHT})\nelse:\n    print('none')",
         f"if df.empty: total = 0\nelse: total = {RIGHT}",
+        f"result = {RIGHT}\nprint('rows:', len(df))",
+        f"result = {RIGHT}\nrows = len(df)",
+        f"total = {RIGHT}\nprint('-----')\nprint(total)",
+        f'"""There are rows, so this is no NOT_IN_TABLE."""\n{RIGHT}',
         f"# Look up the rows of the sector\n{RIGHT}",
     ],
 )
@@ -61,9 +65,18 @@ async def test_it_is_one_call_however_the_program_is_wrapped_or_ends(agent, serv
     assert candidate.used[0].rows == [(0, 0), (2, 2)]
 
 
-async def test_several_printed_values_are_a_list(agent):
-    candidate, _ = await agent(pandas="print('from', df['staff'].min(), 'to', df['staff'].max())")
-    assert candidate.value == [15, 280]
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("print('from', df['staff'].min(), 'to', df['staff'].max())", [15, 280]),
+        ("print('least', df['staff'].min())\nprint('most', df['staff'].max())", [15, 280]),
+        ("result = []\nif len(df):\n    result.append(df['staff'].max())", [280]),
+        ("share = df['staff'].min() / 60\nprint(f'{share:.1%}')", 25),
+    ],
+)
+async def test_all_that_a_program_ends_with_is_its_value(agent, code, value):
+    candidate, _ = await agent(pandas=code)
+    assert candidate.value == value
 
 
 async def test_the_model_looks_as_often_as_it_wants_and_sees_what_it_printed(agent, server):

@@ -68,6 +68,25 @@ async def test_the_judge_sees_both_programs_and_the_writer_mends_the_one_that_it
     assert "add them up" in asked(server, "sql")[1] and RIGHT not in asked(server, "sql")[1]
 
 
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        "A: WRONG, it takes the largest.\nA correct program would add them up.\nB: RIGHT",
+        "A: WRONG, add them; B: RIGHT",
+        "A: right, but\n\n- **A** — Wrong: add them\n- **Answer B:** correct\nA is correct only for one.",
+    ],
+)
+async def test_only_the_judges_verdicts_count_and_not_its_prose(ask, verdict):
+    programs = [RIGHT.replace("sum", "max"), RIGHT]
+    assert outcome(await ask(pandas=programs, sql=RIGHT_SQL, validator=verdict)) == ("verified", 320)
+
+
+async def test_more_votes_do_not_set_aside_a_reading_that_the_judge_approved(ask):
+    programs = [RIGHT, *(f"{RIGHT} + 0 * {n}" for n in range(20))]
+    conclusion = await ask(Question(QUESTION, effort="thorough"), pandas=programs, sql=WRONG_SQL)
+    assert conclusion.status == "ambiguous"
+
+
 async def test_the_judge_can_prefer_the_second_attempt(ask):
     programs = [RIGHT.replace("sum", "max"), "1 / 0"]
     question = Question(QUESTION, strategy="agent")

@@ -86,8 +86,22 @@ async def test_values_that_say_the_same_need_no_judge(ask, server, pandas, sql, 
     assert len(server.requests) == 2
 
 
-async def test_a_hundredfold_figure_is_not_a_percentage(ask):
-    conclusion = await ask("?", "df['cost net'].min()", "SELECT MIN(people) FROM df")
+@pytest.mark.parametrize(
+    ("pandas", "sql"),
+    [
+        ("df['cost net'].min()", "MIN(people) FROM df"),
+        ("df[df['people'] > 100]['people'].sum() / 100", "SUM(people) FROM df WHERE people > 100"),
+        ("df['height (in)'].mean()", 'AVG("height (in)") * 100 FROM df'),
+    ],
+)
+async def test_a_hundredfold_figure_is_not_a_percentage(ask, pandas, sql):
+    assert (await ask("?", pandas, f"SELECT {sql}")).status != "verified"
+
+
+@pytest.mark.parametrize("value", ["'Lyon'", "4.8", "3", "500 > 300"])
+async def test_a_value_that_is_only_typed_in_is_never_verified(ask, value):
+    question, context = "Is 500 over 300, in 30 towns?", "Lyon and Nice charged 4.8."
+    conclusion = await ask(question, value, f"SELECT {value}", context=context, verdict="A: RIGHT")
     assert conclusion.status != "verified"
 
 
@@ -113,7 +127,13 @@ async def test_a_count_of_what_no_cell_holds_is_0_once_a_judge_has_seen_the_fact
 
 
 async def test_a_judge_who_sees_no_cells_cannot_clear_a_fact_about_them(ask):
-    conclusion = await ask("How many are in Spain?", *IN_SPAIN, verdict="A: RIGHT", schema_only=True)
+    conclusion = await ask(
+        "How many are in Spain?",
+        IN_SPAIN[0],
+        IN_SPAIN[1].replace("=", "ILIKE"),
+        verdict="A: RIGHT",
+        schema_only=True,
+    )
     assert (conclusion.status, failed(conclusion)) == ("unverified", ["filters_match"])
 
 
@@ -156,6 +176,17 @@ async def test_a_sum_over_what_the_table_lacks_becomes_unanswerable(ask):
             "single_match",
             "df[df['customer'] == 'Globex'].iloc[0]['revenue']",
             "revenue FROM df WHERE customer = 'Globex' LIMIT 1",
+        ),
+        ("agreement", "df['customer'].tolist()", "customer FROM df ORDER BY revenue DESC"),
+        (
+            "single_match",
+            "df[df['grade'] == df['grade'].min()]['customer'].iloc[0]",
+            "customer FROM df ORDER BY grade, customer LIMIT 1",
+        ),
+        (
+            "no_tie",
+            "df.sort_values('grade', kind='stable')['customer'].iloc[0]",
+            "customer FROM df ORDER BY grade, customer LIMIT 1",
         ),
         ("no_gaps", "df['refund'].tolist()", "refund FROM df"),
     ],
@@ -315,6 +346,8 @@ async def test_code_that_cannot_be_read_is_never_verified(ask, code):
     ("reply", "status"),
     [
         ("There is no such column, so the answer is NOT_IN_TABLE.", "unanswerable"),
+        ("```python\n# NOT_IN_TABLE: no such column\n```", "unanswerable"),
+        ("```sql\n-- It is 0 rather than NOT_IN_TABLE\nSELECT SUM(people) FROM df\n```", "unverified"),
         ("# NOT_IN_TABLE would be wrong here\ndf['people'].sum()", "unverified"),
     ],
 )

@@ -49,6 +49,7 @@ def test_a_rank_cut_inside_a_tie_gives_its_rivals(staff, code, values):
         "df.head(5).team.mode().tolist()",
         "df.head(5).team.value_counts().iloc[0]",
         "max(df.age)",
+        "turns = iter(range(9))\nmax(df.name, key=lambda _: next(turns))",
         "max(df.age[0], df.age[2], 3)",
         "max([], default=len(df))",
         "max(zip(df.age, df.name))[0]",

@@ -8,9 +8,9 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from graphs.candidate import Program
-from graphs.coding.edits import edited
 from graphs.coding.sql_facts import parse_sql
 from graphs.known_table import KnownTable
+from graphs.python_text import edited, parse_python
 
 NEAR_NAME_SCORE = 88
 _COLUMN_ARGUMENTS = {
@@ -33,7 +33,7 @@ class ColumnNames:
         rename = self._in_pandas if program.language == "pandas" else self._in_sql
         try:
             return Program(program.language, rename(program.code))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):  # The run will say what is wrong.
+        except (RecursionError, UnicodeError):  # The run will say what is wrong.
             return program
 
     def _real(self, written: str) -> str:
@@ -56,7 +56,7 @@ class ColumnNames:
         return fitting.pop() if len(fitting) == 1 else written
 
     def _in_pandas(self, code: str) -> str:
-        tree = ast.parse(code)
+        tree = parse_python(code) or ast.Module([], [])
         edits: dict[ast.expr, str] = {}
         own = _names_the_program_makes(tree) - set(self._aliases)
         for node in ast.walk(tree):
