@@ -91,6 +91,8 @@ class Connection:
         timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
         self._http = httpx2.AsyncClient(
             timeout=timeout,
+            # `max_parallel` bounds the calls. A pool's own limit would make a health check wait behind them.
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
             trust_env=host not in _LOOPBACK_HOSTS,
             event_hooks={"request": [self._set_headers]},
         )

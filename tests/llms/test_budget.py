@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import math
 
 import pytest
@@ -57,6 +58,12 @@ async def test_parallel_calls_keep_to_the_token_limit(serve):
     budget = Budget(max_tokens=200)
     await asyncio.gather(*(ask(models, budget) for _ in range(8)), return_exceptions=True)
     assert 150 < budget.input_tokens + budget.output_tokens <= 200
+
+
+async def test_a_high_parallel_limit_is_reached(serve):
+    everyone = threading.Barrier(110, timeout=30)
+    _, models = serve(lambda body: str(everyone.wait() >= 0), endpoint={"max_parallel": 110})
+    assert await asyncio.gather(*(texts(models, Budget()) for _ in range(110))) == [["True"]] * 110
 
 
 async def test_room_held_for_thinking_does_not_fail_other_calls(serve):
