@@ -1,9 +1,10 @@
 """Sorts candidates by what they say, and tells which of them confirm each other."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import get_args
 
-from graphs.candidate import Candidate
+from graphs.candidate import ONE_READING, Candidate
 from graphs.coding.forms import Form, essence
 from graphs.sameness import same_value
 from graphs.stated import says
@@ -21,7 +22,9 @@ def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
             max(fitting, key=lambda g: (same_value(g[0].value, candidate.value), len(g))).append(candidate)
         else:
             groups.append([candidate])
-    return [sorted(group, key=lambda member: _weakness(member, group)) for group in groups]
+    return [
+        sorted(_with_shared_guess(group), key=lambda member: _weakness(member, group)) for group in groups
+    ]
 
 
 def agree(first: Candidate, second: Candidate) -> bool:
@@ -51,6 +54,13 @@ def confirms(other: Candidate, chosen: Candidate) -> bool:
     # A model that writes the same program when asked for another form has not made another attempt.
     both_written = {other.route, chosen.route} <= set(get_args(Form))
     return not (both_written and chosen.program and essence(other.program) == essence(chosen.program))
+
+
+def _with_shared_guess(group: Group) -> Group:
+    """Where two writers each had to guess what was meant, a judge would only make the same guess again."""
+    guesses = {m.route: check for m in group for check in m.failed("doubt") if check.name == ONE_READING}
+    limits = [replace(check, severity="limit") for check in guesses.values()]
+    return [member.with_checks(limits[0]) for member in group] if len(limits) > 1 else group
 
 
 def _vagueness(candidate: Candidate) -> tuple[bool, bool, int]:

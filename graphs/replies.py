@@ -3,6 +3,7 @@
 import re
 
 NOT_IN_TABLE = "NOT_IN_TABLE"
+IF_UNSURE = "If another reading of the question is about as likely and would give another answer, say which"
 MODEL_FOUND_NOTHING = "The model found nothing in the table that answers the question."
 
 _FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)

@@ -8,7 +8,7 @@ from graphs.checks.figures_as_text import figures_as_text
 from graphs.checks.outcome import Outcome
 from graphs.values import value_text
 
-_UNSURE = re.compile(r"(?:#|--)[ \t]*unsure:(.*)", re.IGNORECASE)
+_UNSURE = re.compile(r"(?:^|#|--)[ \t]*unsure:(.*)", re.IGNORECASE | re.MULTILINE)
 
 
 def run_checks(outcome: Outcome) -> Iterator[Check]:
@@ -16,8 +16,7 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
     yield Check.of("filters_match", "doubt", *map(outcome.describe_stray, outcome.stray_literals))
     yield Check.of("has_figures", "doubt", *_missing_figures(outcome))
     yield Check.of("figures", "doubt", *figures_as_text(outcome))
-    if unsure := _UNSURE.search(outcome.written):
-        yield Check.of(ONE_READING, "doubt", f"Its writer was unsure: {unsure[1].strip()[:300]}")
+    yield from own_doubt(outcome.written)
     if result.joins:
         yield Check.of("join", "doubt", *_multiplied_rows(outcome))
     if result.type == "list" and None in result.value:
@@ -30,6 +29,11 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
         yield Check.of("no_tie", "limit", f"There is a tie: the answer could as well be {others}.")
     if result.truncated:
         yield Check.of("complete", "limit", "The value was cut to the size limit.")
+
+
+def own_doubt(written: str) -> list[Check]:
+    said = _UNSURE.findall(written)[:1]
+    return [Check.of(ONE_READING, "doubt", f"Its writer was unsure: {text.strip()[:300]}") for text in said]
 
 
 def _missing_figures(outcome: Outcome) -> Iterator[str]:

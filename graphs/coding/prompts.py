@@ -1,7 +1,7 @@
 """What a model is told when it writes a program, and hints for the errors that it meets."""
 
 from graphs.coding.forms import Form
-from graphs.replies import NOT_IN_TABLE
+from graphs.replies import IF_UNSURE, NOT_IN_TABLE
 
 _PYTHON = """\
 `df` is the first table, `totals` its total rows, `tables["name"]` any table. There is only pandas 3 \
@@ -12,8 +12,7 @@ the answer."""
 _RULES = f"""\
 Reply with one fenced block that opens with a brief plan in comments, or with {NOT_IN_TABLE} and what is \
 missing. Read figures from the cells, and type in only those of the context or the question.
-If another reading of the question is about as likely and would give another answer, say which in a comment \
-that starts `unsure:`."""
+{IF_UNSURE} in a comment that starts `unsure:`."""
 
 TASKS: dict[Form, str] = {
     "pandas": f"Answer with a Python program. {_PYTHON}\n{_RULES}",

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from graphs.asking import Prompt, ask, earlier_try
 from graphs.candidate import Candidate, Feedback
+from graphs.checks.run_checks import own_doubt
 from graphs.context import Context
 from graphs.replies import MODEL_FOUND_NOTHING, declares_lacking
 from graphs.showing import is_shown_whole
@@ -140,6 +141,7 @@ async def _write_trace(state: SmartState, context: Context, fault: Fault | None)
         "tokens": tokens,
         "steps": steps or earlier,
         "cut_off": reply.cut_off,
+        "doubts": own_doubt(reply.text),
         "lacking": lacking,
         "summary": lacking or write_trace(steps or earlier) or "The reply holds no trace.",
     }

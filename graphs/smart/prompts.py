@@ -1,6 +1,6 @@
 """SMART's task at each stage."""
 
-from graphs.replies import NOT_IN_TABLE
+from graphs.replies import IF_UNSURE, NOT_IN_TABLE
 
 FLATTEN = """\
 Each header above is a path, outermost level first. Turn each path into one short, natural phrase that keeps \
@@ -34,7 +34,8 @@ description: The harvest in both years.
 output: [80, 92]
 STEP 2: COMPUTE(expression="(92 - 80) / 80 * 100 = 15")
 output: 15
-STEP 3: ANSWER(value=15)"""
+STEP 3: ANSWER(value=15)
+{IF_UNSURE} in a last line that starts `unsure:`."""
 
 NAMES_IN_THE_TABLE = 'Name a row by its labels, joined with " > ".'
 NAMES_IN_THE_VIEW = "Name them as in the last table above, whose first cells label its rows."

@@ -20,6 +20,6 @@ class SmartState(MethodState, total=False):
     cut_off: bool
     lacking: str | None
     doubts: list[Check]
-    """What a guided choice of labels left in doubt."""
+    """What the writing of the trace left in doubt."""
     fault: Fault | None
     revisions: int

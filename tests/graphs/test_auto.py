@@ -141,6 +141,18 @@ async def test_a_writers_own_doubt_calls_the_judge_who_may_share_it(ask, server,
     assert failed(conclusion) == ["one_reading"] * (status == "unverified")
 
 
+async def test_a_guess_that_both_writers_own_up_to_is_unverified_with_no_judge(ask, server):
+    guess = trace(READ, answer(14)) + "\nunsure: it may mean the plan"
+    conclusion = await ask(
+        Question("North in 2025?"), REPORT, pandas=f"# unsure: the plan?\n{ACTUAL}", trace=guess
+    )
+    assert (outcome(conclusion), failed(conclusion), len(server.requests)) == (
+        ("unverified", 14),
+        ["one_reading"],
+        2,
+    )
+
+
 async def test_where_one_attempt_fails_the_critics_tools_confirm_the_other(ask):
     conclusion = await ask(pandas=RIGHT, sql=["SELEC"] * 4 + [RIGHT_SQL])
     assert outcome(conclusion) == ("verified", 320) and "refine" in ask.nodes

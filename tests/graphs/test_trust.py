@@ -230,7 +230,8 @@ async def test_a_join_that_multiplies_the_rows_that_are_added_is_a_doubt(
 
 
 async def test_a_join_is_counted_through_named_steps(ask):
-    sql = "WITH f AS (SELECT DISTINCT customer{} FROM firms) SELECT SUM(revenue) FROM df JOIN f USING (customer)"
+    sql = "WITH f AS (SELECT DISTINCT customer{} FROM firms) "
+    sql += "SELECT SUM(revenue) FROM df JOIN f USING (customer)"
     others = {"firms": SEGMENTS + "Acme,Retail,11\n"}
     assert "join" in failed(await ask("?", "?", sql.format(", credit"), ORDERS, others=others))
     assert "join" not in failed(await ask("?", "?", sql.format(""), ORDERS, others=others))

@@ -1,6 +1,6 @@
 import asyncio
-import threading
 import math
+import threading
 
 import pytest
 
