@@ -14,7 +14,13 @@ def warnings_on(known: KnownTable, columns: set[str]) -> list[TableWarning]:
 
 def table_checks(outcome: Outcome) -> Iterator[Check]:
     tables = [(outcome.table(name), columns) for name, columns in outcome.columns_by_table.items()]
-    doubts = [warning.message for known, columns in tables for warning in warnings_on(known, columns)]
+    warnings = [warning for known, columns in tables for warning in warnings_on(known, columns)]
+    # A column's other units do no harm to a figure that is read from one row.
+    rows = {(used.table, used.frame, *run) for used in outcome.result.used for run in used.rows or [(0, -1)]}
+    is_one_row = (
+        len(rows) == 1 and all(first == last for *_, first, last in rows) and not outcome.facts.aggregates
+    )
+    doubts = [warning.message for warning in warnings if not (is_one_row and warning.code == "mixed_units")]
     yield Check.of("reading", "limit", *doubts)
 
     if any(known.partial for known, _ in tables):

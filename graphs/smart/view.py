@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Generic, TypeVar
 
 from rapidfuzz import fuzz, process
@@ -87,7 +88,9 @@ class View:
     def row_finder(self) -> Finder[Row]:
         described = self.sheet.known.contents.columns
         worded = [name for name in self.columns if described[name].type in ("text", "date")]
-        names = [(row, name) for row in self.rows for name in (" ".join(row.path), *row.path)]
+        # Any run of a row's labels may name it.
+        runs = ((row, combinations(range(len(row.path) + 1), 2)) for row in self.rows)
+        names = [(row, " ".join(row.path[start:end])) for row, ends in runs for start, end in ends]
         names += [(row, self.sheet.text(Cell(row, name))) for row in self.rows for name in worded]
         return Finder({row: self.labels.rows[row] for row in self.rows}, names)
 

@@ -246,6 +246,19 @@ async def test_a_fragment_can_be_looked_up_but_not_summed(ask):
     assert (await ask("What is the people of Nice?", *lookup, partial=True)).status == "verified"
 
 
+@pytest.mark.parametrize(
+    ("code", "passes"),
+    [
+        ("df[df['item'] == 'Fuel']['cost'].item()", True),
+        ("df['cost'].sum()", False),
+        ("df.loc[df['cost'].idxmax(), 'cost']", False),
+    ],
+)
+async def test_mixed_currencies_matter_only_where_rows_are_set_against_each_other(ask, code, passes):
+    conclusion = await ask("?", code, content="item,cost\nFuel,$5\nFees,€7\nTolls,$2\n")
+    assert ("reading" not in failed(conclusion)) == passes
+
+
 async def test_a_sum_of_a_total_and_its_parts_fails(ask):
     medals = "team,gold\nKenya,4\nPeru,1\nNepal,2\nTotal,7\n"
     conclusion = await ask(
