@@ -31,8 +31,8 @@ placeholder values or mixed units.
 - may use figures from the context. A company or period that the table doesn't name, but plainly is about, \
 is no obstacle.
 - is {NOT_IN_TABLE} if the data lacks the measure, thing or period that is asked about: never settle for \
-another. But a count of records that aren't there is 0. And where the question only misnames figures that the \
-data does hold, or needs well-known facts to classify its rows, answer it, and say that you are unsure."""
+another. But a count of records that aren't there is 0. And where the question only misnames figures that \
+the data does hold, or needs well-known facts to classify its rows, answer it, and say that you are unsure."""
 
 # Some chat templates refuse two user messages in a row.
 _READ = "I have read the tables."

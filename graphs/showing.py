@@ -1,5 +1,6 @@
 """Turns tables, questions and results into text for a model: the one place that withholds cells from it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from sandbox.records import Failure, RunResult
 MAX_PROBLEM_CHARACTERS = 600
 MAX_HINTS = 8
 VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
+_JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 
 
 def tables_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
@@ -116,5 +118,6 @@ def findings_text(checks: Iterable[Check], *, schema_only: bool) -> str:
 def feedback_on(candidate: Candidate, *, schema_only: bool) -> Feedback:
     """What its writer is told of its faults and doubts."""
     problem = findings_text(candidate.failed("fault", "doubt"), schema_only=schema_only)
+    problem = _JUDGED_BY.sub("A reviewer, who may be mistaken, objects: ", problem)
     answer = answer_text(candidate, schema_only=schema_only)
     return Feedback(candidate.work, f"Its answer was {answer}\n{problem}")

@@ -22,8 +22,6 @@ class ColumnLink:
     """The question's words that matched, as stems."""
     named: bool
     """The question holds every telling word of the name."""
-    whole: bool
-    """Every word of the name matched, if only loosely."""
     sure: bool
     """At least one word matched, give or take its ending, and wasn't merely implied."""
 
@@ -72,8 +70,8 @@ class ColumnIndex:
                 share = weight / sum(self._weights[word] for word in set(words))
                 asked_as = frozenset(word for _, others in hits.values() for word in others)
                 sure = {word for word, (likeness, _) in hits.items() if likeness >= SURE}
-                score, every = weight * (0.5 + share), set(words)
-                links.append(ColumnLink(name, score, asked_as, sure == every, set(hits) == every, bool(sure)))
+                score = weight * (0.5 + share)
+                links.append(ColumnLink(name, score, asked_as, sure == set(words), bool(sure)))
         return sorted(links, key=lambda link: -link.score)
 
 

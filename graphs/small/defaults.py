@@ -10,21 +10,18 @@ from graphs.context import Context
 from graphs.critic.options import CODE_TOOLS
 from graphs.critic.plugins import installed
 from graphs.question import Question
-from graphs.routing import Attempt
 
 SAMPLING_TEMPERATURE = 0.7
 
 Options = TypeVar("Options", bound=BaseModel)
 
 
-async def switches_for(
-    context: Context, question: Question, attempt: Attempt, *, has_earlier: bool
-) -> Context:
+async def switches_for(context: Context, question: Question, *, has_earlier: bool) -> Context:
     """Its prose costs more than its code and misleads it, and it echoes criticism rather than act on it."""
     switches, thorough = context.switches, question.effort == "thorough"
     agent, smart, critic = switches.agent, switches.smart, switches.critic
     if not thorough:
-        agent = _filled(agent, repairs=0, plans=2 if attempt == "agent" else 1)
+        agent = _filled(agent, repairs=0, plans=1)
     critic = _filled(critic, rounds=2 if thorough else 1, n=2 if thorough else 1)
     if has_earlier or critic.n != 1:
         critic = _filled(critic, temperature=SAMPLING_TEMPERATURE)

@@ -45,7 +45,7 @@ async def search(state: SmallState, context: Context) -> Update:
 async def attempt(state: SmallState, runtime: Runtime[Context]) -> Update:
     name, *waiting = state["waiting"]
     earlier = state["candidates"] if name == "critic" else []
-    context = await switches_for(runtime.context, state["question"], name, has_earlier=bool(earlier))
+    context = await switches_for(runtime.context, state["question"], has_earlier=bool(earlier))
     update = await run_attempt(name, context, question=state["question"], candidates=earlier)
     return {**update, "waiting": waiting, "done": state["done"] + 1}
 

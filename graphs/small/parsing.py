@@ -67,7 +67,7 @@ def parse_question(question: Question, tables: list[KnownTable]) -> ParsedQuesti
     links = sorted((_link(question, cues, table) for table in tables), key=lambda found: -found.score)
     best = next(table for table in tables if table.name == links[0].table)
     if not question.answer_type and asks_for_breakdown(question.text, cues, best):
-        cues = replace(cues, types=("table", "list"), per_group=True)
+        cues = replace(cues, types=("table", "list"))
     return ParsedQuestion(
         **vars(question),
         links=tuple(links),

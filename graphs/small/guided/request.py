@@ -1,7 +1,6 @@
 """Gets one line of code from a small model."""
 
 import asyncio
-from dataclasses import replace
 
 from graphs.asking import send
 from graphs.candidate import Program
@@ -12,9 +11,7 @@ from graphs.context import Context
 from graphs.known_table import KnownTable
 from graphs.replies import code_in, declares_lacking
 from graphs.small.guided.column_names import ColumnNames
-from graphs.small.guided.conditions import conditions_for
 from graphs.small.guided.examples import LESSONS, Kind
-from graphs.small.guided.grammar import grammar_for
 from graphs.small.guided.sql_steps import example_in_steps
 from graphs.small.guided.view import View, ViewColumn, view_for
 from graphs.small.language.cues import Cues
@@ -35,15 +32,13 @@ _INSTRUCTIONS: dict[Form, str] = {
 
 
 async def write_guided(context: Context, assignment: Assignment) -> list[Draft]:
-    question, tries = assignment.question, len(assignment.feedback)
+    question = assignment.question
     assert isinstance(question, ParsedQuestion)
     view = await asyncio.to_thread(view_for, context.tables, question, schema_only=context.schema_only)
-    # A small model echoes criticism and doesn't act on it, so its second try is a free one instead.
-    constrained = (await context.models.info("coder")).supports_grammar and tries != 1
-    temperature = assignment.temperature or (RETRY_TEMPERATURE if tries > 1 else 0.0)
-    options = Request([], n=assignment.n, temperature=temperature)
-    guidance = "\n\n".join(assignment.notes[::-1])
-    request = guided_request(view, question, assignment.form, guidance, options, constrained=constrained)
+    # A small model echoes criticism and doesn't act on it, so another try is only another sample.
+    temperature = assignment.temperature or (RETRY_TEMPERATURE if assignment.feedback else 0.0)
+    messages = _messages(view, question, assignment.form, "\n\n".join(assignment.notes[::-1]))
+    request = Request(messages, MAX_REPLY_TOKENS, temperature, assignment.n, stop=("\n\n",))
 
     def draft(reply: Reply) -> Draft:
         written = code_in(reply.text)
@@ -67,9 +62,7 @@ def on_real_cells(
     return view.on_real_tables(with_real_texts(renamed, tables, question, guesses))
 
 
-def guided_request(
-    view: View, question: ParsedQuestion, form: Form, guidance: str, options: Request, *, constrained: bool
-) -> Request:
+def _messages(view: View, question: ParsedQuestion, form: Form, guidance: str) -> list[Message]:
     messages = [Message("system", _INSTRUCTIONS[form])]
     for lesson in LESSONS[_kind(question.cues)]:
         for position, example in enumerate(lesson.examples):
@@ -83,11 +76,7 @@ def guided_request(
     lines += [f"Before: {clip(turn.question, MAX_ADVICE_TOKENS)}" for turn in question.earlier[-1:]]
     lines.append(question.text)
     lines += [clip(guidance, MAX_ADVICE_TOKENS)] if guidance else []
-    messages.append(Message("user", "\n".join(lines)))
-
-    conditions = conditions_for(view, question, question.text)
-    grammar = grammar_for(view, question.cues, conditions, form) if constrained else None
-    return replace(options, messages=messages, max_tokens=MAX_REPLY_TOKENS, grammar=grammar, stop=("\n\n",))
+    return [*messages, Message("user", "\n".join(lines))]
 
 
 def _kind(cues: Cues) -> Kind:

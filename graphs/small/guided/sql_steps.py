@@ -11,16 +11,9 @@ _ONE_SELECT = re.compile(
 )
 
 
-def select(columns: str, rows: str, rest: str, *, in_steps: bool) -> str:
-    """`rows` is what follows FROM, up to the end of any WHERE."""
-    if in_steps:
-        return f"WITH {KEPT_ROWS} AS (SELECT * FROM {rows}) SELECT {columns} FROM {KEPT_ROWS}{rest}"
-    return f"SELECT {columns} FROM {rows}{rest}"
-
-
 def example_in_steps(sql: str) -> str:
     """For our own worked examples, which are simple enough to be rewritten by pattern."""
-    return _ONE_SELECT.sub(lambda found: select(found[1], found[2], found[3] or "", in_steps=True), sql)
+    return _ONE_SELECT.sub(rf"WITH {KEPT_ROWS} AS (SELECT * FROM \2) SELECT \1 FROM {KEPT_ROWS}\3", sql)
 
 
 def keep_named_columns(tree: exp.Expr) -> None:

@@ -18,7 +18,6 @@ from graphs.small.parsing import ParsedLinks, ParsedQuestion
 from graphs.words import FILLER
 from tabular.description import ColumnType
 from tabular.profile import ColumnProfile
-from tabular.units import UnitGap
 from tabular.value_links import ValueLink
 
 MAX_COLUMNS = 10
@@ -35,14 +34,8 @@ class ViewColumn:
     choices: tuple[str, ...]
     """Every value, where they are few and may be shown."""
     example: str | None
-    words: frozenset[str]
-    """The words that it shares with the question."""
     linked: bool
-    named: bool
-    """The question names it in full."""
-    wholly_linked: bool
     names_rows: bool
-    repeats: bool
     is_flag: bool
     """It holds only 0 and 1."""
 
@@ -51,10 +44,6 @@ class ViewColumn:
 class View:
     columns: tuple[ViewColumn, ...]
     values: tuple[ValueLink, ...]
-    required: tuple[str, ...]
-    needed: tuple[frozenset[str], ...]
-    focus: frozenset[str]
-    unit_gaps: tuple[UnitGap, ...]
     tables: tuple[str, ...]
     """One table, or two that are joined on `keys`."""
     keys: tuple[str, str] | None
@@ -66,9 +55,6 @@ class View:
     @property
     def aliases(self) -> dict[str, str]:
         return {column.alias: column.name for column in self.columns}
-
-    def column(self, name: str) -> ViewColumn:
-        return next(column for column in self.columns if column.name == name)
 
     def on_real_tables(self, program: Program) -> Program:
         """The model wrote for one table called `df`; this makes its program run on the request's tables."""
@@ -135,14 +121,9 @@ def view_for(tables: list[KnownTable], parsed: ParsedQuestion, *, schema_only: b
         for link in links.values
         if link.column in shown and (link.phrase in links.required or not _labels_a_total(known, link))
     )
-    required = (phrase for _, links in sources for phrase in links.required)
     return View(
         columns=tuple(columns),
         values=values,
-        required=tuple(dict.fromkeys(p for p in required if any(link.phrase == p for link in values))),
-        needed=tuple(names & shown for _, links in sources for names in links.needed if names & shown),
-        focus=frozenset(name for _, links in sources for name in links.focus if name in shown),
-        unit_gaps=tuple(gap for _, links in sources for gap in links.unit_gaps if gap.column in shown),
         tables=tuple(known.name for known, _ in sources),
         keys=keys,
         joined_columns=tuple(c.name for c in columns if c.name not in sources[0][0].contents.columns),
@@ -202,7 +183,6 @@ def _view_column(
     kind, profile = known.contents.columns[name].type, known.contents.column_profiles[name]
     texts = [] if schema_only or kind not in ("text", "mixed") else profile.frequent
     few = profile.distinct <= FEW_VALUES and all(len(text) <= 24 for text in texts)
-    link = next((link for link in links.columns if link.column == name), None)
     return ViewColumn(
         alias=_alias(known.contents.column_index.spelt[name], {column.alias for column in earlier}),
         name=name,
@@ -210,12 +190,8 @@ def _view_column(
         profile=profile,
         choices=tuple(texts) if few else (),
         example=texts[0] if texts and len(texts[0]) <= 24 else None,
-        words=link.words if link else frozenset(),
-        linked=link is not None,
-        named=bool(link and link.named),
+        linked=any(link.column == name for link in links.columns),
         names_rows=name in known.contents.row_names,
-        repeats=profile.distinct <= 0.8 * known.contents.profile.row_count,
-        wholly_linked=bool(link and link.whole),
         is_flag=not schema_only and (profile.minimum, profile.maximum, profile.distinct) == (0, 1, 2),
     )
 

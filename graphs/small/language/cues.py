@@ -75,11 +75,6 @@ _COMPARISONS = {
     r"|(?:less|fewer|lower) (?:\w+ ){1,4}than"
     r"|menos de",
 }
-_STEPS = {-1: "previous|before|above|prior to", 1: "next|after|below"}
-_PLACES = {
-    place: rf"(?<!in ){word}(?! (?:place|names?|half|quarter|round|leg|class|year|month|week|\d))"
-    for place, word in ((0, "first"), (-1, "last"))
-}
 # Words that point at a column without naming it.
 _RELATED = {
     r"young\w*|old|older|oldest|aged": "age year birth date",
@@ -104,7 +99,6 @@ class Cues:
     item_count: int | None = None
     counting: bool = False
     """A count or an existence question, to which "nothing matches" is an answer."""
-    per_group: bool = False
     direction: Direction | None = None
     words: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """For "rank" and each operation that is asked for, the stems that ask. A header may explain them away."""
@@ -113,10 +107,6 @@ class Cues:
     asks_which: bool = False
     """It asks for a thing by "who" or "which", rather than for a figure."""
     about_sequence: bool = False
-    step: int | None = None
-    """1 where it asks for the row after one that it names, and -1 for the row before."""
-    place: int | None = None
-    """0 where it asks for the first row, and -1 for the last."""
     may_rank_by_count: bool = False
     denies: bool = False
     """It says that there is no such row."""
@@ -126,7 +116,6 @@ class Cues:
     about_gaps: bool = False
     numbers: tuple[float, ...] = ()
     """The figures in the question, apart from the count of items."""
-    spelt_numbers: tuple[float, ...] = ()
     years: tuple[int, ...] = ()
     """Those of `numbers` that look like years and that the question takes to be on record."""
     ordered: bool = False
@@ -142,10 +131,6 @@ class Cues:
     """The words for the thing that is asked for, as "city" in "which city has most shops?"."""
     other_words: frozenset[str] = frozenset()
     """The stems that are neither cues nor filler, and so must be about the table."""
-    focus_is_attribute: bool = False
-    """True of "the colour of the tallest tower", which asks about one row and not a group."""
-    focus_is_ranked: bool = False
-    """True of "the highest price", and not of "the price of the highest tower"."""
 
     @property
     def wants_table(self) -> bool:
@@ -203,7 +188,6 @@ def read_cues(question: str) -> Cues:
         types=types,
         item_count=item_count,
         counting=counting or yes_or_no,
-        per_group=per_group,
         direction=_direction(text),
         words={name: stems(pattern) for name, pattern in _OPERATIONS.items() if says(pattern)}
         | {"rank": stems("|".join([*_DIRECTIONS.values(), _RANKING]))},
@@ -216,8 +200,6 @@ def read_cues(question: str) -> Cues:
         about_sequence=says(
             r"next|previous|consecutive\w*|in a row|what other|(after|before|above|below)(?! \W?\d)"
         ),
-        step=next((step for step, cue in _STEPS.items() if says(rf"(?:{cue})(?! \W?\d)")), None),
-        place=next((place for place, cue in _PLACES.items() if says(cue)), None),
         may_rank_by_count=says(
             r"most(?! recent)|least|fewest|more|less|top|bottom|majority|main|m[aá]s|menos"
         ),
@@ -231,7 +213,6 @@ def read_cues(question: str) -> Cues:
                 for digits, scale in _NUMBER.findall(rest)
             )
         ),
-        spelt_numbers=tuple(float(_NUMBER_WORDS[w]) for w in re.findall(r"\w+", rest) if w in _NUMBER_WORDS),
         month=next((n for n, name in enumerate(MONTHS, 1) if says(f"(?:in|of|during|for) {name}")), None),
         years=()
         if says("if|will|would|between")
@@ -240,10 +221,6 @@ def read_cues(question: str) -> Cues:
         exclusive=says("only|sole"),
         names=names_in(question),
         focus=focus,
-        focus_is_attribute=bool(focus)
-        and bool(re.search(rf"\bthe (\w+ ){{0,3}}{focus[-1]} (of \w+ )?(of|for) the\b", fold(text))),
-        focus_is_ranked=bool(focus)
-        and bool(re.search(rf"\b(?:{_RANKING}|max\w*|min\w*)\b", fold(text).split(focus[0])[0])),
         related={
             word: found[0]
             for cue, words in _RELATED.items()

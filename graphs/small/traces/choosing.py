@@ -1,6 +1,7 @@
 """Shortlists readings, has a small model pick one, and says what is left in doubt."""
 
 import asyncio
+import json
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process
@@ -9,7 +10,6 @@ from graphs.asking import send
 from graphs.candidate import Check
 from graphs.context import Context
 from graphs.question import Question
-from graphs.small.guided.gbnf import Grammar, verbatim
 from graphs.small.language.words import is_year, words_of
 from graphs.small.parsing import ParsedQuestion
 from graphs.small.traces.matching import Matcher
@@ -179,9 +179,8 @@ def choice_request(shortlist: Shortlist, question: Question, guidance: str, temp
     ]
     text = "\n".join([*(clip(note, SIDE_TEXT_TOKENS) for note in notes if note), clip(question.text, 150)])
     messages.append(Message("user", _asking(list(shortlist.options), text)))
-    grammar = Grammar()
-    grammar.rule("root", map(verbatim, shortlist.options))
-    return Request(messages, REPLY_TOKENS, temperature, grammar=str(grammar))
+    grammar = "root ::= " + " | ".join(json.dumps(option, ensure_ascii=False) for option in shortlist.options)
+    return Request(messages, REPLY_TOKENS, temperature, grammar=grammar)
 
 
 def _asking(options: list[str], question: str) -> str:

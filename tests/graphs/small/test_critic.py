@@ -37,9 +37,7 @@ def ask(small_server, sandbox, tmp_path):
         async with graph_context(
             small_server, sandbox, tables, switches=switches, schema_only=schema_only
         ) as context:
-            context = await switches_for(
-                await with_aids(context), parsed, "critic", has_earlier=bool(earlier)
-            )
+            context = await switches_for(await with_aids(context), parsed, has_earlier=bool(earlier))
             found = await run_graph(critic_graph, context, question=parsed, candidates=list(earlier))
         assert found["stops"] == []
         return Run(context.journal, found["candidates"])
@@ -55,7 +53,7 @@ async def test_a_small_model_gets_two_short_shaped_calls(ask, small_server):
     claim = Question("Corve lies in the South region", task="verify")
     run = await ask(claim, script)
     assert (run.path, run.chosen.value, run.status) == (ROUND, True, "verified")
-    assert [bool(body["grammar"]) for body in small_server.requests] == [True] * 2
+    assert len(small_server.requests) == 2
 
 
 async def test_a_small_model_settles_a_disagreement_with_one_sample_of_each_code_tool(ask, small_server):

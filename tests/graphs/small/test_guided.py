@@ -1,9 +1,6 @@
-"""The path for small models: what they are shown, what the grammar allows, and how their code is mended."""
+"""The path for small models: what they are shown, and how their code is mended."""
 
 import io
-import json
-import random
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphs.answering import answer_question
-from graphs.candidate import Program
 from graphs.question import Question
-from graphs.small.guided.conditions import conditions_for
 from graphs.small.guided.examples import LESSONS
-from graphs.small.guided.grammar import grammar_for
-from graphs.small.guided.request import on_real_cells
-from graphs.small.guided.view import view_for
-from graphs.small.parsing import parse_question
 from graphs.tokens import table_room
 from llms.records import ModelInfo
 from llms.tokens import estimate_tokens
@@ -35,97 +26,6 @@ Di Fox,,52,66,2021-11-30,false,4
 TEAMS = "Team,floor\nSales,2\nR&D {west},5\n"
 
 
-def rules_of(grammar):
-    parts = r'"(?:[^"\\]|\\.)*"|[\w-]+|\|'
-    rules = {}
-    for line in grammar.splitlines():
-        name, body = line.split(" ::= ", 1)
-        rules[name] = [[]]
-        for part in re.findall(parts, body):
-            rules[name].append([]) if part == "|" else rules[name][-1].append(part)
-    return rules
-
-
-def sample(rules, chance, name="root"):
-    return "".join(
-        json.loads(p) if p[0] == '"' else sample(rules, chance, p) for p in chance.choice(rules[name])
-    )
-
-
-def pattern(rules, name="root"):
-    choices = (
-        "".join(re.escape(json.loads(p)) if p[0] == '"' else pattern(rules, p) for p in c)
-        for c in rules[name]
-    )
-    return f"(?:{'|'.join(choices)})"
-
-
-def guide(tables, text, language):
-    parsed = parse_question(Question(text), tables)
-    view = view_for(tables, parsed, schema_only=False)
-    grammar = grammar_for(view, parsed.cues, conditions_for(view, parsed, text), language)
-    return parsed, view, rules_of(grammar)
-
-
-@pytest.mark.parametrize(
-    ("question", "allowed", "refused"),
-    [
-        (
-            "Who is listed before Bo Li?",
-            "df['full_name'].shift(1)[df['full_name'] == 'Bo Li'].iloc[0]",
-            "df['full_name'].shift(-1)[df['full_name'] == 'Bo Li'].iloc[0]",
-        ),
-        (
-            "Who was the last person hired in sales?",
-            "df[df['team'] == 'Sales'].nlargest(1, 'hired')['full_name'].iloc[0]",
-            "df[df['team'] == 'Sales'].nsmallest(1, 'hired')['full_name'].iloc[0]",
-        ),
-        ("How many people are in sales?", "len(df[df['team'] == 'Sales'])", "len(df)"),
-        (
-            "What are the 2 lowest ages?",
-            "df.nsmallest(2, 'age')['age'].tolist()",
-            "df.nlargest(2, 'age')['age'].tolist()",
-        ),
-        ("What is the average age?", "df['age'].mean()", "df['age'].sum()"),
-        ("Is anyone older than 50?", "len(df[df['age'] > 50]) > 0", "len(df[df['age'] < 50]) > 0"),
-        ("How many were hired in 2021?", "len(df[df['hired'].dt.year == 2021])", "len(df)"),
-        ("What is the largest height in cm?", "df['height'].max() * 2.54", "df['height'].max()"),
-        ("¿Cuál es la edad media en Sales?", "df[df['team'] == 'Sales']['age'].mean()", "df['age'].mean()"),
-    ],
-)
-def test_the_grammar_follows_the_question(tmp_path, question, allowed, refused):
-    _, _, rules = guide([known_table(tmp_path, STAFF)], question, "pandas")
-    assert re.fullmatch(pattern(rules), allowed)
-    assert not re.fullmatch(pattern(rules), refused)
-
-
-@pytest.mark.parametrize("language", ["pandas", "sql"])
-@pytest.mark.parametrize(
-    "question",
-    [
-        "How many people are in R&D {west}?",
-        "What is the age of Ann O'Neil?",
-        "Which are the 2 most common teams?",
-        "Is Bo Li older than Cy Roe?",
-        "Are all of Sales remote?",
-        "Was the youngest hired in 2021?",
-        "What is the average age on floor 2?",
-    ],
-)
-async def test_whatever_the_grammar_yields_names_real_columns_and_parses(
-    tmp_path, sandbox, question, language
-):
-    tables = [known_table(tmp_path, TEAMS, name="teams"), known_table(tmp_path, STAFF, name="staff")]
-    parsed, view, rules = guide(tables, question, language)
-    chance = random.Random(1)
-    for code in {sample(rules, chance) for _ in range(3)}:
-        program = on_real_cells(Program(language, code), view, tables, parsed)
-        result = await sandbox.run(language, program.code, [table.files for table in tables])
-        unfit = ("SyntaxError", "KeyError", "NameError", "ParserException", "CatalogException")
-        assert not result.failure or result.failure.exception not in unfit, program.code
-        assert not result.failure or "not found" not in result.failure.message, program.code
-
-
 async def test_aliases_are_mapped_back_and_two_tables_are_joined(small_server, sandbox, tmp_path):
     tables = [known_table(tmp_path, TEAMS, name="teams"), known_table(tmp_path, STAFF, name="staff")]
     replies = {
@@ -140,7 +40,6 @@ async def test_aliases_are_mapped_back_and_two_tables_are_joined(small_server, s
     assert [check for check in conclusion.checks if not check.passed] == []
     assert (conclusion.status, conclusion.chosen.value, len(small_server.requests)) == ("verified", 32, 2)
     assert "'What is your age?'" in conclusion.chosen.program.code
-    assert all(body["grammar"] for body in small_server.requests)
 
 
 async def test_questions_of_one_kind_share_a_prefix(small_server, sandbox, tmp_path):
@@ -194,11 +93,6 @@ async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp
     async with graph_context(small_server, sandbox, [known_table(tmp_path, STAFF)]) as context:
         conclusion = await answer_question(Question(question, strategy="agent", effort="fast"), context)
     assert doubt in next(check.detail or "" for check in conclusion.checks if check.name == "all_words")
-
-
-def test_without_dates_the_last_row_is_the_one_listed_last(tmp_path):
-    _, _, rules = guide([known_table(tmp_path, TEAMS)], "Which team is listed last?", "pandas")
-    assert sample(rules, random.Random(0)) == "df['team'].iloc[-1]"
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(5_000_000, 2), (3, 5000)], ids=["long", "wide"])

@@ -1,19 +1,16 @@
 """A small model's SQL on a table that is too large for pandas."""
 
-import random
-import re
-
 import pytest
 
 from graphs.answering import answer_question
 from graphs.candidate import Program
 from graphs.question import Question
 from graphs.small.guided.examples import LESSONS
-from graphs.small.guided.request import on_real_cells
 from graphs.small.guided.sql_steps import example_in_steps
-from tests.graphs.small.test_guided import guide, pattern, sample
+from graphs.small.guided.view import view_for
+from graphs.small.parsing import parse_question
 from tests.graphs.test_large_tables import IN_STEPS, NORTH, PLAIN, QUESTION, SALES, large_table
-from tests.support.graph_runs import graph_context
+from tests.support.graph_runs import graph_context, prompt_of
 
 pytestmark = pytest.mark.anyio
 
@@ -23,12 +20,14 @@ def large(tmp_path_factory):
     return large_table(tmp_path_factory.mktemp("large"), SALES.encode())
 
 
-async def test_a_small_model_writes_both_forms_under_a_grammar(small_server, sandbox, large):
+def guide(tables, text):
+    parsed = parse_question(Question(text), tables)
+    return parsed, view_for(tables, parsed, schema_only=False)
+
+
+async def test_a_small_model_writes_both_forms(small_server, sandbox, large):
     starred = IN_STEPS.replace("SELECT units", "SELECT *")
-    for form, allowed, refused in (("sql", PLAIN, starred), ("sql_steps", starred, PLAIN)):
-        grammar = pattern(guide([large], QUESTION, form)[2])
-        assert re.fullmatch(grammar, allowed) and not re.fullmatch(grammar, refused)
-    small_server.script(lambda body: starred if "WITH kept" in body["grammar"] else PLAIN)
+    small_server.script(lambda body: starred if "WITH kept" in prompt_of(body) else PLAIN)
     async with graph_context(small_server, sandbox, [large]) as context:
         conclusion = await answer_question(Question(QUESTION), context)
     assert (conclusion.status, conclusion.chosen.value) == ("verified", NORTH)
@@ -37,7 +36,7 @@ async def test_a_small_model_writes_both_forms_under_a_grammar(small_server, san
 
 
 async def test_a_step_that_keeps_every_column_reads_only_those_that_it_needs(sandbox, large):
-    _, view, _ = guide([large], QUESTION, "sql_steps")
+    _, view = guide([large], QUESTION)
     program = view.on_real_tables(Program("sql", IN_STEPS.replace("SELECT units", "SELECT *")))
     assert (await sandbox.run("sql", program.code, [large.files])).used[0].columns == ["region", "units"]
 
@@ -49,21 +48,9 @@ async def test_an_absent_name_is_unanswerable(small_server, sandbox, large):
     assert (conclusion.status, conclusion.reason) == ("unanswerable", "not_in_table")
 
 
-@pytest.mark.parametrize(
-    "question",
-    ["Which region has the highest average units?", "Are all units above 3?", "How many orders are in 2024?"],
-)
-async def test_whatever_the_grammar_yields_in_steps_runs(sandbox, large, question):
-    parsed, view, rules = guide([large], question, "sql_steps")
-    for code in {sample(rules, random.Random(seed)) for seed in range(3)}:
-        program = on_real_cells(Program("sql", code), view, [large], parsed)
-        assert "WITH kept" in program.code and "SELECT *" not in program.code
-        assert (await sandbox.run("sql", program.code, [large.files])).failure is None
-
-
 def test_the_label_of_a_total_row_is_not_offered_as_a_filter(tmp_path):
     total = f"Total,,{sum(n % 11 for n in range(1000))},\n"
-    parsed, view, _ = guide([large_table(tmp_path, (SALES + total).encode())], QUESTION, "sql")
+    parsed, view = guide([large_table(tmp_path, (SALES + total).encode())], QUESTION)
     assert [link.value for link in parsed.links[0].values] == ["Total", "North"]
     assert [link.value for link in view.values] == ["North"]
 

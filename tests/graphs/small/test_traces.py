@@ -29,7 +29,7 @@ def ask(sandbox):
         switches = Switches(smart=SmartOptions(**options or {}))
         parsed = parse_question(Question(text, **{"effort": "fast", **fields}), tables)
         async with graph_context(server, sandbox, tables, switches=switches) as context:
-            context = await switches_for(await with_aids(context), parsed, "smart", has_earlier=False)
+            context = await switches_for(await with_aids(context), parsed, has_earlier=False)
             found = await run_graph(smart_graph, context, question=parsed)
         assert found["stops"] == []
         [candidate] = found["candidates"] or [None]
