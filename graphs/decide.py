@@ -42,7 +42,7 @@ def decide(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> Concl
     if not groups:
         return Conclusion("unanswerable", None, reason="attempts_failed")
     best, *others = groups
-    chosen = _speaker(best)
+    chosen = _without_empty_sum(_speaker(best))
     rivals = [group for group in others if _contends(group, best, weigh)]
     confirming = next((other for other in best if confirms(other, chosen)), None)
 
@@ -96,6 +96,14 @@ def _speaker(group: Group) -> Candidate:
     ]
     chosen = group[0].with_checks(*shared)
     return replace(chosen, unit="%") if any(is_percentage_of(chosen, other) for other in group) else chosen
+
+
+def _without_empty_sum(chosen: Candidate) -> Candidate:
+    """The total for something that no cell names is missing, and not 0, until a judge says otherwise."""
+    doubts = {check.name: check.detail for check in chosen.failed("doubt")}
+    if chosen.value != 0 or not {"filters_match", "has_figures"} <= doubts.keys():
+        return chosen
+    return replace(chosen, value=None, type=None, program=None, used=(), lacking=doubts["filters_match"])
 
 
 def _contends(rival: Group, best: Group, weigh: Weigh | None) -> bool:

@@ -46,6 +46,14 @@ def outcome(conclusion):
     return conclusion.status, conclusion.chosen.value
 
 
+@pytest.mark.parametrize("effort", ["fast", "balanced"])
+async def test_a_total_for_an_absent_name_is_not_0_though_its_writers_hold_to_it(ask, effort):
+    pandas, sql = (code.replace("Tech", "Mining") for code in (RIGHT, RIGHT_SQL))
+    question = Question(QUESTION.replace("Tech", "Mining"), effort=effort, strategy="agent")
+    conclusion = await ask(question, pandas=pandas, sql=sql, validator="A: WRONG, there is no such sector")
+    assert (*outcome(conclusion), conclusion.reason) == ("unanswerable", None, "not_in_table")
+
+
 async def test_an_easy_question_is_two_calls_at_the_same_time(ask, server):
     both_asked, replies = threading.Barrier(2, timeout=20), by_stage(pandas=RIGHT, sql=RIGHT_SQL)
     conclusion = await ask(script=lambda body: (both_asked.wait(), replies(body))[1])

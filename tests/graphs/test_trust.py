@@ -193,7 +193,7 @@ async def test_a_sum_over_what_the_table_lacks_becomes_unanswerable(ask):
 )
 async def test_a_fact_of_the_run_keeps_a_shared_mistake_from_verified(ask, check, pandas, sql):
     conclusion = await ask("?", pandas, f"SELECT {sql}", ORDERS)
-    assert conclusion.status != "verified" and check in failed(conclusion)
+    assert conclusion.status != "verified" and check in [c.name for c in conclusion.chosen.failed()]
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Guides a small model to a program: a few plain columns, worked examples and a grammar."""
+"""Guides a small model to a program: a few plain columns and worked examples."""
