@@ -4,3 +4,8 @@ import pytest
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
+
+
+def pytest_collection_modifyitems(items):
+    """Quick files go last, so that parallel workers finish together."""
+    items.sort(key=lambda item: item.nodeid.startswith(("tests/graphs", "tests/llms", "tests/tabular")))
