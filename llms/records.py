@@ -39,6 +39,14 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Speed:
+    """Tokens a second, as the server timed them."""
+
+    reading: float
+    writing: float
+
+
+@dataclass(frozen=True)
 class ModelInfo:
     name: str
     context_tokens: int
@@ -47,6 +55,10 @@ class ModelInfo:
     """Too small to keep a free format: it gets worked examples, short prompts and grammars."""
     rejects_above: float | None = None
     """Set for a tuned validator: the probability of a rejection beyond which the rejection counts."""
+    parameters: float | None = None
+    speed: Speed | None = None
+    slow: bool = False
+    """Each token is a wait that the user feels, as on a CPU: it gets short prompts and few calls."""
 
 
 @dataclass(frozen=True)
