@@ -17,6 +17,7 @@ from llms.records import ModelInfo, Reply, Request, Role
 EMBEDDED_CONTEXT_TOKENS = 8192
 VALIDATOR_CONTEXT_TOKENS = 4096
 SERVED_VERDICT_SECONDS, EMBEDDED_VERDICT_SECONDS = 20, 120
+NAME_SECONDS = 0.5
 _MAIN_ROLES: tuple[Role, ...] = ("coder", "reasoner")
 
 
@@ -72,8 +73,15 @@ class RoleModels:
 
     async def name(self, role: Role) -> str | None:
         """The server's word for the model if it is quick to give it, or else the setting."""
+        client = self._clients[role]
         with suppress(ModelUnavailable, TimeoutError):
-            return (await asyncio.wait_for(self.info(role), 0.5)).name
+            async with asyncio.timeout(NAME_SECONDS):
+                # These two know it while the model is still being timed.
+                if isinstance(client, Models):
+                    return await client.name(role)
+                if isinstance(client, EmbeddedModel) and client.name:
+                    return client.name
+                return (await client.info(role)).name
         endpoint = self._settings.endpoint(role)
         return endpoint.model if endpoint else self._settings.llm_model
 
@@ -84,12 +92,14 @@ class RoleModels:
         if not (folder or threshold):
             if endpoint is None or endpoint == settings.endpoint("coder"):
                 return None
-            return OwnValidator(Models({"validator": endpoint}, cache), endpoint.timeout_seconds)
+            # Untimed: a validator that takes long to describe itself counts as hung.
+            served = Models({"validator": replace(endpoint, slow=bool(endpoint.slow))}, cache)
+            return OwnValidator(served, endpoint.timeout_seconds)
         if settings.schema_only:  # A tuned validator has learnt to judge with the result in view.
             return None
         if endpoint and (settings.validator_base_url or settings.validator_model):
             # Its verdict must be its first token.
-            served = Models({"validator": replace(endpoint, thinking=False)}, cache)
+            served = Models({"validator": replace(endpoint, thinking=False, slow=False)}, cache)
             return OwnValidator(served, SERVED_VERDICT_SECONDS, folder, threshold)
         if folder is None:
             raise StartError(
@@ -109,6 +119,7 @@ def _with_adapter(settings: Settings, folder: Path) -> EmbeddedModel:
             cache_mib=0,
             threads=settings.embedded_threads,
             reply_cache=settings.llm_reply_cache,
+            slow=False,
             adapter=folder / GGUF_FILE,
         )
     except (ModelUnavailable, OSError) as error:
@@ -124,6 +135,7 @@ def _embedded(settings: Settings) -> EmbeddedModel:
         settings.embedded_threads,
         reply_cache=settings.llm_reply_cache,
         small=settings.llm_small,
+        slow=settings.llm_slow,
         thinking=settings.llm_thinking,
         timeout_seconds=settings.llm_timeout_seconds,
     )

@@ -117,6 +117,7 @@ class Settings(OperatingSettings):
     llm_kind: Kind = "auto"
     llm_context_tokens: Annotated[int, Field(ge=1024)] | None = None
     llm_small: bool | None = None
+    llm_slow: bool | None = None
     llm_timeout_seconds: PositiveFloat | None = None
     llm_thinking: bool | None = None
     llm_reply_cache: Path | None = None
@@ -180,6 +181,7 @@ class Settings(OperatingSettings):
             kind=self.llm_kind if main_server else "auto",
             context_tokens=self.llm_context_tokens if main_model else None,
             small=self.llm_small if main_model else None,
+            slow=self.llm_slow if main_model else None,
             timeout_seconds=self.llm_timeout_seconds or Endpoint.timeout_seconds,
             thinking=self.llm_thinking if main_model else None,
             max_parallel=self.llm_max_parallel,

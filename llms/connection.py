@@ -141,10 +141,12 @@ class Connection:
         body: CompletionBody = (result.generations[0][0].generation_info or {})["body"]
         return body
 
-    async def probe(self, url: str, post: dict[str, str] | None = None) -> tuple[int, Any]:
+    async def probe(
+        self, url: str, post: dict[str, Any] | None = None, seconds: float = PROBE_SECONDS
+    ) -> tuple[int, Any]:
         """The status and JSON of a route that may not exist. A server that stays silent counts as a 504."""
         try:
-            async with asyncio.timeout(min(PROBE_SECONDS, self._timeout_seconds)):
+            async with asyncio.timeout(min(seconds, self._timeout_seconds)):
                 response = await self._http.request(
                     "POST" if post else "GET", url, json=post, params=self._query
                 )

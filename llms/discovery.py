@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from llms.connection import Connection
+from llms.documents import count_at, field_at, items_at
 from llms.endpoint import Kind
 from llms.profiles import PROFILES
+from llms.records import Speed
+from llms.timing import measure_speed, warm_up
 
 NAMES_SHOWN = 8
 # Below this, "1M" in a name is a context length.
@@ -27,6 +30,7 @@ class Facts:
     context_tokens: int | None = None
     parameters: float | None = None
     thinks: bool | None = None
+    speed: Speed | None = None
     provisional: bool = False
     """The server may tell more once it has answered a call."""
 
@@ -35,7 +39,7 @@ async def discover(connection: Connection, model: str | None) -> Facts:
     status, listing = await connection.probe(f"{connection.url}/models")
     if status == 503 or (model is None and status not in (200, 404, 405)):
         raise connection.unavailable(f"doesn't list its models: {_trouble(status, listing)}")
-    entries = {entry["id"]: entry for entry in _items(listing, "data") if isinstance(entry.get("id"), str)}
+    entries = {entry["id"]: entry for entry in items_at(listing, "data") if isinstance(entry.get("id"), str)}
     kind = connection.kind
     if kind == "auto" and entries:
         kind = await _recognise(connection, entries)
@@ -53,15 +57,26 @@ async def discover(connection: Connection, model: str | None) -> Facts:
         kind,
         name,
         listed=bool(entries),
-        context_tokens=next(filter(None, (_count(entry, field) for field in _CONTEXT_FIELDS)), None),
-        parameters=_count(entry, "meta", "n_params") or parameters_in_name(str(entry.get("root") or name)),
+        context_tokens=next(filter(None, (count_at(entry, field) for field in _CONTEXT_FIELDS)), None),
+        parameters=count_at(entry, "meta", "n_params") or parameters_in_name(str(entry.get("root") or name)),
         provisional=status >= 500 or status == 429,
     )
     if kind == "llamacpp":
         return await _ask_llamacpp(connection, facts)
     if kind == "ollama":
-        return await _ask_ollama(connection, facts, listed_name)
+        return await _ask_ollama(connection, facts)
     return facts
+
+
+async def try_out(connection: Connection, facts: Facts, timed: bool) -> Facts:
+    """Adds what only a running model shows. It may have to load first."""
+    if timed:
+        facts = replace(facts, speed=await measure_speed(connection, facts.kind, facts.name))
+    if facts.kind != "ollama" or facts.context_tokens:
+        return facts
+    if not timed:
+        await warm_up(connection, facts.kind, facts.name)
+    return await _ask_ollama(connection, facts)
 
 
 def parameters_in_name(name: str) -> float | None:
@@ -79,36 +94,37 @@ async def _recognise(connection: Connection, entries: dict[str, Any]) -> Kind:
     if "llamacpp" in owners:
         return "llamacpp"
     _, version = await connection.probe(f"{connection.root_url}/api/version")
-    if _field(version, "version"):
+    if field_at(version, "version"):
         # Other programs have a route of that name, but not this one as well.
         _, running = await connection.probe(f"{connection.root_url}/api/ps")
-        if isinstance(_field(running, "models"), list):
+        if isinstance(field_at(running, "models"), list):
             return "ollama"
     return "auto"
 
 
 async def _ask_llamacpp(connection: Connection, facts: Facts) -> Facts:
     _, properties = await connection.probe(f"{connection.root_url}/props")
-    template = _field(properties, "chat_template")
+    template = field_at(properties, "chat_template")
     return replace(
         facts,
-        context_tokens=_count(properties, "default_generation_settings", "n_ctx"),
+        context_tokens=count_at(properties, "default_generation_settings", "n_ctx"),
         thinks=False if template and not re.search("think|reason|thought", str(template), re.I) else None,
     )
 
 
-async def _ask_ollama(connection: Connection, facts: Facts, listed_name: str) -> Facts:
+async def _ask_ollama(connection: Connection, facts: Facts) -> Facts:
     _, card = await connection.probe(f"{connection.root_url}/api/show", {"model": facts.name})
     _, running = await connection.probe(f"{connection.root_url}/api/ps")
     # The card gives the length that the model was trained on; only a loaded model shows the one in force.
-    loaded = next((entry for entry in _items(running, "models") if entry.get("name") == listed_name), None)
-    configured = re.search(r"^num_ctx\s+(\d+)", str(_field(card, "parameters")), re.MULTILINE)
-    context_tokens = _count(loaded, "context_length") or (int(configured[1]) if configured else None)
-    capabilities = _field(card, "capabilities")
+    names = (facts.name, f"{facts.name}:latest")
+    loaded = next((entry for entry in items_at(running, "models") if entry.get("name") in names), None)
+    configured = re.search(r"^num_ctx\s+(\d+)", str(field_at(card, "parameters")), re.MULTILINE)
+    context_tokens = count_at(loaded, "context_length") or (int(configured[1]) if configured else None)
+    capabilities = field_at(card, "capabilities")
     return replace(
         facts,
         context_tokens=context_tokens,
-        parameters=_count(card, "model_info", "general.parameter_count") or facts.parameters,
+        parameters=count_at(card, "model_info", "general.parameter_count") or facts.parameters,
         thinks="thinking" in capabilities if isinstance(capabilities, list) else None,
         provisional=context_tokens is None,
     )
@@ -124,25 +140,9 @@ def _only_model(connection: Connection, entries: dict[str, Any]) -> str:
 def _trouble(status: int, body: Any) -> str:
     if status in (401, 403):
         return f"the API key is missing or wrong (HTTP {status})"
-    return f"{_field(body, 'error', 'message') or body} (HTTP {status})"
+    return f"{field_at(body, 'error', 'message') or body} (HTTP {status})"
 
 
 def _names(entries: dict[str, Any]) -> str:
     more = len(entries) - NAMES_SHOWN
     return ", ".join(list(entries)[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-
-
-def _field(document: Any, *path: str) -> Any:
-    for key in path:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
-
-
-def _count(document: Any, *path: str) -> int | None:
-    value = _field(document, *path)
-    return value if isinstance(value, int) and value > 0 else None
-
-
-def _items(document: Any, key: str) -> list[dict[str, Any]]:
-    items = _field(document, key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -21,6 +21,7 @@ class Endpoint:
     """For one call, retries included."""
     thinking: bool | None = None
     max_parallel: int = 8
+    slow: bool | None = None
 
     def __post_init__(self) -> None:
         url = urlsplit(self.base_url)

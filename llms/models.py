@@ -70,6 +70,9 @@ class Models:
     async def info(self, role: Role) -> ModelInfo:
         return await self._model(role).info()
 
+    async def name(self, role: Role) -> str:
+        return await self._model(role).name()
+
     async def complete(self, role: Role, request: Request, budget: Budget) -> list[Reply]:
         if not 1 <= request.n <= MAX_CHOICES:
             raise ValueError(f"a request must ask for 1 to {MAX_CHOICES} replies, not {request.n}")
@@ -116,7 +119,7 @@ async def _complete_with_cache(
     cache: ReplyCache, model: ServedModel, request: Request, budget: Budget
 ) -> list[Reply]:
     async with budget.deadline():
-        name = (await model.info()).name
+        name = await model.name()
     path = cache.path(name, model.endpoint.thinking, request)
     outcome = await asyncio.to_thread(cache.read, path)
     if outcome and _affordable(outcome, budget):

@@ -8,11 +8,13 @@ from llms.budget import Budget
 from llms.completions import Completion, read_completion
 from llms.connection import Connection, Refused
 from llms.dialect import Dialect
-from llms.discovery import Facts, discover
+from llms.discovery import Facts, discover, try_out
 from llms.endpoint import Endpoint
 from llms.errors import BudgetSpent, ContextOverflow, ModelError
 from llms.profiles import PROFILES
 from llms.records import Message, ModelInfo, Reply, Request, Usage
+from llms.shared_task import SharedTask
+from llms.timing import SLOW_BELOW_TOKENS_READ
 from llms.tokens import estimate_prompt_tokens
 
 SMALL_BELOW_PARAMETERS = 3e9
@@ -49,7 +51,8 @@ class ServedModel:
         self.endpoint = endpoint
         self._connection = Connection(endpoint)
         self._slots = asyncio.Semaphore(endpoint.max_parallel)
-        self._facts: Facts | None = None
+        self._discovery = SharedTask(self._discover)
+        self._trial = SharedTask(self._try_out)
         self._dialect = Dialect(PROFILES[self._connection.kind])
         self._thinks: bool | None = None  # As seen in its replies.
         self._answered = False
@@ -61,11 +64,18 @@ class ServedModel:
             context_tokens=self._context_tokens(facts) or self._dialect.profile.assumed_context_tokens,
             supports_grammar=bool(self._dialect.profile.grammar_path) and not self._may_think(facts),
             small=self._small(facts),
+            parameters=facts.parameters,
+            speed=facts.speed,
+            slow=self._slow(facts),
         )
+
+    async def name(self) -> str:
+        return (await self._discovery.result()).name
 
     async def check(self) -> None:
         """Raise ModelUnavailable unless the server would take a call now."""
-        facts = await self._known_facts()
+        facts = await self._discovery.result()
+        self._trial.start()
         status, body = await self._connection.probe(f"{self._connection.url}/models")
         if status == 503 or (facts.listed and status != 200):
             raise self._connection.status_error(status, body, facts.name)
@@ -92,6 +102,8 @@ class ServedModel:
         return outcome
 
     async def close(self) -> None:
+        await self._trial.cancel()
+        await self._discovery.cancel()
         await self._connection.close()
 
     async def _collect(self, request: Request, budget: Budget, outcome: Outcome) -> None:
@@ -146,7 +158,7 @@ class ServedModel:
             outcome.calls.append(completion.usage)
             if facts.thinks is False:  # Then a think tag is only something that the model has read.
                 completion = replace(completion, thought=False)
-            await self._learn(facts, completion)
+            self._learn(facts, completion)
 
             fed = [reply for reply in completion.replies if not _starved(reply, completion, parameters)]
             if granted < wanted and any(reply.cut_off for reply in completion.replies):
@@ -194,28 +206,31 @@ class ServedModel:
         was_on, attempt.switch = attempt.switch is not False, False
         return was_on
 
-    async def _learn(self, facts: Facts, completion: Completion) -> None:
+    def _learn(self, facts: Facts, completion: Completion) -> None:
+        if facts.provisional and not self._answered:
+            self._discovery.forget()
+            self._trial.forget()
         self._answered = True
         if completion.thought:
             self._thinks = True
         elif self._dialect.profile.shows_thinking and (self._thinks is None or self._switch(facts) is False):
             # A reply that was cut off may be thinking whose closing tag never came.
             self._thinks = None if any(reply.cut_off for reply in completion.replies) else False
-        if self._facts is facts and facts.provisional:
-            self._facts = replace(facts, provisional=False)
-            try:
-                self._adopt(replace(await discover(self._connection, facts.name), provisional=False))
-            except ModelError:
-                self._facts = facts  # The reply in hand is good; ask again after the next.
 
     async def _known_facts(self) -> Facts:
-        return self._facts or self._adopt(await discover(self._connection, self.endpoint.model))
+        return await self._trial.result()
 
-    def _adopt(self, facts: Facts) -> Facts:
-        self._facts = facts
+    async def _discover(self) -> Facts:
+        facts = await discover(self._connection, self.endpoint.model)
         if self._dialect.profile is not PROFILES[facts.kind]:
             self._dialect = Dialect(PROFILES[facts.kind])
         return facts
+
+    async def _try_out(self) -> Facts:
+        facts = await self._discovery.result()
+        # A small model gets short prompts and no thinking at any speed.
+        timed = self.endpoint.slow is None and not self._small(facts)
+        return await try_out(self._connection, facts, timed)
 
     def _context_tokens(self, facts: Facts) -> int | None:
         by_server = self._connection.revealed_context_tokens or facts.context_tokens
@@ -226,9 +241,15 @@ class ServedModel:
             return self.endpoint.small
         return facts.parameters is not None and facts.parameters < SMALL_BELOW_PARAMETERS
 
+    def _slow(self, facts: Facts) -> bool:
+        if self.endpoint.slow is not None:
+            return self.endpoint.slow
+        return facts.speed is not None and facts.speed.reading < SLOW_BELOW_TOKENS_READ
+
     def _switch(self, facts: Facts) -> bool | None:
-        """A small model does better with a grammar than with thinking, and can't have both."""
-        if self.endpoint.thinking is None and self._small(facts) and self._dialect.profile.shows_thinking:
+        """A small model does better with a grammar, which rules thinking out. A slow one has no time."""
+        sparing = self._small(facts) or self._slow(facts)
+        if self.endpoint.thinking is None and sparing and self._dialect.profile.shows_thinking:
             return False
         return self.endpoint.thinking
 

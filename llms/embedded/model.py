@@ -56,6 +56,7 @@ class EmbeddedModel:
         *,
         reply_cache: Path | None = None,
         small: bool | None = None,
+        slow: bool | None = None,
         thinking: bool | None = None,
         timeout_seconds: float | None = None,
         adapter: Path | None = None,
@@ -78,6 +79,7 @@ class EmbeddedModel:
         self._report = report
         self._reply_cache = reply_cache
         self._small = small
+        self._slow = slow
         self._thinking = bool(thinking)
         self._timeout_seconds = timeout_seconds or CALL_SECONDS
         self._chosen: tuple[str, str] | None = None
@@ -212,6 +214,7 @@ class EmbeddedModel:
             self._api_key,
             "llamacpp",
             small=self._small,
+            slow=self._slow,
             thinking=self._thinking,
             timeout_seconds=self._timeout_seconds,
             max_parallel=1,

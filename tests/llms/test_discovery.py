@@ -21,7 +21,8 @@ pytestmark = pytest.mark.anyio
 )
 async def test_a_server_tells_what_it_serves_once(serve, kind, context, grammar, small):
     server, models = serve(kind=kind, context_tokens=6000, parameters=1_700_000_000, endpoint={"model": None})
-    assert await models.info("coder") == ModelInfo("scripted", context, grammar, small)
+    info = ModelInfo("scripted", context, grammar, small, parameters=1.7e9 if small else None)
+    assert await models.info("coder") == info
     probes = len(server.paths)
     await models.info("validator")
     assert len(server.paths) == probes
@@ -47,8 +48,15 @@ async def test_an_unknown_model_is_named_with_those_on_offer(serve, kind):
     assert "no model 'typo'; it has scripted" in models.state
 
 
-async def test_ollama_is_asked_again_once_its_model_has_loaded(serve):
-    server, models = serve(kind="ollama", context_tokens=65536)
+@pytest.mark.parametrize("slow", [None, False])
+async def test_ollama_loads_its_model_to_tell_its_context(serve, slow):
+    server, models = serve(kind="ollama", context_tokens=65536, endpoint={"slow": slow})
+    server.loaded = False
+    assert (await models.info("coder")).context_tokens == 65536
+
+
+async def test_ollama_is_asked_again_if_its_model_loads_late(serve):
+    server, models = serve(kind="ollama", context_tokens=65536, speeds=[Status(500)])
     server.loaded = False
     assert (await models.info("coder")).context_tokens == 4096
     await ask(models)

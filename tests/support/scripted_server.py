@@ -74,6 +74,7 @@ class ScriptedServer:
 
     A script's str is one choice, whatever `n` asked for; a list is that many choices.
     `parameters` is the size that llama.cpp and Ollama report, and `thinks` what they say of thinking.
+    `speeds` are the tokens a second at which they read raw prompts, in turn; they write ten times slower.
     """
 
     def __init__(
@@ -85,6 +86,7 @@ class ScriptedServer:
         api_key=None,
         thinks=False,
         other_models=(),
+        speeds=(2000,),
     ):
         self.kind = kind
         self.model = model
@@ -95,6 +97,8 @@ class ScriptedServer:
         self.other_models = other_models
         self.loaded = True  # Ollama tells the context length of loaded models only.
         self.requests = []
+        self.raw_requests = []
+        self._speeds = in_turn(*speeds)
         self.headers = []  # Of every request, probes included, with names in lower case.
         self.paths = []
         self.hanging = threading.Event()
@@ -141,6 +145,21 @@ class ScriptedServer:
                 "capabilities": ["completion", "thinking"] if self.thinks else ["completion"],
             },
         }.get((self.kind, path))
+
+    def _timings(self, body):
+        self.raw_requests.append(body)
+        speed = self._speeds(body)
+        if not isinstance(speed, int):
+            return speed
+        self.loaded = True
+        read, written = len(body["prompt"].split()), body.get("options", {}).get("num_predict")
+        written = written or body["n_predict"]
+        reading, writing = 1e3 * read / speed, 1e4 * (written - 1) / speed
+        timings = {"prompt_n": read, "prompt_ms": reading, "predicted_n": written, "predicted_ms": writing}
+        durations = {"prompt_eval_duration": reading * 1e6, "eval_duration": writing * 1e6}
+        if self.kind == "ollama":
+            return Status(200, {"prompt_eval_count": read, "eval_count": written, **durations})
+        return Status(200, {"timings": timings})
 
     def _reply_to(self, body):
         self.requests.append(body)
@@ -198,6 +217,8 @@ class _Handler(BaseHTTPRequestHandler):
             elif path.endswith("/chat/completions"):
                 body = json.loads(content)
                 self._answer(body, scripted._reply_to(body))
+            elif (scripted.kind, path) in (("llamacpp", "/completion"), ("ollama", "/api/generate")):
+                self._answer(None, scripted._timings(json.loads(content)))
             elif description := scripted._description(path):
                 self._send(200, json.dumps(description).encode())
             else:
