@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import langsmith
 
+from app.activity import FINDING_TABLES, READING_TABLES, WORKING, Activity
 from app.answer_cache import CacheKeys, reads_the_clock, repeated
 from app.charts.requests import ChartRequest, chart_request
 from app.charts.specs import chart_for
@@ -19,13 +20,16 @@ from app.evidence import evidence_for
 from app.finding.choosing import Choice
 from app.finding.right_table import nothing_found, with_table_checked
 from app.intake import Intake, Sent
+from app.model_loading import following_the_load
 from app.observing.questions import WatchedSandbox, watched_journal, watching_question
+from app.observing.slow_questions import SlowQuestions
 from app.posing import Posed, pose
 from app.presentation import present
 from app.problems import ServiceError
 from app.reading_options import read_limits
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
+from app.schemas.progress import Progress
 from app.schemas.tables import TableInput
 from app.settings import Settings, StartError
 from app.storage.records import AnswerRecord
@@ -80,6 +84,7 @@ class Service:
         self._parser = Parser(read_limits(settings))
         self.intake = Intake(self._parser, self.data.scratch)
         self._cache_keys = CacheKeys(settings, self.models)
+        self._slow_questions = SlowQuestions()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Service"]:
@@ -104,9 +109,10 @@ class Service:
         sent: Sequence[Sent],
         on_step: Callable[[Step], None] | None = None,
         loading_seconds: float | None = LOADING_WAIT_SECONDS,
+        on_progress: Callable[[Progress], None] | None = None,
     ) -> Answer:
         """`loading_seconds` bounds the wait for an embedded model that is still loading."""
-        draft = await self.draft(store, fields, sent, on_step, loading_seconds)
+        draft = await self.draft(store, fields, sent, on_step, loading_seconds, on_progress=on_progress)
         if store and fields.store:
             await asyncio.to_thread(store.answers.add, draft.record, draft.cache_key)
         return draft.record.answer
@@ -119,19 +125,23 @@ class Service:
         on_step: Callable[[Step], None] | None = None,
         loading_seconds: float | None = LOADING_WAIT_SECONDS,
         model_slots: asyncio.Semaphore | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
     ) -> Draft:
-        with watching_question() as watch:
+        activity = Activity(on_progress)
+        with watching_question() as watch, self._slow_questions.watching(activity):
             if fields.strategy == "smart" and self.settings.schema_only:
                 detail = "strategy: smart shows cells to the model, which this service forbids."
                 raise ServiceError("invalid_request", detail)
-            journal, started = watched_journal(on_step), time.monotonic()
+            journal, started = watched_journal(on_step, activity), time.monotonic()
+            if fields.search and not sent:
+                activity.tell(FINDING_TABLES)
             posed = await pose(store, fields, sent)
             if posed.choice:
                 journal.add("find_tables", posed.choice.summary, time.monotonic() - started)
             if posed.choice and not posed.choice.tables:
                 draft = await self._without_tables(posed, posed.choice, journal)
             else:
-                draft = await self._with_tables(store, posed, journal, loading_seconds, model_slots)
+                draft = await self._with_tables(store, posed, journal, activity, loading_seconds, model_slots)
             watch.answered(draft.record.answer)
         return draft
 
@@ -140,6 +150,7 @@ class Service:
         store: "Store | None",
         posed: Posed,
         journal: Journal,
+        activity: Activity,
         loading_seconds: float | None,
         model_slots: asyncio.Semaphore | None,
     ) -> Draft:
@@ -147,12 +158,15 @@ class Service:
         fields, cache_seconds = posed.fields, self.settings.answer_cache_hours * 3600
         retention = timedelta(hours=self.settings.inline_retention_hours)
         keep_until = datetime.now(UTC) + retention if fields.store else None
+        activity.tell(READING_TABLES)
         async with self.intake.tables(store, posed.sent, keep_until=keep_until) as taken:
             tables = [item.known for item in taken]
             tables = posed.choice.ranked(tables) if posed.choice else tables
-            await self.models.wait_for_loading(
-                loading_seconds and min(loading_seconds, fields.max_seconds or inf)
-            )
+            with following_the_load(self.models, activity.tell):
+                await self.models.wait_for_loading(
+                    loading_seconds and min(loading_seconds, fields.max_seconds or inf)
+                )
+            activity.tell(WORKING)
             if store and cache_seconds and fields.cache:
                 started, key = time.monotonic(), await self._cache_keys.key(posed, taken)
                 if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from opentelemetry.trace import Span
 from prometheus_client import Histogram
 
+from app.activity import Activity
 from app.observing import metrics, spans
 from app.problems import known_error
 from app.schemas.answers import Answer
@@ -69,13 +70,18 @@ def watching_question() -> Iterator[QuestionWatch]:
             _current.reset(token)
 
 
-def watched_journal(on_step: Callable[[Step], None] | None) -> Journal:
+def watched_journal(on_step: Callable[[Step], None] | None, activity: Activity) -> Journal:
     def note(step: Step) -> None:
         metrics.node_seconds.labels(step.node).observe(step.seconds)
         if on_step:
             on_step(step)
 
-    return Journal(note, lambda node: spans.span(f"node {node}"))
+    @contextmanager
+    def around(node: str) -> Iterator[None]:
+        with spans.span(f"node {node}"), activity.step(node):
+            yield
+
+    return Journal(note, around)
 
 
 @contextmanager

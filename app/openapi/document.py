@@ -67,8 +67,8 @@ def _describe_replies(document: Json, operation: Json) -> None:
             # OpenAPI 3.1 has no way to type events, and tools differ on what a schema here would mean.
             content["text/event-stream"] = {"schema": {}}
             reply["description"] = (
-                "Server-sent events. The data of `step` is a Step, of `answer` an Answer, "
-                "and of `error` a Problem."
+                "Server-sent events. The data of `step` is a Step, of `progress` a Progress, "
+                "of `answer` an Answer, and of `error` a Problem."
             )
         elif status in _REPLIES:
             schema = resolved(document, content.get("application/json", {}).get("schema", {}))

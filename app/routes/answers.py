@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import asdict
+from math import inf
 from typing import Annotated
 
-from fastapi import APIRouter, Form
+from fastapi import APIRouter, Form, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.intake import Upload
@@ -14,7 +15,15 @@ from app.problems import problem_for
 from app.routes.dependencies import TenantStore, TheService
 from app.schemas.answers import Answer, AnswerRequest
 from app.schemas.forms import AskForm
+from app.schemas.progress import Progress
+from app.service import LOADING_WAIT_SECONDS
 from graphs.journal import Step
+
+# A choice, because a program may take any event that is no step for the last one.
+WithProgress = Annotated[
+    bool,
+    Query(description="Also send `progress` events, and wait for a model that is loading until it is ready."),
+]
 
 router = APIRouter(tags=["answers"])
 
@@ -37,15 +46,21 @@ async def create_answer(request: AnswerRequest, service: TheService, store: Tena
 
 @router.post("/answers/stream", response_class=EventSourceResponse)
 async def stream_answer(
-    request: AnswerRequest, service: TheService, store: TenantStore
+    request: AnswerRequest, service: TheService, store: TenantStore, progress: WithProgress = False
 ) -> AsyncIterator[ServerSentEvent]:
     """Send a `step` event for each step, then one `answer` event, or one `error` event with a problem."""
-    steps: asyncio.Queue[Step | None] = asyncio.Queue()
-    work = asyncio.create_task(service.answer(store, request, request.tables, steps.put_nowait))
-    work.add_done_callback(lambda _: steps.put_nowait(None))
+    news: asyncio.Queue[Step | Progress | None] = asyncio.Queue()
+    loading_seconds, on_progress = (inf, news.put_nowait) if progress else (LOADING_WAIT_SECONDS, None)
+    work = asyncio.create_task(
+        service.answer(store, request, request.tables, news.put_nowait, loading_seconds, on_progress)
+    )
+    work.add_done_callback(lambda _: news.put_nowait(None))
     try:
-        while step := await steps.get():
-            yield ServerSentEvent(event="step", data=asdict(step))
+        while item := await news.get():
+            if isinstance(item, Step):
+                yield ServerSentEvent(event="step", data=asdict(item))
+            else:
+                yield ServerSentEvent(event="progress", data=item)
         if error := work.exception():
             problem = problem_for(error)
             logs.tag(code=problem.code)

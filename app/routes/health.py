@@ -7,8 +7,10 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
+from app.model_loading import loading
 from app.observing import metrics
 from app.routes.dependencies import TheService, TheVitals
+from app.schemas.progress import Progress
 
 router = APIRouter(tags=["health"])
 
@@ -29,6 +31,9 @@ class Readiness(BaseModel):
     validator_tuned: bool = Field(description="False where that model is only prompted to judge.")
     isolation: list[str] = Field(description="The mechanisms that confine programs.")
     store: bool = Field(description="Whether the database and the file storage answer.")
+    loading: Progress | None = Field(
+        None, description="Set while the embedded model is being downloaded, converted or loaded."
+    )
 
 
 @router.get("/healthz")
@@ -53,6 +58,7 @@ async def get_readiness(service: TheService, vitals: TheVitals, response: Respon
         validator_tuned=models.validator_is_tuned and not validator_fault,
         isolation=service.sandbox.isolation,
         store=store_fault is None,
+        loading=await loading(models),
     )
 
 
