@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 import re
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -15,28 +14,21 @@ from langchain_openai import ChatOpenAI
 from langsmith import tracing_context
 from pydantic import SecretStr
 
-from llms.completions import CompletionBody
+from llms.completions import CompletionBody, starved_body, well_formed
 from llms.endpoint import Endpoint, Kind
-from llms.errors import ContextOverflow, ModelError, ModelUnavailable
+from llms.errors import ContextOverflow, ModelError, ModelUnavailable, OutOfCredit, Throttled
+from llms.faults import Fault, read_fault
+from llms.http_client import HttpClient, ReplyTooLarge, body_of
+from llms.profiles import PROFILES, kind_at
 from llms.records import Message
 
 RETRIES = 2
-CONNECT_SECONDS = 10.0
 PROBE_SECONDS = 5.0
 QUOTED_CHARACTERS = 400
+# Servers quote the ends of a key. Those of a short one would match ordinary words.
+KEY_END_CHARACTERS, LONG_KEY_CHARACTERS = 4, 20
 
-_AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
-# The SDK adds headers from OPENAI_* variables, which are meant for another host, and facts about this one.
-_HEADERS_SENT = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length"}
-_HEADERS_SENT.add("x-stainless-raw-response")  # The SDK reads this one back from the request.
-_OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|maximum model length"
-    r"|(?:prompt|input) is too long"
-    r"|(?:exceed|longer than|greater than).{0,40}context (?:length|size|window|limit)",
-    re.IGNORECASE,
-)
-_CONTEXT_LENGTH = re.compile(r'(?:"n_ctx": |maximum (?:context|model) length (?:is|of) )(\d+)')
 
 
 class Refused(ModelUnavailable):
@@ -47,12 +39,21 @@ class Refused(ModelUnavailable):
         self.reason = reason
 
 
+class TooLong(ContextOverflow):
+    """The server's own verdict, perhaps with the length of its context."""
+
+    def __init__(self, message: str, context_tokens: int | None) -> None:
+        super().__init__(message)
+        self.context_tokens = context_tokens
+
+
 class _Chat(ChatOpenAI):
     """Hands the reply on whole: the stock class drops the reasoning fields, which show a starved model."""
 
     def _create_chat_result(self, response: Any, generation_info: Any = None) -> ChatResult:
-        fields = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
-        body = CompletionBody.model_validate(fields)
+        if isinstance(response, openai.BaseModel):
+            response = response.model_dump(warnings=False, exclude_none=True)
+        body = CompletionBody.model_validate(response)
         result = super()._create_chat_result({"choices": [{"message": {"role": "assistant"}}]})
         result.generations[0].generation_info = {"body": body}
         return result
@@ -62,18 +63,12 @@ class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         url = urlsplit(endpoint.base_url)
         host = url.hostname or ""
-        self.kind: Kind = endpoint.kind
-        if self.kind == "auto" and host.endswith(_AZURE_HOSTS):
-            self.kind = "azure"
-        elif self.kind == "auto" and host.endswith(".openai.com"):
-            self.kind = "openai"
+        self.kind: Kind = kind_at(host) if endpoint.kind == "auto" else endpoint.kind
         path = url.path.rstrip("/").removesuffix("/chat/completions")
         if not url.path.strip("/"):
-            path = "/openai/v1" if self.kind == "azure" else "/v1"
+            path = PROFILES[self.kind].path
         self.url = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{path}"
         self.root_url = self.url.removesuffix("/v1")
-        self.revealed_context_tokens: int | None = None
-        """The context length that the server named when a prompt overflowed."""
         self._query = dict(parse_qsl(url.query))
         self._timeout_seconds = endpoint.timeout_seconds
 
@@ -88,21 +83,14 @@ class Connection:
             login = unquote(f"{url.username}:{url.password or ''}").encode()
             self._credentials = {"authorization": f"Basic {base64.b64encode(login).decode()}"}
 
-        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-        self._http = httpx2.AsyncClient(
-            timeout=timeout,
-            # `max_parallel` bounds the calls. A pool's own limit would make a health check wait behind them.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-            trust_env=host not in _LOOPBACK_HOSTS,
-            event_hooks={"request": [self._set_headers]},
-        )
+        self._http = HttpClient(self._credentials, use_proxies=host not in _LOOPBACK_HOSTS)
         client = openai.AsyncOpenAI(
             base_url=self.url,
             api_key="unused",
             default_query=self._query,
             http_client=self._http,
             max_retries=RETRIES,
-            timeout=timeout,
+            timeout=self._http.timeout,
         )
         self._chat = _Chat(
             base_url=self.url,
@@ -119,10 +107,7 @@ class Connection:
         )
 
     async def chat(self, model: str, messages: list[Message], parameters: dict[str, Any]) -> CompletionBody:
-        # JSON can't carry half a surrogate pair, which a broken file can.
-        prompt = convert_to_messages(
-            [(m.role, m.content.encode(errors="replace").decode()) for m in messages]
-        )
+        prompt = convert_to_messages([(m.role, well_formed(m.content)) for m in messages])
         try:
             with tracing_context(enabled=False):
                 async with asyncio.timeout(self._timeout_seconds):
@@ -131,13 +116,18 @@ class Connection:
         except TimeoutError:
             raise self.unavailable(f"timed out after {self._timeout_seconds:g} seconds") from None
         except openai.APIStatusError as error:
-            raise self.status_error(error.status_code, error.body, model) from None
+            fault = read_fault(error.status_code, body_of(error.response))
+            if fault.cause == "starved":
+                return starved_body(parameters.get("max_completion_tokens") or parameters["max_tokens"])
+            raise self.error_for(fault, model) from None
+        except ReplyTooLarge as error:
+            raise self.unavailable(str(error)) from None
         except openai.APIConnectionError as error:
             raise self._unreachable(error.__cause__ or error) from None
+        except (ValueError, RecursionError, openai.APIError):
+            raise self.unavailable("sent a body that is not a chat completion") from None
         except RuntimeError as error:  # The client was closed between two retries.
             raise self._unreachable(error) from None
-        except (ValueError, openai.APIError):
-            raise self.unavailable("sent a body that is not a chat completion") from None
         body: CompletionBody = (result.generations[0][0].generation_info or {})["body"]
         return body
 
@@ -152,12 +142,11 @@ class Connection:
                 )
         except TimeoutError:
             return 504, "timed out"
+        except ReplyTooLarge as error:
+            return 502, str(error)
         except (httpx2.HTTPError, RuntimeError) as error:
             raise self._unreachable(error) from None
-        try:
-            return response.status_code, response.json()
-        except ValueError:
-            return response.status_code, response.text
+        return response.status_code, body_of(response)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -165,25 +154,27 @@ class Connection:
     def unavailable(self, cause: str) -> ModelUnavailable:
         return ModelUnavailable(f"the model server at {self.url} {self._quote(cause)}")
 
-    def status_error(self, status: int, body: object, model: str | None) -> ModelError:
-        details = body.get("error", body) if isinstance(body, dict) else body
-        whole = details if isinstance(details, str) else json.dumps(details)
-        said = str(details.get("message", whole)) if isinstance(details, dict) else whole
-        if status in (401, 403):
+    def error_for(self, fault: Fault, model: str) -> ModelError:
+        status, said = fault.status, fault.said
+        if status == 401:
             # Its own words are left out: servers quote a part of the key.
-            problem = "refused the API key" if self._credentials else "wants an API key"
-            return self.unavailable(f"{problem} (HTTP {status})")
-        if status == 413 or (status != 429 and _OVERFLOW.search(whole)):
-            if length := _CONTEXT_LENGTH.search(whole):
-                self.revealed_context_tokens = int(length[1])
-            return ContextOverflow(f"the prompt is too long for {model}: {self._quote(said)}")
+            return self.unavailable(
+                f"{'refused the API key' if self._credentials else 'wants an API key'} (HTTP 401)"
+            )
+        if fault.cause == "overflow":
+            return TooLong(f"the prompt is too long for {model}: {self._quote(said)}", fault.context_tokens)
+        if fault.cause == "no credit":
+            return OutOfCredit(*self.unavailable(f"has no credit or quota left (HTTP {status}: {said})").args)
+        if status == 403:
+            return self.unavailable(
+                f"denies this API key the model {model!r}, or this prompt (HTTP 403: {said})"
+            )
         if status == 404:
             return self.unavailable(f"has no model {model!r}, or the base URL is wrong (HTTP 404: {said})")
         error = self.unavailable(f"answered HTTP {status}: {said}")
         if status in (400, 422):
-            parameter = details.get("param") if isinstance(details, dict) else None
-            return Refused(str(error), f"{parameter or ''} {said}")
-        return error
+            return Refused(str(error), f"{fault.parameter} {said}")
+        return Throttled(str(error)) if status == 429 else error
 
     def _unreachable(self, error: BaseException) -> ModelUnavailable:
         return self.unavailable(f"can't be reached: {str(error) or type(error).__name__}")
@@ -192,9 +183,9 @@ class Connection:
         for secret in self._secrets:
             # A placeholder key such as "x" must not blank out the letters of other words.
             text = re.sub(rf"(?<![A-Za-z]){re.escape(secret)}(?![A-Za-z])", "[key]", text)
-        return " ".join(text.split())[:QUOTED_CHARACTERS]
-
-    async def _set_headers(self, request: httpx2.Request) -> None:
-        for name in set(request.headers) - _HEADERS_SENT:
-            del request.headers[name]
-        request.headers.update({"user-agent": "tablewright", **self._credentials})
+        long_keys = [secret for secret in self._secrets if len(secret) >= LONG_KEY_CHARACTERS]
+        ends = [
+            end for key in long_keys for end in (key[: 2 * KEY_END_CHARACTERS], key[-KEY_END_CHARACTERS:])
+        ]
+        words = ("[key]" if any(end in word for end in ends) else word for word in text.split())
+        return well_formed(" ".join(words)[:QUOTED_CHARACTERS])

@@ -7,6 +7,7 @@ from typing import Any
 from llms.connection import Connection
 from llms.documents import count_at, field_at, items_at
 from llms.endpoint import Kind
+from llms.faults import read_fault
 from llms.profiles import PROFILES
 from llms.records import Speed
 from llms.timing import measure_speed, warm_up
@@ -27,6 +28,9 @@ class Facts:
     kind: Kind
     name: str
     listed: bool
+    """The server lists its models."""
+    vouched_for: bool
+    """Its list shows that this model will answer."""
     context_tokens: int | None = None
     parameters: float | None = None
     thinks: bool | None = None
@@ -57,6 +61,7 @@ async def discover(connection: Connection, model: str | None) -> Facts:
         kind,
         name,
         listed=bool(entries),
+        vouched_for=bool(entry) and PROFILES[kind].listed_is_usable,
         context_tokens=next(filter(None, (count_at(entry, field) for field in _CONTEXT_FIELDS)), None),
         parameters=count_at(entry, "meta", "n_params") or parameters_in_name(str(entry.get("root") or name)),
         provisional=status >= 500 or status == 429,
@@ -65,6 +70,8 @@ async def discover(connection: Connection, model: str | None) -> Facts:
         return await _ask_llamacpp(connection, facts)
     if kind == "ollama":
         return await _ask_ollama(connection, facts)
+    if kind == "lmstudio":
+        return await _ask_lmstudio(connection, facts)
     return facts
 
 
@@ -89,10 +96,9 @@ def parameters_in_name(name: str) -> float | None:
 
 async def _recognise(connection: Connection, entries: dict[str, Any]) -> Kind:
     owners = [entry.get("owned_by") for entry in entries.values()]
-    if "vllm" in owners:
-        return "vllm"
-    if "llamacpp" in owners:
-        return "llamacpp"
+    for kind, profile in PROFILES.items():
+        if profile.owner and profile.owner in owners:
+            return kind
     _, version = await connection.probe(f"{connection.root_url}/api/version")
     if field_at(version, "version"):
         # Other programs have a route of that name, but not this one as well.
@@ -130,6 +136,13 @@ async def _ask_ollama(connection: Connection, facts: Facts) -> Facts:
     )
 
 
+async def _ask_lmstudio(connection: Connection, facts: Facts) -> Facts:
+    _, listing = await connection.probe(f"{connection.root_url}/api/v0/models")
+    entry = next((entry for entry in items_at(listing, "data") if entry.get("id") == facts.name), None)
+    context_tokens = count_at(entry, "loaded_context_length")
+    return replace(facts, context_tokens=context_tokens, provisional=context_tokens is None)
+
+
 def _only_model(connection: Connection, entries: dict[str, Any]) -> str:
     if len(entries) == 1:
         return next(iter(entries))
@@ -138,9 +151,8 @@ def _only_model(connection: Connection, entries: dict[str, Any]) -> str:
 
 
 def _trouble(status: int, body: Any) -> str:
-    if status in (401, 403):
-        return f"the API key is missing or wrong (HTTP {status})"
-    return f"{field_at(body, 'error', 'message') or body} (HTTP {status})"
+    said = "the API key is missing or wrong" if status == 401 else read_fault(status, body).said
+    return f"{said} (HTTP {status})"
 
 
 def _names(entries: dict[str, Any]) -> str:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-Kind = Literal["auto", "openai", "azure", "vllm", "llamacpp", "ollama"]
+Kind = Literal[
+    "auto", "openai", "azure", "gemini", "anthropic", "openrouter", "vllm", "llamacpp", "ollama", "lmstudio"
+]
 
 
 @dataclass(frozen=True)

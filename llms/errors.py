@@ -2,6 +2,8 @@
 
 ModelError
 ├── ModelUnavailable    the operator must act, or wait
+│   ├── Throttled       waiting will do
+│   └── OutOfCredit     waiting won't
 ├── ContextOverflow     the caller must send a shorter prompt
 └── BudgetSpent         the question has used what it was allowed
 """
@@ -13,6 +15,14 @@ class ModelError(Exception):
 
 class ModelUnavailable(ModelError):
     """The model can't be reached or can't be used. The message names the cause and never holds a key."""
+
+
+class Throttled(ModelUnavailable):
+    """The provider's limit for this minute, or this day, is reached."""
+
+
+class OutOfCredit(ModelUnavailable):
+    """The provider gives this account no more until somebody pays."""
 
 
 class ContextOverflow(ModelError):

@@ -16,7 +16,7 @@ class Message:
 class Request:
     messages: list[Message]
     max_tokens: int | None = None
-    """Room for the visible reply. None allows whatever the context and the budget leave."""
+    """Room for the visible reply. None is a generous default."""
     temperature: float = 0.0
     n: int = 1
     stop: tuple[str, ...] = ()
@@ -31,6 +31,7 @@ class Reply:
     text: str
     """Without any thinking."""
     cut_off: bool = False
+    """It didn't reach its end. That goes for an empty reply too."""
     first_token_probabilities: dict[str, float] = field(default_factory=dict)
     """The likeliest first tokens, where they were asked for and the server gives them.
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from llms.budget import Budget
 from llms.completions import Completion, read_completion
-from llms.connection import Connection, Refused
-from llms.dialect import Dialect
+from llms.connection import Connection, Refused, TooLong
+from llms.dialect import Dialect, Wording
 from llms.discovery import Facts, discover, try_out
 from llms.endpoint import Endpoint
-from llms.errors import BudgetSpent, ContextOverflow, ModelError
+from llms.errors import BudgetSpent, ContextOverflow, ModelError, ModelUnavailable
+from llms.faults import read_fault
 from llms.profiles import PROFILES
 from llms.records import Message, ModelInfo, Reply, Request, Usage
 from llms.shared_task import SharedTask
@@ -18,6 +19,7 @@ from llms.timing import SLOW_BELOW_TOKENS_READ
 from llms.tokens import estimate_prompt_tokens
 
 SMALL_BELOW_PARAMETERS = 3e9
+DEFAULT_REPLY_TOKENS = 4096
 THINKING_TOKENS = 8192
 LONG_THINKING_TOKENS = 32_768
 # Asked for even where the estimate, which errs high, says that the prompt fills the context.
@@ -42,8 +44,11 @@ class _Try:
 
     switch: bool | None
     thinking_tokens: int
-    left_out: set[str] = field(default_factory=set)
-    uncapped: bool = False
+    wording: Wording
+    reworded: bool = False
+    squeezed_to: int | None = None
+    """The cap, after the server found the request too long."""
+    came_back_empty: bool = False
 
 
 class ServedModel:
@@ -56,6 +61,7 @@ class ServedModel:
         self._dialect = Dialect(PROFILES[self._connection.kind])
         self._thinks: bool | None = None  # As seen in its replies.
         self._answered = False
+        self._proven = False  # The last call got a reply.
 
     async def info(self) -> ModelInfo:
         facts = await self._known_facts()
@@ -78,16 +84,16 @@ class ServedModel:
         self._trial.start()
         status, body = await self._connection.probe(f"{self._connection.url}/models")
         if status == 503 or (facts.listed and status != 200):
-            raise self._connection.status_error(status, body, facts.name)
-        if not facts.listed and not self._answered:
-            # Only a reply shows that the key and the name are right. A refusal shows it as well.
-            parameters = {self._dialect.profile.cap_field: 16}
+            raise self._connection.error_for(read_fault(status, body), facts.name)
+        if not facts.vouched_for and not self._proven:
+            # Only a reply shows that the key and the name are right. A complaint about the cap does as well.
+            cap_field = self._dialect.profile.cap_field
             try:
-                await self._connection.chat(facts.name, [Message("user", "Say OK.")], parameters)
+                await self._connection.chat(facts.name, [Message("user", "Say OK.")], {cap_field: 16})
             except Refused as refusal:
-                if not self._dialect.give_way(refusal.reason, parameters, set()):
+                if cap_field not in refusal.reason:
                     raise
-            self._answered = True
+            self._proven = True
 
     async def complete(self, request: Request, budget: Budget) -> Outcome:
         outcome = Outcome()
@@ -99,6 +105,9 @@ class ServedModel:
             if not outcome.replies:
                 raise
             outcome.shortened = True
+        except ModelUnavailable:
+            self._proven = False
+            raise
         return outcome
 
     async def close(self) -> None:
@@ -129,79 +138,100 @@ class ServedModel:
     async def _call(self, request: Request, budget: Budget, outcome: Outcome) -> list[Reply]:
         facts = await self._known_facts()
         prompt_tokens = await asyncio.to_thread(estimate_prompt_tokens, request.messages)
-        attempt = _Try(self._switch(facts), THINKING_TOKENS if self._may_think(facts) else 0)
+        thinking_tokens = THINKING_TOKENS if self._may_think(facts) else 0
+        attempt = _Try(self._switch(facts), thinking_tokens, self._dialect.wording())
         for tries_left in reversed(range(MAX_TRIES)):
-            asked = replace(request, n=self._dialect.choices(request.n, attempt.left_out))
-            wanted, limited = self._output_room(facts, asked, prompt_tokens, attempt)
-            async with self._slots, budget.reserve(prompt_tokens, wanted, asked.n) as granted:
-                cap = granted if limited or granted < wanted else None
+            wording = attempt.wording
+            asked = replace(request, n=1) if "n" in wording.left_out | wording.guessed else request
+            wanted = self._output_room(facts, asked, prompt_tokens, attempt)
+            async with self._slots, budget.reserve(prompt_tokens, wanted, asked.n) as cap:
                 parameters = self._dialect.parameters(
-                    asked, cap, attempt.thinking_tokens > 0, attempt.switch, attempt.left_out
+                    asked, cap, attempt.thinking_tokens > 0, attempt.switch, wording
                 )
                 try:
                     body = await self._connection.chat(facts.name, request.messages, parameters)
                 except Refused as refusal:
-                    if tries_left and self._dialect.give_way(refusal.reason, parameters, attempt.left_out):
-                        _logger.warning("Rewording a request, because %s", refusal)
-                        continue
-                    raise
-                except ContextOverflow as overflow:
-                    # Some servers count the cap against the context, though the reply may need far less.
-                    if tries_left and cap == wanted and not attempt.uncapped and _blames_cap(overflow, cap):
-                        attempt.uncapped = True
-                        continue
-                    raise
+                    if not (tries_left and wording.give_way(refusal.reason, parameters)):
+                        raise
+                    _logger.warning("Rewording a request, because %s", refusal)
+                    attempt.reworded = True
+                    continue
+                except TooLong as overflow:
+                    if not (self._squeeze(overflow, cap, prompt_tokens, attempt) and tries_left):
+                        raise
+                    continue
                 completion = await asyncio.to_thread(
                     read_completion, body, facts.name, prompt_tokens, request.stop
                 )
                 budget.count(completion.usage)
             outcome.calls.append(completion.usage)
+            if not completion.replies:
+                raise self._connection.unavailable("withheld the reply, by its content filter or a refusal")
+            if attempt.reworded:
+                self._dialect.remember(wording)
             if facts.thinks is False:  # Then a think tag is only something that the model has read.
                 completion = replace(completion, thought=False)
             self._learn(facts, completion)
 
-            fed = [reply for reply in completion.replies if not _starved(reply, completion, parameters)]
-            if granted < wanted and any(reply.cut_off for reply in completion.replies):
+            fed = [reply for reply in completion.replies if not _starved(reply, completion)]
+            cut_off = any(reply.cut_off for reply in completion.replies)
+            if cap < wanted and cut_off:
                 outcome.shortened = True
                 if not fed:
                     raise BudgetSpent(f"thinking used up the limit of {budget.max_tokens} tokens")
-            if fed or not self._feed(facts, asked, prompt_tokens, attempt):
+            if fed or not self._feed(facts, asked, prompt_tokens, attempt, cut_off):
                 break
-        return fed or completion.replies
+            request = replace(request, seed=None)  # It would bring the same thoughts again.
+        return [
+            reply if reply.text.strip() else replace(reply, cut_off=True)
+            for reply in fed or completion.replies
+        ]
 
-    def _output_room(
-        self, facts: Facts, request: Request, prompt_tokens: int, attempt: _Try
-    ) -> tuple[int, bool]:
-        """How many tokens a choice may write, and whether the server has to be told."""
+    def _output_room(self, facts: Facts, request: Request, prompt_tokens: int, attempt: _Try) -> int:
+        """How many tokens a choice may write."""
         profile = self._dialect.profile
         context_tokens = self._context_tokens(facts)
         free = (context_tokens or profile.assumed_context_tokens) - prompt_tokens
-        if profile.cuts_prompts_silently and free < min(
-            request.max_tokens or LEAST_REPLY_TOKENS, LEAST_REPLY_TOKENS
-        ):
+        least = request.max_tokens or LEAST_REPLY_TOKENS
+        if profile.cuts_prompts_silently and free < min(least, LEAST_REPLY_TOKENS):
             raise ContextOverflow(
                 f"the prompt of about {prompt_tokens} tokens is too long for {facts.name}, "
                 f"whose context holds {free + prompt_tokens}"
             )
-        free = max(free, LEAST_REPLY_TOKENS)
-        if request.max_tokens is None or attempt.uncapped:
-            # Ollama makes room by forgetting the prompt, so a rambling model would never stop.
-            wanted, limited = free, profile.cuts_prompts_silently
-        else:
-            wanted, limited = request.max_tokens + attempt.thinking_tokens, True
-            if context_tokens:
-                wanted = min(wanted, max(free, request.max_tokens))
-        return min(wanted, self._dialect.output_limit or wanted), limited
+        limits = [
+            (request.max_tokens or DEFAULT_REPLY_TOKENS) + attempt.thinking_tokens,
+            max(free, least, LEAST_REPLY_TOKENS) if context_tokens or profile.cuts_prompts_silently else None,
+            attempt.wording.output_limit,
+            attempt.squeezed_to,
+        ]
+        return min(filter(None, limits))
 
-    def _feed(self, facts: Facts, request: Request, prompt_tokens: int, attempt: _Try) -> bool:
+    def _squeeze(self, overflow: TooLong, cap: int, prompt_tokens: int, attempt: _Try) -> bool:
+        """Servers count the cap against the context or the quota, though the reply may need far less.
+
+        False if a lower cap won't help.
+        """
+        room = cap // 4
+        if overflow.context_tokens:
+            self._dialect.remember_context(overflow.context_tokens)
+            room = overflow.context_tokens - prompt_tokens
+        if attempt.squeezed_to or not LEAST_REPLY_TOKENS <= room < cap:
+            return False
+        attempt.squeezed_to = room
+        return True
+
+    def _feed(self, facts: Facts, request: Request, prompt_tokens: int, attempt: _Try, cut_off: bool) -> bool:
         """Change the next try so that the model gets past its thinking. False if nothing would help."""
         if not attempt.thinking_tokens:
             attempt.thinking_tokens = THINKING_TOKENS
             return True
-        before, _ = self._output_room(facts, request, prompt_tokens, attempt)
-        attempt.thinking_tokens = LONG_THINKING_TOKENS
-        after, _ = self._output_room(facts, request, prompt_tokens, attempt)
-        if after > before:
+        if cut_off:
+            before = self._output_room(facts, request, prompt_tokens, attempt)
+            attempt.thinking_tokens = LONG_THINKING_TOKENS
+            if self._output_room(facts, request, prompt_tokens, attempt) > before:
+                return True
+        elif not attempt.came_back_empty:  # It had room, and stopped by chance.
+            attempt.came_back_empty = True
             return True
         was_on, attempt.switch = attempt.switch is not False, False
         return was_on
@@ -210,10 +240,11 @@ class ServedModel:
         if facts.provisional and not self._answered:
             self._discovery.forget()
             self._trial.forget()
-        self._answered = True
+        self._answered = self._proven = True
+        would_show = self._dialect.profile.shows_thinking or completion.counted
         if completion.thought:
             self._thinks = True
-        elif self._dialect.profile.shows_thinking and (self._thinks is None or self._switch(facts) is False):
+        elif would_show and (self._thinks is None or self._switch(facts) is False):
             # A reply that was cut off may be thinking whose closing tag never came.
             self._thinks = None if any(reply.cut_off for reply in completion.replies) else False
 
@@ -233,7 +264,7 @@ class ServedModel:
         return await try_out(self._connection, facts, timed)
 
     def _context_tokens(self, facts: Facts) -> int | None:
-        by_server = self._connection.revealed_context_tokens or facts.context_tokens
+        by_server = self._dialect.context_tokens or facts.context_tokens
         return min(filter(None, (self.endpoint.context_tokens, by_server)), default=None)
 
     def _small(self, facts: Facts) -> bool:
@@ -248,6 +279,8 @@ class ServedModel:
 
     def _switch(self, facts: Facts) -> bool | None:
         """A small model does better with a grammar, which rules thinking out. A slow one has no time."""
+        if facts.thinks is False and self.endpoint.thinking:  # Ollama would refuse the call.
+            return None
         sparing = self._small(facts) or self._slow(facts)
         if self.endpoint.thinking is None and sparing and self._dialect.profile.shows_thinking:
             return False
@@ -260,10 +293,6 @@ class ServedModel:
         return not self._small(facts)
 
 
-def _starved(reply: Reply, completion: Completion, parameters: dict[str, object]) -> bool:
-    """Whether the cap, or a stop sequence, fell on the model's thinking or came early because of it."""
-    return completion.thought and (reply.cut_off or ("stop" in parameters and not reply.text.strip()))
-
-
-def _blames_cap(overflow: ContextOverflow, cap: int) -> bool:
-    return any(str(cap) == word.strip("().,:;") for word in str(overflow).split())
+def _starved(reply: Reply, completion: Completion) -> bool:
+    """Whether the reply ended in the model's thinking, or early because of it."""
+    return completion.thought and (reply.cut_off or not reply.text.strip())

@@ -8,7 +8,7 @@ from app.service import Draft, Service
 from app.storage.backend import Backend
 from app.storage.backlog import OpenQuestion, Turn
 from llms.budget import Budget
-from llms.errors import ModelError, ModelUnavailable
+from llms.errors import ModelError, ModelUnavailable, OutOfCredit, Throttled
 from llms.records import Message, Request, Role
 from tabular.errors import ReadError
 
@@ -16,6 +16,8 @@ MAX_STRIKES = 4
 MAX_DELAY_SECONDS = 30
 PROBE_SECONDS = 60
 _PROBE = Request([Message("user", "Say OK.")], max_tokens=16)
+_NO_CREDIT = "The model's provider says that the account has no credit or quota left."
+_FAILED_ALONE = "The model failed this question, but answers others. Ask it alone to see the server's error."
 _MAIN_ROLES: tuple[Role, ...] = ("coder", "reasoner")
 
 
@@ -60,9 +62,7 @@ class Turns:
             if await self._put_off_for_model(turn, question, error):
                 return None
             # The server's words may quote cells, and this result would outlast the table's deletion.
-            detail = (
-                "The model failed this question, but answers others. Ask it alone to see the server's error."
-            )
+            detail = _NO_CREDIT if isinstance(error, OutOfCredit) else _FAILED_ALONE
             raise ServiceError("model_unavailable", detail) from None
         except ReadError as error:
             if not any(table.id and table.reading for table in request.tables):
@@ -80,9 +80,10 @@ class Turns:
     async def _put_off_for_model(
         self, turn: Turn, question: OpenQuestion, error: ModelUnavailable | None
     ) -> bool:
-        """An outage is waited out however long it lasts, but not a model that fails this question alone."""
-        throttled = "HTTP 429" in str(error)
-        strike = not throttled and await self._models_answer(_MAIN_ROLES)
+        """An outage is waited out however long it lasts, but not a fault that waiting won't mend."""
+        strike = isinstance(error, OutOfCredit) or (
+            not isinstance(error, Throttled) and await self._models_answer(_MAIN_ROLES)
+        )
         if strike and question.strikes + 1 >= MAX_STRIKES:
             return False
         # Not the server's own words, which may quote the prompt.

@@ -129,10 +129,12 @@ def test_an_outage_delays_a_job_and_fails_none_of_it(shared, model, tickets, fau
     assert limit or result["answer"]["value"] == 3060
 
 
-def test_a_question_that_the_model_alone_refuses_fails_in_the_end(shared, model, tickets):
-    model.script(lambda body: Status(400, "filtered") if ticket_in(body) == 1031 else ticket_clerk(body))
-    job = submit(shared, [ticket_question(n, tickets) for n in (1030, 1031, 1032)])
-    assert outcomes(finished(shared, job)) == [3090, "model_unavailable", 3096]
+def test_a_fault_that_waiting_will_not_mend_fails_its_question_in_the_end(shared, model, tickets):
+    faults = {1031: Status(400, "filtered"), 1032: Status(429, {"error": {"code": "insufficient_quota"}})}
+    model.script(lambda body: faults.get(ticket_in(body)) or ticket_clerk(body))
+    results = finished(shared, submit(shared, [ticket_question(n, tickets) for n in range(1030, 1034)]))
+    assert outcomes(results) == [3090, "model_unavailable", "model_unavailable", 3099]
+    assert "no credit" in results[2]["error"]["detail"]
 
 
 def test_a_jobs_error_keeps_no_words_of_a_stored_file(shared):

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.anyio
         ("llamacpp", 6000, True, True),
         ("ollama", 6000, False, True),
         ("vllm", 6000, False, False),
+        ("lmstudio", 6000, False, False),
         ("openai", 32768, False, False),
     ],
 )

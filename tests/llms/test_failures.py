@@ -1,11 +1,15 @@
 import asyncio
+import gzip
 import traceback
 
 import pytest
 
 from llms.budget import Budget
+from llms.completions import MAX_TEXT_CHARACTERS
 from llms.errors import ContextOverflow, ModelUnavailable
+from llms.http_client import MAX_REPLY_MIB
 from llms.models import Endpoint, Models
+from llms.records import Reply
 from tests.llms.asking import ask, texts
 from tests.support.scripted_server import Cut, Garbage, Hang, ScriptedServer, Status
 
@@ -21,6 +25,8 @@ JSON = "application/json"
         (Status(429, "slow down"), "HTTP 429", 3),
         (Status(400, "content filtered"), "content filtered", 1),
         (Status(404, "unknown"), "no model 'scripted'", 1),
+        (Garbage(b" " * (MAX_REPLY_MIB * 2**20 + 1), JSON), "more than 8 MiB", 1),
+        (Garbage(b"[" * 200_000, JSON), "not a chat completion", 1),
         (Cut(), "can't be reached", 3),
         (Garbage(), "not a chat completion", 1),
         (Garbage(b"{", JSON), "not a chat completion", 1),
@@ -80,7 +86,7 @@ async def test_an_overflow_teaches_the_context_length(serve, fault):
 
 async def test_an_overflow_that_our_cap_caused_is_mended(serve):
     def reply(body):
-        if "max_tokens" in body:
+        if body["max_tokens"] > 4090:
             return Status(
                 400, f"maximum context length is 4096 tokens ({body['max_tokens']} in the completion)"
             )
@@ -139,6 +145,20 @@ async def test_half_a_surrogate_pair_does_not_fail_the_call(serve):
     server, models = serve()
     await ask(models, prompt="a\ud83db")
     assert server.requests[0]["messages"][0]["content"] == "a?b"
+
+
+async def test_junk_in_a_reply_is_made_harmless(serve):
+    _, models = serve("a\ud83db", "x" * (MAX_TEXT_CHARACTERS + 1), model="m\ud83d", endpoint={"model": "m"})
+    budget = Budget()
+    assert (await texts(models, budget), budget.models) == (["a?b"], ["m?"])
+    assert await ask(models) == [Reply("x" * MAX_TEXT_CHARACTERS, cut_off=True)]
+
+
+async def test_a_packed_reply_is_measured_unpacked(serve):
+    packed = gzip.compress(b" " * (MAX_REPLY_MIB * 2**20 + 1))
+    _, models = serve(Garbage(packed, JSON, {"content-encoding": "gzip"}))
+    with pytest.raises(ModelUnavailable, match="more than"):
+        await ask(models)
 
 
 @pytest.mark.parametrize("contacted", [False, True])

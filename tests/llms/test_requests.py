@@ -1,9 +1,12 @@
+from contextlib import suppress
+
 import pytest
 
 from llms.budget import Budget
 from llms.completions import split_thinking
+from llms.errors import ModelUnavailable
 from llms.records import Reply
-from llms.served_model import LONG_THINKING_TOKENS, THINKING_TOKENS
+from llms.served_model import DEFAULT_REPLY_TOKENS, LONG_THINKING_TOKENS, THINKING_TOKENS
 from tests.llms.asking import ask, texts
 from tests.support.scripted_server import Choice, Status
 
@@ -72,9 +75,11 @@ async def test_refused_parameters_are_dropped_and_remembered(serve):
 
 
 async def test_the_parameter_named_first_is_the_one_dropped(serve):
-    server, models = serve(Status(400, "n must be 1 when temperature is 0"), "ok")
+    server, models = serve(
+        Status(400, "n must be 1 when temperature is 0"), "ok", endpoint={"thinking": False}
+    )
     assert await texts(models, n=2) == ["ok", "ok"]
-    assert "temperature" in server.requests[-1]
+    assert "temperature" in server.requests[1]
 
 
 async def test_a_cap_above_the_models_limit_is_lowered(serve):
@@ -134,10 +139,63 @@ async def test_room_for_thinking_stays_inside_the_context(serve):
     assert 1900 < server.requests[0]["max_tokens"] < 2000
 
 
-async def test_no_cap_is_sent_when_none_is_asked_for(serve):
-    server, models = serve()
+@pytest.mark.parametrize(("thinking", "room"), [(False, 0), (True, THINKING_TOKENS)])
+async def test_every_call_has_a_cap(serve, thinking, room):
+    server, models = serve(endpoint={"thinking": thinking})
     await ask(models, max_tokens=None)
-    assert "max_tokens" not in server.requests[0]
+    assert server.requests[0]["max_tokens"] == DEFAULT_REPLY_TOKENS + room
+
+
+async def test_a_model_that_thinks_is_left_to_its_servers_temperature(serve):
+    server, models = serve(Choice("ok", reasoning="Hmm"), kind="vllm")
+    await ask(models)
+    await ask(models)
+    assert ["temperature" in body for body in server.requests] == [False, False]
+
+
+async def test_thoughts_with_no_reply_are_tried_again_and_then_switched_off(serve):
+    server, models = serve(Choice("", reasoning="Hmm"), Choice("", reasoning="Hmm"), "ok", kind="vllm")
+    assert await texts(models, seed=1) == ["ok"]
+    assert ["chat_template_kwargs" in body for body in server.requests] == [False, False, True]
+    assert "seed" not in server.requests[1]
+
+
+@pytest.mark.parametrize("reply", [Choice("", reasoning="Hmm"), "", Choice(None)])
+async def test_an_empty_reply_never_passes_for_a_whole_one(serve, reply):
+    _, models = serve(reply)
+    assert await ask(models) == [Reply("", cut_off=True)]
+
+
+@pytest.mark.parametrize(("hidden_tokens", "room"), [(0, 0), (300, THINKING_TOKENS)])
+async def test_a_hosted_model_keeps_its_room_for_thinking_only_if_it_uses_it(serve, hidden_tokens, room):
+    server, models = serve(Choice("ok", hidden_tokens=hidden_tokens), endpoint={"kind": "azure"})
+    await ask(models)
+    await ask(models)
+    assert server.requests[1]["max_completion_tokens"] == 50 + room
+
+
+async def test_what_a_refusal_taught_is_forgotten_in_time(serve, monkeypatch):
+    monkeypatch.setattr("llms.dialect.MEMORY_SECONDS", 0)
+    server, models = serve(Status(400, "seed is not supported"), "ok")
+    await ask(models, seed=1)
+    await ask(models, seed=1)
+    assert ["seed" in body for body in server.requests] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [Status(400, "Something is amiss"), "ok"],
+        [Status(400, "bad grammar"), "ok"],
+        [Status(400, "This seed is no good"), Status(404), "ok"],
+    ],
+)
+async def test_an_unclear_or_unconfirmed_refusal_changes_no_later_call(serve, replies):
+    server, models = serve(*replies, kind="llamacpp")
+    for _ in range(2):
+        with suppress(ModelUnavailable):
+            await ask(models, seed=1, grammar="g")
+    assert server.requests[0] == server.requests[2] != server.requests[1]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Status:
     """An HTTP error. A str body becomes the message of an OpenAI error object."""
 
     code: int
-    body: str | dict = "scripted failure"
+    body: str | dict | list = "scripted failure"
     headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})  # Keeps retries quick.
 
 
@@ -57,6 +57,7 @@ class Garbage:
 
     body: bytes = b"<html>Welcome</html>"
     content_type: str = "text/html"
+    headers: dict = field(default_factory=dict)
 
 
 def in_turn(*replies):
@@ -70,7 +71,7 @@ def count_tokens(text):
 
 
 class ScriptedServer:
-    """`kind` is openai, azure, vllm, llamacpp, ollama, or bare (nothing but /chat/completions).
+    """`kind` is openai, azure, vllm, llamacpp, ollama, lmstudio, or bare (nothing but /chat/completions).
 
     A script's str is one choice, whatever `n` asked for; a list is that many choices.
     `parameters` is the size that llama.cpp and Ollama report, and `thinks` what they say of thinking.
@@ -130,6 +131,7 @@ class ScriptedServer:
                 "vllm": {"owned_by": "vllm", "max_model_len": self.context_tokens},
                 "llamacpp": {"owned_by": "llamacpp", "meta": {"n_params": self.parameters}},
                 "ollama": {"owned_by": "library"},
+                "lmstudio": {"owned_by": "organization_owner"},
             }.get(self.kind, {"owned_by": "system"})
             return {"object": "list", "data": [{"id": name, "object": "model", **details} for name in names]}
         running = [{"name": self.model, "context_length": self.context_tokens}] if self.loaded else []
@@ -137,6 +139,9 @@ class ScriptedServer:
             ("llamacpp", "/props"): {
                 "default_generation_settings": {"n_ctx": self.context_tokens},
                 "chat_template": "{{ messages }}<think>" if self.thinks else "{{ messages }}",
+            },
+            ("lmstudio", "/api/v0/models"): {
+                "data": [{"id": self.model, "loaded_context_length": self.context_tokens}]
             },
             ("ollama", "/api/version"): {"version": "0.33.0"},
             ("ollama", "/api/ps"): {"models": running},
@@ -231,8 +236,8 @@ class _Handler(BaseHTTPRequestHandler):
             case Status(code, error, headers):
                 error = {"error": {"message": error}} if isinstance(error, str) else error
                 self._send(code, json.dumps(error).encode(), headers)
-            case Garbage(content, content_type):
-                self._send(200, content, {"content-type": content_type})
+            case Garbage(content, content_type, headers):
+                self._send(200, content, {"content-type": content_type, **headers})
             case Cut():
                 self._send(200, b'{"choices": [', {"content-length": "999"})
             case Hang(seconds, then):
