@@ -6,7 +6,8 @@ NOT_IN_TABLE = "NOT_IN_TABLE"
 IF_UNSURE = "If another reading of the question is about as likely and would give another answer, say which"
 MODEL_FOUND_NOTHING = "The model found nothing in the table that answers the question."
 
-_FENCED = re.compile(r"```[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
+# Possessive, or a long run of spaces would be shared out between the two gaps in every possible way.
+_FENCED = re.compile(r"```[ \t]*+([\w+-]*+)[ \t\r]*+\n(.*?)(?:```|\Z)", re.DOTALL)
 _INLINE = re.compile(r"^\s*`{1,3}(?:python |sql )?([^`]+)`{1,3}\s*$")
 _LACKING = re.compile(rf"""^(?:[^#\n=]*[^#\n='"\w]|['"])?{NOT_IN_TABLE}\b""", re.MULTILINE)
 _COMMENT = re.compile(r'^[ \t]*#.*|(?:^|\s)-- .*|"""(?s:.*?)"""', re.MULTILINE)

@@ -22,8 +22,8 @@ FRAMES: tuple[Frame, ...] = ("df", "totals")
 Path = tuple[str, ...]
 
 _FIGURE = re.compile(
-    r"(?P<open>\()?\s*(?P<minus>[-−–])?\+?\s*[$€£¥]?\s*(?P<late_open>\()?\s*"
-    r"(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)\s*[%¢]?\s*\)?\s*[%¢]?",
+    r"(?P<open>\()?\s*+(?P<minus>[-−–])?\+?\s*+[$€£¥]?\s*+(?P<late_open>\()?\s*+"
+    r"(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)\s*+[%¢]?\s*+\)?\s*+[%¢]?",
     re.ASCII,
 )
 

@@ -19,7 +19,7 @@ _HEAD = re.compile(
 _FIELD = re.compile(
     r"^[ \t>*`_-]*(description|formula|output)[*`_ \t]*:[*`_ \t]*", re.IGNORECASE | re.MULTILINE
 )
-_BRACKETS_AND_STRINGS = re.compile(r""""(?:[^"\\\n]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.)*'|[][(){}]""")
+_BRACKETS_AND_STRINGS = re.compile(r"""(?<!\\)"(?:[^"\\\n]|\\.)*"|(?<![\w\\])'(?:[^'\\\n]|\\.)*'|[][(){}]""")
 _WORDS = {"true": True, "false": False, "null": None, "none": None, "nan": None}
 
 

@@ -33,7 +33,8 @@ meant another that gives a different answer"""
 
 # Prose such as "A correct program would ..." is no verdict: that needs a colon, or capitals.
 _VERDICT = re.compile(
-    r"(?:^|; )\W*(?:(?:[Aa]nswer )?([A-D])\b(?:[^\w\n]*[:–—-][^\w\n]*|(?: is)? (?=[A-Z]{4}))|(?=[A-Z]{4}))"
+    r"(?:^|; )[^\w\n]{0,20}+"
+    r"(?:(?:[Aa]nswer )?([A-D])\b(?:[^\w\n:–—-]*+[:–—-][^\w\n]*+|(?: is)? (?=[A-Z]{4}))|(?=[A-Z]{4}))"
     r"(?i:(right|correct|unsure|wrong|incorrect|same as (?:answer )?([A-D])))\b(.*?)(?=; [A-D]:|$)",
     re.MULTILINE,
 )
