@@ -66,6 +66,7 @@ class OperatingSettings(BaseSettings):
     max_active_requests: PositiveInt = 32
     max_queued_requests: NonNegativeInt = 128
     queue_seconds: PositiveFloat = 120
+    mcp_wait_seconds: PositiveFloat = 50
 
     log_level: Literal["info", "warning", "error"] = "info"
     log_format: Literal["auto", "json", "text"] = "auto"

@@ -11,14 +11,14 @@ _PASSED_ON = ("authorization", "host", "traceparent", "x-request-id")
 
 
 class McpOverHttp:
-    def __init__(self, api: ASGIApp, max_body_bytes: int) -> None:
+    def __init__(self, api: ASGIApp, max_body_bytes: int, wait_seconds: float) -> None:
         client = in_process_client(api)
 
         def caller_of(context: AnyContext) -> Caller:
             sent = context.headers or {}
             return Caller(client, {name: sent[name] for name in _PASSED_ON if name in sent})
 
-        server = mcp_server(caller_of)
+        server = mcp_server(caller_of, wait_seconds)
         server.streamable_http_app()  # The only public way to the protocol's own server.
         self._server = server.session_manager.app
         self._max_body_bytes = max_body_bytes

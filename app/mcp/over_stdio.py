@@ -23,7 +23,7 @@ async def serve(settings: Settings, url: str | None, key: str | None, folders: S
         except ToolError as error:
             refused = str(error).startswith("unauthorized")
             raise StartError("Set TABLEWRIGHT_API_KEY to a valid key." if refused else str(error)) from None
-        await mcp_server(lambda _: caller, folders).run_stdio_async()
+        await mcp_server(lambda _: caller, settings.mcp_wait_seconds, folders).run_stdio_async()
 
 
 def _remote(url: str) -> httpx2.AsyncClient:

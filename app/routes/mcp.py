@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 class McpEndpoint:
     """Loads the SDK at the first request, since that takes a second which most starts can spare."""
 
-    def __init__(self, api: ASGIApp, max_body_bytes: int) -> None:
-        self._api, self._max_body_bytes = api, max_body_bytes
+    def __init__(self, api: ASGIApp, max_body_bytes: int, wait_seconds: float) -> None:
+        self._api, self._max_body_bytes, self._wait_seconds = api, max_body_bytes, wait_seconds
         self._loaded: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -26,4 +26,4 @@ class McpEndpoint:
     def _load(self) -> ASGIApp:
         from app.mcp.over_http import McpOverHttp
 
-        return McpOverHttp(self._api, self._max_body_bytes)
+        return McpOverHttp(self._api, self._max_body_bytes, self._wait_seconds)

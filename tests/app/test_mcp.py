@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 import subprocess
+import threading
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -37,15 +38,21 @@ def over_stdio(*arguments, **settings):
     )
 
 
+async def final_reply(client, tool, arguments):
+    while "still_working" in (reply := await client.call_tool(tool, arguments)).content[0].text:
+        pass
+    return reply
+
+
 async def result(client, tool, **arguments):
-    reply = await client.call_tool(tool, arguments)
+    reply = await final_reply(client, tool, arguments)
     assert not reply.is_error, reply.content
     assert json.loads(reply.content[0].text) == reply.structured_content
     return reply.structured_content
 
 
 async def failure(client, tool, **arguments):
-    reply = await client.call_tool(tool, arguments)
+    reply = await final_reply(client, tool, arguments)
     assert reply.is_error
     return reply.content[0].text
 
@@ -53,6 +60,13 @@ async def failure(client, tool, **arguments):
 async def added(client, **arguments):
     (table,) = (await result(client, "add_table", **arguments))["tables"]
     return table["id"]
+
+
+def held_answers(model):
+    """The model answers only once the returned event is set."""
+    released, script = threading.Event(), by_stage(**NORTH)
+    model.script(lambda body: released.wait(60) and script(body))
+    return released
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -134,12 +148,24 @@ def test_a_client_that_leaves_cancels_its_model_call(service, model):
     assert '"stack"' not in service.log.read_text()
 
 
-async def test_a_tool_call_takes_one_place_and_one_unit_of_the_rate(model, tmp_path):
-    limits = {"max_active_requests": 1, "rate_limit_per_minute": 2}
-    with running_service(tmp_path, llm_base_url=model.base_url, **limits) as service:
-        async with over_http(service) as client:
-            await added(client, content=SALES)
-            await result(client, "search_tables")
+async def test_a_slow_call_goes_on_for_its_caller_and_takes_one_place_and_unit_of_the_rate(model, tmp_path):
+    settings = {"max_active_requests": 1, "rate_limit_per_minute": 2, "mcp_wait_seconds": 0.1}
+    released = held_answers(model)
+    with running_service(
+        tmp_path, llm_base_url=model.base_url, api_keys="a:key-1,b:key-2", **settings
+    ) as service:
+        async with over_http(service) as client, over_http(service, "key-2") as other:
+            asked = {
+                "question": QUESTION,
+                "table_ids": [await added(client, content=SALES)],
+                "effort": "fast",
+            }
+            for _ in range(3):
+                assert "still_working" in (await client.call_tool("ask", asked)).content[0].text
+            released.set()
+            assert "not_found" in await failure(other, "ask", **asked)
+            assert (await result(client, "ask", **asked))["value"] == 2183
+            assert len(model.requests) == 1
             assert "Try again in" in await failure(client, "search_tables")
 
 
@@ -155,16 +181,20 @@ async def test_stdio_before_a_service_reads_only_the_chosen_folder(shared, tmp_p
     assert shared.get(f"/v1/tables/{id}", **shared.south).json()["name"] == "sales"
 
 
-async def test_stdio_on_its_own_shares_the_store_and_its_tenants(shared, model):
-    model.script(by_stage(**NORTH))
+async def test_stdio_on_its_own_shares_the_store_and_its_tenants_and_outlasts_a_wait(shared, model):
+    released = held_answers(model)
     settings = {
         "data_dir": shared.data,
         "llm_base_url": model.base_url,
         "api_keys": "north:key-1,south:key-2",
+        "mcp_wait_seconds": 0.1,
     }
     async with over_stdio(**settings, api_key="key-2") as client:
         id = await added(client, content=SALES)
-        assert (await result(client, "ask", question=QUESTION, table_ids=[id]))["value"] == 2183
+        asked = {"question": QUESTION, "table_ids": [id]}
+        assert "still_working" in (await client.call_tool("ask", asked)).content[0].text
+        released.set()
+        assert (await result(client, "ask", **asked))["value"] == 2183
     assert shared.get(f"/v1/tables/{id}", **shared.south).status_code == 200
     assert shared.get(f"/v1/tables/{id}").status_code == 404
 
