@@ -9,8 +9,10 @@ from pathlib import Path
 
 from app.doctor.findings import Finding
 from app.doctor.store_checks import check_data_folder, check_database, check_files
+from app.doctor.trial_question import check_question
 from app.reading_options import read_limits
 from app.role_models import RoleModels
+from app.service import Service
 from app.settings import PREFIX, Settings, StartError, load_settings, unknown_settings
 from graphs.known_table import KnownTable, TableContents
 from llms.budget import Budget
@@ -50,9 +52,11 @@ async def _findings() -> AsyncIterator[Finding]:
     with tempfile.TemporaryDirectory(prefix="tablewright-") as folder:
         finding, table = await _check_reader(settings, Path(folder))
         yield finding
-        yield await _check_sandbox(settings, table)
-    async for finding in _check_models(settings):
-        yield finding
+        yield (sandbox := await _check_sandbox(settings, table))
+        # A cached reply would say nothing of the server, and the store is not to be touched.
+        apart = settings.model_copy(update={"llm_reply_cache": None, "data_dir": Path(folder) / "data"})
+        async for finding in _check_models(apart, can_run=table is not None and sandbox.state != "failed"):
+            yield finding
 
 
 async def _check_reader(settings: Settings, folder: Path) -> tuple[Finding, TableFiles | None]:
@@ -91,14 +95,14 @@ async def _check_sandbox(settings: Settings, table: TableFiles | None) -> Findin
     return Finding("sandbox", "ok", f"Code runs under {' and '.join(sandbox.isolation)}.")
 
 
-async def _check_models(settings: Settings) -> AsyncIterator[Finding]:
+async def _check_models(settings: Settings, can_run: bool) -> AsyncIterator[Finding]:
     try:
-        # A reply from the cache would say nothing of the server.
-        models = RoleModels(settings.model_copy(update={"llm_reply_cache": None}))
+        service = Service(settings)
     except StartError as error:
         fix = "Correct it; `tablewright-finetune export` writes a validator's folder. No model was tried."
         yield Finding("validator", "failed", str(error), fix)
         return
+    models = service.models
     try:
         await models.start()
         with suppress(ModelError):  # The calls below say why.
@@ -112,16 +116,19 @@ async def _check_models(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding(
                 "validator", "ok", "It has no model of its own, so the main one is prompted to judge."
             )
+        if can_run and main.state != "failed":
+            yield await check_question(service)
     finally:
         await models.close()
 
 
 async def _check_role(settings: Settings, models: RoleModels, role: Role, name: str) -> Finding:
     """By a real call, since a server can list its models and still fail every request."""
-    tuned, started = role == "validator" and models.validator_is_tuned, time.monotonic()
+    tuned = role == "validator" and models.validator_is_tuned
     request = Request([Message("user", "Say OK.")], max_tokens=16, logprobs=tuned)
     try:
         info = await models.info(role)
+        started = time.monotonic()
         [reply] = await models.complete(role, request, Budget(CALL_SECONDS))
     except ModelError as error:
         return Finding(name, "failed", str(error), _model_fix(settings, role, tuned))

@@ -9,10 +9,18 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.doctor.store_checks import check_data_folder, check_database, check_files
+from app.doctor.trial_question import check_question
+from app.service import Service
 from app.settings import Settings
+from tests.support.scripted_server import ScriptedServer
 from tests.support.stores import opened, upload
 
 STORE_CHECKS = (check_data_folder, check_database, check_files)
+NORTH_UNITS = "df[df['shop'] == 'North']['units'].sum()"
+
+
+def summing(code):
+    return lambda body: f"```python\n{code}\n```"
 
 
 def contents(folder):
@@ -38,16 +46,28 @@ def doctor(monkeypatch):
 
 
 def test_each_part_is_tried_and_the_broken_one_is_named(doctor, model, tmp_path, unheard_port):
-    model.script(lambda body: "OK")
+    model.script(summing(NORTH_UNITS))
     absent = f"http://127.0.0.1:{unheard_port}/v1"
     result = doctor(
         "--json", data_dir=tmp_path / "data", llm_base_url=model.base_url, validator_base_url=absent
     )
     checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
-    assert list(checks) == "settings,data folder,database,files,reader,sandbox,model,validator".split(",")
+    assert list(
+        checks
+    ) == "settings,data folder,database,files,reader,sandbox,model,validator,question".split(",")
     assert [name for name, check in checks.items() if check["state"] == "failed"] == ["validator"]
     assert "TABLEWRIGHT_VALIDATOR_BASE_URL" in checks["validator"]["fix"]
-    assert (result.exit_code, len(model.requests), contents(tmp_path)) == (1, 1, {})
+    assert f"{len(model.requests) - 1} model calls" in checks["question"]["detail"]
+    assert (result.exit_code, contents(tmp_path)) == (1, {})
+
+
+@pytest.mark.anyio
+async def test_a_wrong_value_fails_and_the_speed_is_told(tmp_path):
+    with ScriptedServer("llamacpp", speeds=[500]) as server:
+        server.script(summing("df['units'].sum()"))
+        finding = await check_question(Service(Settings(data_dir=tmp_path, llm_base_url=server.base_url)))
+    assert finding.state == "failed"
+    assert "93, not 48" in finding.detail and "reads 500 tokens a second" in finding.detail
 
 
 def test_a_bad_setting_is_a_finding(doctor):
