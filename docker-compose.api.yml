@@ -14,6 +14,8 @@ services:
     security_opt: ["no-new-privileges:true"]
     ports:
       - 127.0.0.1:${PORT:-8000}:8000
+    # For a model server on this machine. Only Docker Desktop provides the name unasked.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     env_file:
       - { path: tablewright.env, required: false }
     environment:

@@ -98,6 +98,8 @@ services:
       - --max-model-len=${MAIN_CONTEXT_TOKENS:-32768}
       - --max-num-seqs=32
       - --reasoning-parser=${MAIN_REASONING_PARSER-qwen3}
+      # At its default, the highest, Qwen3.8 often ends with thoughts and no reply.
+      - '--default-chat-template-kwargs={"reasoning_effort": "${MAIN_REASONING_EFFORT:-medium}"}'
       - --language-model-only
       - --enable-prefix-caching
       - --enable-prompt-tokens-details

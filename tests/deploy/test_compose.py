@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,7 @@ def compose_command():
     pytest.skip("Docker Compose is not installed")
 
 
+@cache
 def services_of(file):
     shown = subprocess.run(
         [*compose_command(), "--env-file", os.devnull, "--file", ROOT / file, "config", "--format", "json"],
@@ -76,6 +78,15 @@ def test_the_api_asks_for_the_models_that_are_served():
         "date_string": ADAPTER_DATE
     }
     assert services["train"]["environment"]["VALIDATOR_BASE"] == services["validator"]["command"][0]
+
+
+def test_the_main_model_does_not_think_at_its_highest_level():
+    options = json.loads(flag(services_of(FILES[0])["model"], "default-chat-template-kwargs"))
+    assert options == {"reasoning_effort": "medium"}
+
+
+def test_the_api_can_reach_a_model_server_on_its_host():
+    assert services_of(FILES[1])["api"]["extra_hosts"] == ["host.docker.internal=host-gateway"]
 
 
 def train_job(folder, status):
