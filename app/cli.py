@@ -103,19 +103,21 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer one question about a file. Progress goes to standard error, and nothing is stored."""
-    from app import terminal
-    from app.problems import users_input
-    from app.reading_options import reading_from
-    from app.schemas.answers import QuestionFields
+    from app.live_line import LiveLine
 
-    with _reported(as_json):
+    with _reported(as_json), LiveLine().showing() as line:
+        from app import terminal
+        from app.problems import users_input
+        from app.reading_options import reading_from
+        from app.schemas.answers import QuestionFields
+
         options = {"strategy": strategy, "effort": effort, "task": task, "context": context}
         with users_input():
             fields = QuestionFields.model_validate(
                 {"question": question, "max_seconds": max_seconds, "store": False, **options}
             )
         files, overrides = [file, *(table or [])], reading_from(reading, sheet)
-        answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields))
+        answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields, line))
     if as_json:
         print(answer.model_dump_json(indent=2))
     else:
@@ -169,14 +171,14 @@ def _logged_settings() -> "Settings":
 @contextmanager
 def _reported(as_json: bool) -> Iterator[None]:
     """Ends the command with status 1 and the cause, in place of a traceback."""
-    from app.problems import problem_for
-    from app.settings import StartError
-
     try:
         yield
-    except StartError as error:
-        sys.exit(f"Error: {error}")
     except Exception as error:
+        from app.problems import problem_for
+        from app.settings import StartError
+
+        if isinstance(error, StartError):
+            sys.exit(f"Error: {error}")
         problem = problem_for(error)
         if as_json:
             print(problem.model_dump_json(indent=2))

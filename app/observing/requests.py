@@ -69,6 +69,11 @@ class Observation:
                 if status >= 500:
                     spans.mark_failed(span, str(status))
                 fields = {"operation": operation, "status": status, "seconds": round(seconds, 4)}
-                _logger.log(
-                    logging.WARNING if status >= 500 else logging.INFO, "request", extra={"fields": fields}
-                )
+                _logger.log(_level(asked, status), "request", extra={"fields": fields})
+
+
+def _level(asked: str, status: int) -> int:
+    if status >= 500:
+        return logging.WARNING
+    # Each visit fetches dozens of the page's files, whose lines would bury what the model is doing.
+    return logging.DEBUG if status < 400 and asked.startswith("GET /static/") else logging.INFO

@@ -46,6 +46,8 @@ async def get_health() -> Health:
 async def get_readiness(service: TheService, vitals: TheVitals, response: Response) -> Readiness:
     """503 unless the model and the store answer."""
     models = service.models
+    # First, so that a load which ends meanwhile can't look like a fault.
+    progress = await loading(models)
     model_fault, store_fault = await asyncio.gather(models.fault("coder", "reasoner"), vitals.store_fault())
     fault = store_fault or model_fault
     validator_fault = await models.fault("validator") if models.own_validator else None
@@ -58,7 +60,7 @@ async def get_readiness(service: TheService, vitals: TheVitals, response: Respon
         validator_tuned=models.validator_is_tuned and not validator_fault,
         isolation=service.sandbox.isolation,
         store=store_fault is None,
-        loading=await loading(models),
+        loading=progress if model_fault else None,
     )
 
 

@@ -1,14 +1,12 @@
 """What is going on while a user waits."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
 
 class Progress(BaseModel):
     """What is going on now, in words to show to a user."""
 
-    stage: Literal["tables", "model", "steps"] = Field(
+    stage: str = Field(
         description="Finding or reading the `tables`, getting the `model` ready, or the question's `steps`."
     )
     activity: str = Field(description="A few words, such as `Writing a program`. They may be reworded.")

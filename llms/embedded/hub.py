@@ -3,32 +3,71 @@
 import json
 import re
 import shutil
-import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
-from huggingface_hub.utils.tqdm import tqdm
+from huggingface_hub.utils.tqdm import silent_tqdm
 
 from llms.errors import ModelUnavailable
 
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_QUANTISATION = "Q4_K_M"
-# Outside a terminal every redraw of a progress bar lengthens a log.
-LOGGED_BAR_SECONDS = 15
+# The log gets a line for each tenth of a long task, but none sooner or later than these after the last.
+SOONEST_LINE_SECONDS, LATEST_LINE_SECONDS = 10, 60
+# Any sooner, the speed so far says little of the time that is left.
+ESTIMATE_AFTER_SECONDS = 5
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<quantisation>\w[\w-]*))?", re.ASCII)
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _NOT_A_MODEL = re.compile(r"mmproj|imatrix\.gguf|(?:^|/)mtp[-/]", re.IGNORECASE)
 _WEIGHTS = re.compile(r"model(?:-\d+-of-\d+)?\.safetensors")
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+
+
+class Meter:
+    """Puts one long task's progress into words, as `activity: 44% ...`, for the state and the log."""
+
+    def __init__(
+        self,
+        activity: str,
+        say: Callable[[str], None],
+        show: Callable[[str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._activity, self._say, self._show, self._clock = activity, say, show, clock
+        self._started = self._said_at = clock()
+        self._said_percent: int | None = None
+        self._shown = ""
+
+    def reach(self, done: int, total: int, whole: str = "") -> None:
+        """`whole` names what the share is of."""
+        now, percent = self._clock(), min(100, 100 * done // total)
+        text = f"{self._activity}: {percent}%{whole and f' of {whole}'}"
+        if 0 < done < total and now - self._started >= ESTIMATE_AFTER_SECONDS:
+            left = (now - self._started) * (total - done) / done
+            text += ", under a minute left" if left < 60 else f", about {round(left / 60)} min left"
+        if self._is_news(percent, now - self._said_at):
+            self._said_percent, self._said_at = percent, now
+            self._say(f"{text}.")
+        elif text != self._shown:
+            self._show(text)
+        self._shown = text
+
+    def _is_news(self, percent: int, silence: float) -> bool:
+        if self._said_percent is None or self._said_percent < percent == 100:
+            return True
+        is_new_tenth = percent // 10 > self._said_percent // 10
+        return silence >= (SOONEST_LINE_SECONDS if is_new_tenth else LATEST_LINE_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -91,9 +130,9 @@ class Fetcher:
             for leftover in staging.rglob("*.incomplete"):
                 leftover.unlink()
             if chosen := choose_gguf_files(files, named["quantisation"]):
-                self.say(f"Downloading {model} to {self.models_dir}.")
-                for file in chosen:
-                    _checked(self._download(named["repo"], file, staging))
+                self.say(f"Downloading {model} to {self.models_dir}. This happens once.")
+                for path in self._download_weights(named["repo"], chosen, staging):
+                    _checked(path)
                 staging.rename(downloaded)
                 return downloaded / chosen[0]
             self._convert(named["repo"], files, staging).replace(converted)
@@ -108,16 +147,15 @@ class Fetcher:
         weights = list(filter(_WEIGHTS.fullmatch, files))
         if not (weights and "config.json" in files and "tokenizer.json" in files):
             raise ModelUnavailable("it has neither GGUF files nor safetensors with a tokenizer.json")
-        check_convertible(json.loads(self._download(repo, "config.json", staging).read_bytes()))
-        self.say(f"Downloading {repo} to {self.models_dir}.")
-        for file in (*_TOKENIZER_FILES, *weights):
+        check_convertible(json.loads(_download(repo, "config.json", staging).read_bytes()))
+        self.say(f"Downloading {repo} to {self.models_dir}. This happens once.")
+        for file in _TOKENIZER_FILES:
             if file in files:
-                self._download(repo, file, staging)
-        self.say(f"Converting {repo} to GGUF. This happens once.")
+                _download(repo, file, staging)
+        list(self._download_weights(repo, weights, staging))
+        self.say(f"Converting {repo} to GGUF.")
         target = staging / "converted"
-        convert(
-            staging, target, repo, lambda done, total: self.show(f"converting {repo}: {done / total:.0%}")
-        )
+        convert(staging, target, repo, Meter(f"Converting {repo}", self.say, self.show).reach)
         return target
 
     def _list_files(self, repo: str) -> list[str]:
@@ -136,23 +174,41 @@ class Fetcher:
         except TimeoutError:
             raise ModelUnavailable(f"the hub did not answer within {self.hub_seconds:g} seconds") from None
 
-    def _download(self, repo: str, file: str, folder: Path) -> Path:
-        show = self.show
+    def _download_weights(self, repo: str, files: list[str], folder: Path) -> Iterator[Path]:
+        for number, file in enumerate(files, 1):
+            part = f" (part {number} of {len(files)})" if len(files) > 1 else ""
+            yield _download(repo, file, folder, Meter(f"Downloading {repo}{part}", self.say, self.show))
 
-        class Bar(tqdm):
-            def __init__(self, *arguments: Any, **options: Any) -> None:
-                seconds = 0.5 if sys.stderr.isatty() else LOGGED_BAR_SECONDS
-                # The delay keeps small files from drawing a bar at all.
-                options |= {"disable": False, "mininterval": seconds, "delay": 0 if is_large else 1}
-                super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
 
-            def display(self, *arguments: Any, **options: Any) -> Any:
-                if self.total:
-                    show(f"downloading {repo}: {self.n / self.total:.0%} of {file}")
-                return super().display(*arguments, **options)
+def _download(repo: str, file: str, folder: Path, meter: Meter | None = None) -> Path:
+    class Bar(silent_tqdm):
+        """Draws nothing, since standard error is the parent's log or its live line."""
 
-        is_large = file.endswith((".gguf", ".safetensors"))
-        return Path(hf_hub_download(repo, file, local_dir=folder, tqdm_class=Bar))
+        def __init__(self, total: int | None = None, initial: int = 0, **options: Any) -> None:
+            self.total, self._written, self._received = total, initial, initial
+            self.update(0)
+
+        def update(self, n: float | None = 1) -> None:
+            self._written += int(n or 0)
+            if meter and self.total:
+                # Xet storage writes long after it receives, and may receive less than it writes.
+                done = max(self._written, min(self._received, self.total - 1))
+                meter.reach(done, self.total, _size(self.total))
+
+        def update_transfer(self, n: int) -> None:
+            self._received += n
+            self.update(0)
+
+        def set_postfix_str(self, text: str, refresh: bool) -> None:
+            pass
+
+        set_transfer_postfix_str = set_postfix_str
+
+    return Path(hf_hub_download(repo, file, local_dir=folder, tqdm_class=cast(Any, Bar)))
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{ceil(count / 1e6)} MB"
 
 
 def choose_gguf_files(files: list[str], quantisation: str | None) -> list[str]:

@@ -59,13 +59,13 @@ async def embed(hub, tmp_path):
         await model.close()
 
 
-async def test_the_default_is_downloaded_once_with_a_bar(hub, embed, tiny_gguf, capfd):
+async def test_the_default_is_downloaded_once_with_its_progress(hub, embed, tiny_gguf):
     hub.repos[DEFAULT_MODEL] = {
         "Q-Q8_0.gguf": b"no",
         "mmproj-F16.gguf": b"no",
         "Q-Q4_K_M.gguf": tiny_gguf.read_bytes(),
     }
-    (first, _), (rival, _) = embed(), embed()
+    (first, reports), (rival, rivals_reports) = embed(), embed()
     await first.start()
     assert not await first.ready()
     with pytest.raises(ModelUnavailable, match="starting"):
@@ -75,7 +75,7 @@ async def test_the_default_is_downloaded_once_with_a_bar(hub, embed, tiny_gguf, 
     assert await texts(first, budget, grammar=SAY_OK) == ["ok"]
     assert budget.models == [DEFAULT_MODEL]
     assert hub.downloads() == ["Q-Q4_K_M.gguf"]
-    assert "100%" in capfd.readouterr().err
+    assert f"Downloading {DEFAULT_MODEL}: 100% of 1 MB." in reports + rivals_reports
 
     hub.seen.clear()
     await embed()[0].wait_until_loaded()
