@@ -6,6 +6,7 @@ import { button, counted, element, fill, fold } from "./dom.js";
 import { reporting } from "./problems.js";
 import { citedRanges, resultView } from "./result.js";
 import { badge, checkList, meaningOf } from "./status.js";
+import { Waiting } from "./waiting.js";
 
 export class AnswerCard {
   #view;
@@ -13,7 +14,7 @@ export class AnswerCard {
   #body = element("div", { class: "card-body" });
   #steps = element("ol", { class: "steps", "aria-label": "Steps", tabindex: 0 });
   #summary;
-  #clock;
+  #waiting;
   #evidence = [];
   #edited = null;
   #tables;
@@ -32,14 +33,8 @@ export class AnswerCard {
       reporting(() => view.cite(evidence));
     });
 
-    const [seconds, started] = [element("span", { "aria-hidden": "true" }), Date.now()];
-    this.#clock = setInterval(() => fill(seconds, `${Math.round((Date.now() - started) / 1000)} s`), 1000);
-    const spinner = element("span", { class: "spinner", "aria-hidden": "true" });
-    fill(
-      this.#body,
-      this.#steps,
-      element("p", { class: "progress" }, spinner, "Working… ", seconds, button("Cancel", cancel)),
-    );
+    this.#waiting = new Waiting(cancel);
+    fill(this.#body, this.#steps, this.#waiting.element);
   }
 
   focus() {
@@ -52,6 +47,10 @@ export class AnswerCard {
 
   collapse() {
     this.element.open = false;
+  }
+
+  showProgress(progress) {
+    this.#waiting.show(progress);
   }
 
   addStep({ node, summary, seconds }) {
@@ -101,7 +100,7 @@ export class AnswerCard {
   }
 
   #finish(kind, mark, ...parts) {
-    clearInterval(this.#clock);
+    this.#waiting.stop();
     if (this.#body.contains(document.activeElement)) this.focus();
     this.element.className = `card ${kind}`;
     fill(this.#mark, mark);

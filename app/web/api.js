@@ -42,10 +42,11 @@ export function runProgram(tables, program) {
 }
 
 /** Resolves to the Answer. Aborting closes the connection, which stops the service's work. */
-export async function streamAnswer(request, onStep, signal) {
-  const response = await post("v1/answers/stream", request, signal);
+export async function streamAnswer(request, { onStep, onProgress }, signal) {
+  const response = await post("v1/answers/stream?progress=true", request, signal);
   for await (const { event, data } of events(response.body)) {
     if (event === "step") onStep(data);
+    if (event === "progress") onProgress(data);
     if (event === "answer") return data;
     if (event === "error") throw new Problem(data);
   }

@@ -96,7 +96,8 @@ export class Conversation {
     try {
       const [references, effort] = [tables.map(({ id }) => ({ id })), this.#fields.effort.value];
       const request = { question, tables: references, effort, follows: follows?.id };
-      const answer = await streamAnswer(request, (step) => card.addStep(step), working.signal);
+      const listeners = { onStep: (step) => card.addStep(step), onProgress: (now) => card.showProgress(now) };
+      const answer = await streamAnswer(request, listeners, working.signal);
       this.#last = answer;
       card.showAnswer(answer);
       announce(spokenAnswer(answer));

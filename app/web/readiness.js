@@ -1,8 +1,12 @@
 // Shows whether the model can answer, and keeps looking for as long as it can't.
 
 import { byId } from "./dom.js";
+import { shareBar } from "./share_bar.js";
 
 const RETRY_MILLISECONDS = 3000;
+const LOADING_MILLISECONDS = 1000;
+const share = shareBar("Getting the model ready");
+byId("readiness").append(share.row);
 let timer;
 
 export async function watchReadiness() {
@@ -13,15 +17,22 @@ export async function watchReadiness() {
   say(byId("model"), label);
   say(byId("outage"), explanation);
   byId("model").classList.toggle("ready", Boolean(state?.ready));
-  byId("outage").hidden = !explanation;
+  byId("readiness").hidden = !explanation;
+  byId("readiness").classList.toggle("caution", !(state?.store && state.loading));
+  share.show(state?.loading);
   clearTimeout(timer);
-  if (!state?.ready) timer = setTimeout(watchReadiness, RETRY_MILLISECONDS);
+  if (state?.ready) return;
+  timer = setTimeout(watchReadiness, state?.loading ? LOADING_MILLISECONDS : RETRY_MILLISECONDS);
 }
 
 function inWords(state) {
   if (!state) return ["No connection", "The service can't be reached. This page will keep trying."];
   if (state.ready) return [state.model ?? "Ready", ""];
   if (!state.store) return ["Storage is down", `The service can't reach its storage: ${state.detail}`];
+  if (state.loading) {
+    const advice = "You can open a table and ask now: the question will wait for the model.";
+    return ["Getting the model ready", `${state.loading.activity}. ${advice}`];
+  }
   return [
     "Model not ready",
     `The model isn't ready: ${state.detail.replace(/\.$/, "")}. You can open a table in the meantime.`,
