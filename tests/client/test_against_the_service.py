@@ -85,6 +85,12 @@ def test_a_stream_gives_steps_and_then_the_answer(either):
         list(either.stream(NORTH, TABLE_ID))
 
 
+def test_watching_also_says_what_is_going_on(either):
+    *events, answer = either.watch(NORTH, SALES, effort="fast")
+    assert [event for event in events if isinstance(event, tw.Step)] == answer.steps
+    assert "Writing a program" in [str(event) for event in events if isinstance(event, tw.Progress)]
+
+
 def test_closing_a_stream_cancels_the_question(client, model):
     model.script(lambda body: Hang())
     events = client.stream(NORTH, SALES)

@@ -16,7 +16,7 @@ from app.problems import STATUS_BY_CODE
 from tests.support.client_replies import TABLE_ID, problem, replying
 
 REPLIES = {"Answer": tw.Answer, "Run": tw.Run, "Job": tw.Job, "Deleted": Deleted, "RowPage": RowPage}
-REPLIES |= {"Tables": TablePage, "TablePage": TablePage}
+REPLIES |= {"Tables": TablePage, "TablePage": TablePage, "Progress": tw.Progress}
 
 
 @pytest.fixture(scope="module")

@@ -121,6 +121,7 @@ class Tablewright(_Client[httpx2.Client]):
 
     ask = _blocking(_questions.ask)
     stream = _iterating(_questions.stream)
+    watch = _iterating(_questions.watch)
     get_answer = _blocking(_questions.get_answer)
     run = _blocking(_questions.run)
     rerun = _blocking(_questions.rerun)
@@ -153,6 +154,7 @@ class AsyncTablewright(_Client[httpx2.AsyncClient]):
 
     ask = _awaiting(_questions.ask)
     stream = _iterating_async(_questions.stream)
+    watch = _iterating_async(_questions.watch)
     get_answer = _awaiting(_questions.get_answer)
     run = _awaiting(_questions.run)
     rerun = _awaiting(_questions.rerun)

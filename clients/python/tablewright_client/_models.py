@@ -169,6 +169,19 @@ class Check(Reply):
     detail: str | None = None
 
 
+class Progress(Reply):
+    """What a question is busy with now."""
+
+    stage: str
+    activity: str
+    detail: str | None = None
+    share: float | None = None
+    nodes: list[str] = []
+
+    def __str__(self) -> str:
+        return _wording.printable(": ".join(filter(None, [self.activity, self.detail])))
+
+
 class Step(Reply):
     node: str
     summary: str

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, cast
 
 import httpx2
 from pydantic_core import to_json
@@ -20,7 +20,7 @@ from tablewright_client._calls import (
     unexpected,
 )
 from tablewright_client._errors import TooLarge, error_for
-from tablewright_client._models import Answer, Problem, Run, Step
+from tablewright_client._models import Answer, Problem, Progress, Run, Step
 from tablewright_client._plans import Emit, Flow, NextEvent, Plan, computed, is_event_stream
 from tablewright_client._sources import File, Source, Tables, file_of, given, item_of, sources_of
 from tablewright_client._tables import form_files
@@ -108,9 +108,22 @@ def stream(
     settings: Settings, question: str, tables: Tables = None, **options: Unpack[Options]
 ) -> Flow[Step | Answer]:
     """Like `ask`, but give each Step as it ends, and then the Answer. Closing it cancels the question."""
+    return cast(Flow[Step | Answer], _events(settings, question, tables, options, {}))
+
+
+def watch(
+    settings: Settings, question: str, tables: Tables = None, **options: Unpack[Options]
+) -> Flow[Progress | Step | Answer]:
+    """Like `stream`, but also give a Progress as each step starts, and wait for a model that is loading."""
+    return _events(settings, question, tables, options, {"progress": "true"})
+
+
+def _events(
+    settings: Settings, question: str, tables: Tables, options: Options, query: Mapping[str, str]
+) -> Flow[Progress | Step | Answer]:
     fields = question_fields(question, options)
     body = yield from computed(lambda: _json(fields, tables))
-    call = Call("POST", "v1/answers/stream", json=body, seconds=_patience(fields), is_question=True)
+    call = Call("POST", "v1/answers/stream", query, json=body, seconds=_patience(fields), is_question=True)
     with advising_upload():
         response = yield from send(settings, call)
     if not is_event_stream(response):
@@ -119,6 +132,8 @@ def stream(
         while event := (yield NextEvent()):
             if event.event == "step":
                 yield Emit(parsed(Step, event.data, response))
+            elif event.event == "progress" and query:
+                yield Emit(parsed(Progress, event.data, response))
             elif event.event == "answer":
                 yield Emit(parsed(Answer, event.data, response))
                 return
