@@ -9,6 +9,8 @@ from llms.profiles import Profile
 from llms.records import Request
 
 TOP_LOGPROBS = 10
+# Below this, thinking goes round in circles, so the choice is left to the server.
+LOWEST_THINKING_TEMPERATURE = 0.7
 # An error may be misread, or the server reconfigured. Learning it again costs one refused request.
 MEMORY_SECONDS = 600
 # A smaller number in a complaint about the cap is not a model's limit.
@@ -95,10 +97,10 @@ class Dialect:
             body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
         if switch is not None:
             body |= self.profile.thinking_on if switch else self.profile.thinking_off
-        # Each would act on the thinking too, which goes round in circles at a low temperature.
-        # Stops are applied to the visible text on arrival.
-        if not may_think:
+        if not may_think or request.temperature >= LOWEST_THINKING_TEMPERATURE:
             body["temperature"] = request.temperature
+        # Either would act on the thinking too. Stops are applied to the visible text on arrival.
+        if not may_think:
             if request.stop:
                 body["stop"] = list(request.stop)
             if request.grammar and self.profile.grammar_path:

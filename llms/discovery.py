@@ -79,8 +79,9 @@ async def try_out(connection: Connection, facts: Facts, timed: bool) -> Facts:
     """Adds what only a running model shows. It may have to load first."""
     if timed:
         facts = replace(facts, speed=await measure_speed(connection, facts.kind, facts.name))
-    if facts.kind != "ollama" or facts.context_tokens:
+    if facts.kind != "ollama":
         return facts
+    # Until it has loaded for us, its context may be another client's, or more than the model can take.
     if not timed:
         await warm_up(connection, facts.kind, facts.name)
     return await _ask_ollama(connection, facts)

@@ -169,8 +169,6 @@ class ServedModel:
                 raise self._connection.unavailable("withheld the reply, by its content filter or a refusal")
             if attempt.reworded:
                 self._dialect.remember(wording)
-            if facts.thinks is False:  # Then a think tag is only something that the model has read.
-                completion = replace(completion, thought=False)
             self._learn(facts, completion)
 
             fed = [reply for reply in completion.replies if not _starved(reply, completion)]

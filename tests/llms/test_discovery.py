@@ -64,6 +64,13 @@ async def test_ollama_is_asked_again_if_its_model_loads_late(serve):
     assert (await models.info("coder")).context_tokens == 65536
 
 
+async def test_ollama_is_asked_for_the_context_that_our_calls_get(serve):
+    server, models = serve(kind="ollama", context_tokens=65536, endpoint={"slow": False})
+    await models.name("coder")
+    server.context_tokens = 2048  # Another client had loaded it with more.
+    assert (await models.info("coder")).context_tokens == 2048
+
+
 async def test_ollama_never_gets_a_prompt_that_it_would_cut(serve):
     server, models = serve(kind="ollama", context_tokens=1000)
     with pytest.raises(ContextOverflow):

@@ -127,6 +127,12 @@ async def test_a_model_that_thinks_although_told_not_to_is_fed(serve, first):
     assert "stop" not in server.requests[1]
 
 
+async def test_thinking_counts_even_where_the_server_knows_of_none(serve):
+    server, models = serve(Choice("<think>Hmm", "length"), "ok", kind="ollama", thinks=False)
+    assert await texts(models) == ["ok"]
+    assert server.requests[1]["max_tokens"] > THINKING_TOKENS
+
+
 async def test_endless_thinking_ends_as_a_reply_that_was_cut_off(serve):
     server, models = serve(STARVED)
     assert await ask(models) == [Reply("", cut_off=True)]
@@ -146,11 +152,11 @@ async def test_every_call_has_a_cap(serve, thinking, room):
     assert server.requests[0]["max_tokens"] == DEFAULT_REPLY_TOKENS + room
 
 
-async def test_a_model_that_thinks_is_left_to_its_servers_temperature(serve):
+async def test_a_model_that_thinks_gets_no_low_temperature(serve):
     server, models = serve(Choice("ok", reasoning="Hmm"), kind="vllm")
-    await ask(models)
-    await ask(models)
-    assert ["temperature" in body for body in server.requests] == [False, False]
+    for temperature in (0, 0, 0.5, 1):
+        await ask(models, temperature=temperature)
+    assert [body.get("temperature") for body in server.requests] == [None, None, None, 1]
 
 
 async def test_thoughts_with_no_reply_are_tried_again_and_then_switched_off(serve):

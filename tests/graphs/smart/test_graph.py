@@ -56,6 +56,7 @@ async def test_the_papers_figure_12_is_corrected(ask, server, tmp_path):
 
 
 async def test_fast_is_one_call_with_the_papers_settings_and_an_exact_cell(ask, server, sales):
+    server.kind = "llamacpp"  # It shows that its model doesn't think, which allows a low temperature.
     server.script(in_turn(LOOKUP))
     candidate, context = await ask(server, [sales], APPLES)
     [request] = server.requests
