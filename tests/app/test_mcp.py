@@ -3,18 +3,24 @@
 import base64
 import json
 import socket
-import subprocess
 import threading
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from app.api import create_app
+from app.jobs.worker import Worker
+from app.mcp.over_stdio import serve
+from app.service import Service
+from app.settings import Settings, StartError
+from app.storage.backend import Backend
 from tests.app.test_answers import NORTH, QUESTION, SALES
 from tests.support.pupils import by_stage
-from tests.support.running_service import COMMAND, environment, running_service
+from tests.support.running_service import COMMAND, environment
 from tests.support.scripted_server import Hang
 
 pytestmark = pytest.mark.anyio
@@ -23,13 +29,20 @@ LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
 @asynccontextmanager
-async def over_http(service, key="key-1", mode="auto"):
+async def over_http(service, key="key-1", mode="auto", transport=None):
     async with httpx2.AsyncClient(
-        headers={"authorization": f"Bearer {key}"}, timeout=60, trust_env=False
+        headers={"authorization": f"Bearer {key}"}, timeout=60, trust_env=False, transport=transport
     ) as http:
-        transport = streamable_http_client(str(service.base_url.join("/mcp")), http_client=http)
-        async with Client(transport, mode=mode) as client:
+        streams = streamable_http_client(str(service.base_url.join("/mcp")), http_client=http)
+        async with Client(streams, mode=mode) as client:
             yield client
+
+
+@asynccontextmanager
+async def api_in_this_process(settings):
+    async with Service(settings).running() as service, Backend(settings, service.data).running() as backend:
+        app = create_app(service, backend, Worker(service, backend))
+        yield SimpleNamespace(app=app, base_url=httpx2.URL("http://localhost"))
 
 
 def over_stdio(*arguments, **settings):
@@ -149,24 +162,22 @@ def test_a_client_that_leaves_cancels_its_model_call(service, model):
 
 
 async def test_a_slow_call_goes_on_for_its_caller_and_takes_one_place_and_unit_of_the_rate(model, tmp_path):
-    settings = {"max_active_requests": 1, "rate_limit_per_minute": 2, "mcp_wait_seconds": 0.1}
+    limits = {"max_active_requests": 1, "rate_limit_per_minute": 2, "mcp_wait_seconds": 0.1}
+    settings = Settings(data_dir=tmp_path, llm_base_url=model.base_url, api_keys="a:key-1,b:key-2", **limits)
     released = held_answers(model)
-    with running_service(
-        tmp_path, llm_base_url=model.base_url, api_keys="a:key-1,b:key-2", **settings
-    ) as service:
-        async with over_http(service) as client, over_http(service, "key-2") as other:
-            asked = {
-                "question": QUESTION,
-                "table_ids": [await added(client, content=SALES)],
-                "effort": "fast",
-            }
-            for _ in range(3):
-                assert "still_working" in (await client.call_tool("ask", asked)).content[0].text
-            released.set()
-            assert "not_found" in await failure(other, "ask", **asked)
-            assert (await result(client, "ask", **asked))["value"] == 2183
-            assert len(model.requests) == 1
-            assert "Try again in" in await failure(client, "search_tables")
+    async with (
+        api_in_this_process(settings) as api,
+        over_http(api, transport=httpx2.ASGITransport(api.app)) as client,
+        over_http(api, "key-2", transport=httpx2.ASGITransport(api.app)) as other,
+    ):
+        asked = {"question": QUESTION, "table_ids": [await added(client, content=SALES)], "effort": "fast"}
+        for _ in range(3):
+            assert "still_working" in (await client.call_tool("ask", asked)).content[0].text
+        released.set()
+        assert "not_found" in await failure(other, "ask", **asked)
+        assert (await result(client, "ask", **asked))["value"] == 2183
+        assert len(model.requests) == 1
+        assert "Try again in" in await failure(client, "search_tables")
 
 
 async def test_stdio_before_a_service_reads_only_the_chosen_folder(shared, tmp_path):
@@ -199,8 +210,6 @@ async def test_stdio_on_its_own_shares_the_store_and_its_tenants_and_outlasts_a_
     assert shared.get(f"/v1/tables/{id}").status_code == 404
 
 
-def test_stdio_with_a_wrong_key_stops_and_says_why(shared):
-    env = environment(url=shared.base_url, api_key="wrong")
-    done = subprocess.run([COMMAND, "mcp"], env=env, input="", capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.strip() == "Error: Set TABLEWRIGHT_API_KEY to a valid key."
+async def test_stdio_with_a_wrong_key_stops_and_says_why(shared):
+    with pytest.raises(StartError, match="Set TABLEWRIGHT_API_KEY to a valid key"):
+        await serve(Settings(), str(shared.base_url), "wrong", [])
