@@ -34,8 +34,8 @@ class HttpClient(httpx2.AsyncClient):
         for name in set(request.headers) - _HEADERS_SENT:
             del request.headers[name]
         request.headers.update({"user-agent": "tablewright", **self._credentials})
-        content = bytearray()
-        async with aclosing(await super().send(request, **options | {"stream": True})) as sent:
+        content, options["stream"] = bytearray(), True
+        async with aclosing(await super().send(request, **options)) as sent:
             async for part in sent.aiter_bytes():
                 content += part
                 if len(content) > MAX_REPLY_MIB * 2**20:
