@@ -13,6 +13,7 @@ _WORDS_BY_NODE = {
     "explore": "Looking at the table",
     "route": "Choosing how to answer",
     "search": "Searching for a query",
+    "confirm": "Checking the answer",
     "plan": "Making a plan",
     "code": "Writing a program",
     "probe": "Taking a closer look at the table",

@@ -19,18 +19,19 @@ from app.data_folder import DataFolder
 from app.evidence import evidence_for
 from app.finding.choosing import Choice
 from app.finding.right_table import nothing_found, with_table_checked
-from app.intake import Intake, Sent
+from app.intake import Intake, Sent, Upload
 from app.model_loading import following_the_load
 from app.observing.questions import WatchedSandbox, watched_journal, watching_question
 from app.observing.slow_questions import SlowQuestions
 from app.posing import Posed, pose
 from app.presentation import present
 from app.problems import ServiceError
+from app.reading_ahead import ReadingAhead
 from app.reading_options import read_limits
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
 from app.schemas.progress import Progress
-from app.schemas.tables import TableInput
+from app.schemas.tables import TableInput, Tables
 from app.settings import Settings, StartError
 from app.storage.records import AnswerRecord
 from app.watched_models import WatchedModels
@@ -85,6 +86,7 @@ class Service:
         self.intake = Intake(self._parser, self.data.scratch)
         self._cache_keys = CacheKeys(settings, self.models)
         self._slow_questions = SlowQuestions()
+        self._reading_ahead = ReadingAhead(self.models, self.intake, self._idle_context)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Service"]:
@@ -94,13 +96,18 @@ class Service:
         async with AsyncExitStack() as stack:
             await asyncio.to_thread(self.data.open)
             stack.callback(self.data.close)
-            for part in (self._parser, self.sandbox, self.models):
+            for part in (self._parser, self.sandbox, self.models, self._reading_ahead):
                 stack.push_async_callback(part.close)
                 try:
                     await part.start()
                 except IsolationError as error:
                     raise StartError(str(error)) from None
             yield self
+
+    async def upload(self, store: "Store", upload: Upload, replaces: dict[str, Any] | None) -> Tables:
+        added = await self.intake.add(store, upload, replaces)
+        self._reading_ahead.note_upload(store, added.tables[0].id)
+        return added
 
     async def answer(
         self,
@@ -128,7 +135,11 @@ class Service:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Draft:
         activity = Activity(on_progress)
-        with watching_question() as watch, self._slow_questions.watching(activity):
+        with (
+            watching_question() as watch,
+            self._slow_questions.watching(activity),
+            self._reading_ahead.giving_way(),
+        ):
             if fields.strategy == "smart" and self.settings.schema_only:
                 detail = "strategy: smart shows cells to the model, which this service forbids."
                 raise ServiceError("invalid_request", detail)
@@ -230,6 +241,12 @@ class Service:
         if result.failure:
             raise ServiceError(result.failure.kind, describe_failure(result.failure))
         return dict(result.value)
+
+    def _idle_context(self, tables: list[KnownTable]) -> Context:
+        switches, schema_only = self.settings.switches, self.settings.schema_only
+        return Context(
+            self.models, self.sandbox, Budget(), tables, switches=switches, schema_only=schema_only
+        )
 
     def _context(
         self, models: ModelClient, fields: QuestionFields, tables: list[KnownTable], journal: Journal

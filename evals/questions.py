@@ -41,6 +41,8 @@ class Item(Inputs):
     type: str | None = None
     answer_text: str | None = None
     answer_canon: list[str] | None = None
+    missing: str | None = None
+    """An unanswerable question's own words for what the table lacks."""
 
     @property
     def unanswerable(self) -> bool:

@@ -6,148 +6,50 @@ are tried depend on the weights that there are, so a second fit may differ a lit
 """
 
 import argparse
-import json
 import math
 import re
 import tempfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
 from evals.local_tables import known_table
+from evals.log_linear import Example, Floats, TableQuestions, examples_from, fit_and_save
 from evals.questions import Item, load_items
 from evals.scoring.text import full_date, items_of, shown_number
 from graphs.question import Question
 from graphs.small.parsing import parse_question
 from graphs.small.search.ranking import Ranking, rank
-from graphs.small.search.scoring import WEIGHTS_FILE, Features, fitted_weights
+from graphs.small.search.scoring import WEIGHTS_FILE, fitted_weights
 from tabular.words import fold
 
-# A feature counts only if it shows on this many tables, so that no weight is about one table or question.
-MIN_TABLES = 8
-# And only if each of its words shows in this many sources, so that none is about one benchmark's subjects.
+# A feature counts only if each of its words shows in this many sources: none is about one subject.
 MIN_SOURCES = 4
-HELD_OUT_ONE_IN = 6
 WORKED = 100
-SMALL_SET, SMALL_SET_VISITS = 500, 2
-EPOCHS, RATE, PENALTY, SMALLEST_WEIGHT = 5, 0.09, 0.6, 0.08
 # How well a guess would do, where no query is right.
 GUESS, COIN = 0.02, 0.5
 SURE = 0.8
 _WORD = re.compile(r"[^\W_]+")
 
-Floats = npt.NDArray[np.float64]
-Numbers = npt.NDArray[np.int32]
-
-
-@dataclass
-class Example:
-    """Two sparse matrices: the features of each piece, and the pieces of each outcome."""
-
-    benchmark: str
-    table: str
-    names: list[str]
-    features: Numbers
-    feature_owners: Numbers
-    pieces: Numbers
-    piece_owners: Numbers
-    credit: Floats
-    """For each outcome, the chance that it gives the gold answer."""
-    values: Numbers
-    """Outcomes with the same value share a number."""
-
-    @property
-    def held_out(self) -> bool:
-        return zlib.crc32(Path(self.table).stem.encode()) % HELD_OUT_ONE_IN == 0
-
-    def shares(self, weights: Floats) -> Floats:
-        pieces = np.bincount(self.feature_owners, weights[self.features], int(self.pieces.max()) + 1)
-        scores = np.bincount(self.piece_owners, pieces[self.pieces], len(self.credit))
-        odds = np.exp(scores - scores.max())
-        return np.asarray(odds / odds.sum())
-
-    def gradient(self, weights: Floats) -> Floats:
-        """Of the log likelihood, for each entry of `features`."""
-        shares = self.shares(weights)
-        right = shares * self.credit + 1e-300 * self.credit
-        pull = right / right.sum() - shares
-        return np.asarray(np.bincount(self.pieces, pull[self.piece_owners])[self.feature_owners])
-
 
 def main(files: Sequence[Path], *, hold_out: bool, tables: Path | None = None) -> None:
     """`tables` is a folder in which to keep the tables as they were read, for the next fit."""
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        groups = [
-            (file, tables or Path(scratch), list(items))
-            for file in files
-            for _, items in groupby(sorted(load_items(file), key=lambda i: i.table), lambda item: item.table)
-        ]
-        examples = [one for found in pool.map(_examples, groups, chunksize=8) for one in found]
-    _fit_and_report(examples, hold_out=hold_out)
-
-
-def _fit_and_report(examples: list[Example], *, hold_out: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        examples = examples_from(
+            {file: load_items(file) for file in files}, tables or Path(scratch), _examples
+        )
     fitted = [example for example in examples if not (hold_out and example.held_out)]
-    names = _number_signs(examples, fitted)
-    weights = fit(fitted, len(names) + 1)
-    weights[abs(weights) < SMALLEST_WEIGHT] = 0
-    kept = {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=False) if weight}
-    WEIGHTS_FILE.write_text(
-        json.dumps(dict(sorted(kept.items())), indent=0, ensure_ascii=False) + "\n", "utf-8"
-    )
-    print(f"{len(kept)} weights from {len(fitted)} questions.")
+    general = _general_words(fitted)
+    weights = fit_and_save(examples, fitted, lambda name: set(_WORD.findall(name)) <= general, WEIGHTS_FILE)
     measured = sorted(
         (e for e in examples if e.held_out or not hold_out), key=lambda example: example.benchmark
     )
     for benchmark, group in groupby(measured, lambda example: example.benchmark):
         print(benchmark, "held out:" if hold_out else "as fitted:", _figures(list(group), weights))
-
-
-def fit(examples: list[Example], size: int) -> Floats:
-    """By Adagrad, with a pull towards 0 spread over a feature's appearances. The last weight stays 0."""
-    weights, squares = np.zeros(size), np.full(size, 0.1)
-    seen = np.bincount(np.concatenate([np.unique(example.features) for example in examples]), minlength=size)
-    random = np.random.default_rng(0)
-    sizes = Counter(example.benchmark for example in examples)
-    visits = [
-        (example, *np.unique(example.features, return_inverse=True))
-        for example in examples
-        for _ in range(SMALL_SET_VISITS if sizes[example.benchmark] < SMALL_SET else 1)
-    ]
-    for _ in range(EPOCHS):
-        for position in random.permutation(len(visits)):
-            example, features, inverse = visits[position]
-            gradient = np.bincount(inverse, example.gradient(weights))
-            gradient -= PENALTY * weights[features] / seen[features]
-            squares[features] += gradient**2
-            weights[features] += RATE * gradient / np.sqrt(squares[features])
-            weights[-1] = 0
-    return weights
-
-
-def _number_signs(examples: list[Example], fitted: list[Example]) -> list[str]:
-    """Gives every example the same numbers for its features, and the rare ones the number after the last."""
-    tables: dict[str, set[str]] = {}
-    for example in fitted:
-        for name in example.names:
-            if len(found := tables.setdefault(name, set())) < MIN_TABLES:
-                found.add(example.table)
-    general = _general_words(fitted)
-    common = (name for name, found in tables.items() if len(found) >= MIN_TABLES)
-    numbers = {name: at for at, name in enumerate(n for n in common if set(_WORD.findall(n)) <= general)}
-    for example in examples:
-        example.features = np.array([numbers.get(name, len(numbers)) for name in example.names], np.int32)[
-            example.features
-        ]
-    return list(numbers)
 
 
 def _general_words(examples: list[Example]) -> set[str]:
@@ -177,7 +79,7 @@ def _figures(examples: list[Example], weights: Floats) -> str:
     )
 
 
-def _examples(group: tuple[Path, Path, list[Item]]) -> list[Example]:
+def _examples(group: TableQuestions) -> list[Example]:
     file, store, items = group
     known, found = known_table(file, store, items[0]), []
     for item in items:
@@ -189,26 +91,13 @@ def _examples(group: tuple[Path, Path, list[Item]]) -> list[Example]:
 
 def _example(benchmark: str, item: Item, ranking: Ranking) -> Example:
     outcomes = [*(worked.features for worked in ranking.worked), (ranking.beyond,), (ranking.lacking,)]
-    pieces: dict[Features, int] = {}
-    used = [pieces.setdefault(piece, len(pieces)) for outcome in outcomes for piece in outcome]
-    names: dict[str, int] = {}
-    features = [names.setdefault(name, len(names)) for piece in pieces for name in piece.names]
     values: dict[Any, int] = {}
     keys = [answer_key(worked.value) for worked in ranking.worked]
     golds = set(gold_keys(item))
     guess = COIN if ranking.wording.is_claim else GUESS
     credit = [float(key in golds) for key in keys] + ([GUESS, 1.0] if item.unanswerable else [guess, 0.0])
-    return Example(
-        benchmark,
-        item.table,
-        list(names),
-        np.array(features, np.int32),
-        np.repeat(np.arange(len(pieces), dtype=np.int32), [len(piece.names) for piece in pieces]),
-        np.array(used, np.int32),
-        np.repeat(np.arange(len(outcomes), dtype=np.int32), [len(outcome) for outcome in outcomes]),
-        np.array(credit),
-        np.array([values.setdefault(key, len(values)) for key in keys], np.int32),
-    )
+    numbers = [values.setdefault(key, len(values)) for key in keys]
+    return Example.of(benchmark, item.table, outcomes, credit, numbers)
 
 
 def gold_keys(item: Item) -> Iterator[tuple[str, ...]]:

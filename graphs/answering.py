@@ -11,13 +11,14 @@ from graphs.links import link_question
 from graphs.question import Question
 from graphs.state import STOPS, run_graph
 from llms.errors import BudgetSpent, ModelUnavailable
+from llms.records import Message, Request
 
 
 async def answer_question(question: Question, context: Context) -> Conclusion:
     """Raises ModelUnavailable only when the model failed before there was any candidate."""
     try:
         if await _needs_aids(context):
-            # The only way into that package, and imported late so that a capable model never loads it.
+            # Imported late, so that a quick and capable model never loads that package.
             from graphs.small.answering import answer_with_aids
 
             conclusion, stops = await answer_with_aids(question, context)
@@ -28,10 +29,17 @@ async def answer_question(question: Question, context: Context) -> Conclusion:
     return _cut_short(conclusion, stops[0], context) if stops else conclusion
 
 
+async def openings(context: Context) -> list[Request]:
+    """Calls that put the start of a slow or small model's prompts in its cache, the likeliest first."""
+    from graphs.small.answering import starts_of_prompts
+
+    return [Request([*start, Message("user", "?")], 1) for start in await starts_of_prompts(context)]
+
+
 async def _needs_aids(context: Context) -> bool:
     async with context.budget.deadline():
         models = [await context.models.info("coder"), await context.models.info("reasoner")]
-    return any(model.small for model in models) or bool(
+    return any(model.small or model.slow for model in models) or bool(
         context.switches.search or context.switches.smart.guided
     )
 

@@ -22,6 +22,8 @@ _ATTEMPT_BY_ROUTE_ON_LARGE: dict[str, Attempt] = {"sql": "agent", "sql_steps": "
 
 
 class AutoState(MethodState, total=False):
+    made: list[Attempt]
+    """The attempts that the caller has run already."""
     due: dict[Attempt, list[Feedback]]
     """The attempts to run next, each with the objection that it is to answer, if any."""
     may_validate: bool
@@ -39,11 +41,12 @@ class AttemptInput(TypedDict):
 async def route(state: AutoState, context: Context) -> Update:
     question = state["question"]
     attempts = attempts_for(question, context.tables, smart_fits=await fits_smart(context))
+    due = [attempt for attempt in attempts if attempt not in state.get("made", ())]
     return {
-        "due": {attempt: [] for attempt in attempts},
+        "due": {attempt: [] for attempt in due},
         "may_validate": len(attempts) > 1 and context.switches.agent.validator is not False,
         "may_criticise": len(attempts) > 1 and question.strategy == "auto",
-        "summary": LARGE_TABLE_NOTE * any_large(context.tables) + f"Side by side: {', '.join(attempts)}.",
+        "summary": LARGE_TABLE_NOTE * any_large(context.tables) + f"Side by side: {', '.join(due)}.",
     }
 
 

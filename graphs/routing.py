@@ -6,12 +6,14 @@ from typing import Any, Literal
 from graphs.agent.graph import agent_graph
 from graphs.context import Context
 from graphs.critic.graph import critic_graph
+from graphs.critic.options import CODE_TOOLS
 from graphs.known_table import KnownTable, any_large
 from graphs.question import Question
 from graphs.showing import is_shown_whole
 from graphs.smart.graph import smart_graph
 from graphs.state import Update, run_graph
 from graphs.tokens import table_room
+from llms.errors import BudgetSpent
 
 Attempt = Literal["agent", "agent_sql", "smart", "critic"]
 
@@ -26,8 +28,16 @@ _METHODS: dict[Attempt, tuple[Any, dict[str, object]]] = {
 
 
 async def run_attempt(attempt: Attempt, context: Context, **inputs: Any) -> Update:
+    if attempt == "critic" and not await _critic_has_time(context):
+        return {"stops": [BudgetSpent("the critic could not finish in the time that is left")]}
     graph, own = _METHODS[attempt]
     return await run_graph(graph, context, **own, **inputs)
+
+
+async def _critic_has_time(context: Context) -> bool:
+    """A round is its tools and a verdict. A slow model's tools can't run side by side."""
+    model = await context.models.info("coder")
+    return context.budget.has_time_for(1 + (len(CODE_TOOLS) if model.slow else 1))
 
 
 def attempts_for(question: Question, tables: list[KnownTable], *, smart_fits: bool) -> list[Attempt]:

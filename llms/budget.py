@@ -29,6 +29,7 @@ class Budget:
         self.output_tokens = 0
         self.models: list[str] = []
         self._started = time.monotonic()
+        self._seconds_in_calls = 0.0
         self._calls_held = 0
         self._tokens_held = 0
         self._released = asyncio.Event()
@@ -49,6 +50,10 @@ class Budget:
     @property
     def tokens_left(self) -> float:
         return _left(self.max_tokens, self.input_tokens + self.output_tokens)
+
+    def has_time_for(self, calls: int) -> bool:
+        """For so many calls, one after another, that take as long as those so far."""
+        return calls * self._seconds_in_calls / max(self.llm_calls, 1) < self.seconds_left
 
     def check(self) -> None:
         """Raise BudgetSpent if no further call can be made."""
@@ -100,9 +105,11 @@ class Budget:
         held = prompt_tokens + granted * choices
         self._calls_held += 1
         self._tokens_held += held
+        started = self.elapsed
         try:
             yield granted
         finally:
+            self._seconds_in_calls += self.elapsed - started
             self._calls_held -= 1
             self._tokens_held -= held
             self._released.set()

@@ -32,7 +32,7 @@ async def upload_tables(
     """
     replaces = None if form.replace is None else _narrow_filter("replace", form.replace)
     upload = Upload(form.file.file, form.file.filename, form.table_fields(), form.format)
-    return await service.intake.add(store, upload, replaces)
+    return await service.upload(store, upload, replaces)
 
 
 @router.get("/tables")

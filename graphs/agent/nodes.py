@@ -41,13 +41,15 @@ async def plan(state: AgentState, context: Context) -> Update:
 async def code(state: AgentState, context: Context) -> Update:
     feedback = state["feedback"]
     repeats_itself = len({earlier.work for earlier in feedback}) < len(feedback)
+    # A slow model has no time to show first that it would write the same again.
+    varies = repeats_itself or (bool(feedback) and (await context.models.info("coder")).slow)
     assignment = Assignment(
         state["question"],
         state["stages"].form,
         notes=[*state["findings"], *filter(None, [state["plan"]])],
         feedback=feedback,
         may_look=len(state["findings"]) < state["stages"].looks,
-        temperature=RETRY_TEMPERATURE if repeats_itself else 0.0,
+        temperature=RETRY_TEMPERATURE if varies else 0.0,
     )
     [draft] = await write_programs(context, assignment)
     return {

@@ -2,35 +2,47 @@
 
 import asyncio
 from dataclasses import replace
+from typing import get_args
 
 from graphs.agreement import agree
+from graphs.asking import opening
 from graphs.auto import auto_graph
+from graphs.coding.forms import form_for
 from graphs.context import Aids, Context
 from graphs.decide import Conclusion, decide
 from graphs.known_table import KnownTable
+from graphs.links import link_question
 from graphs.question import Question
+from graphs.routing import run_attempt
+from graphs.small.brief.examples import brief_start
+from graphs.small.brief.request import start_for, write_briefly
 from graphs.small.checks.appraisal import appraise_by_words
+from graphs.small.defaults import is_mid_sized, is_weak
 from graphs.small.graph import small_graph
-from graphs.small.guided.request import write_guided
+from graphs.small.guided.examples import Kind
+from graphs.small.guided.request import guided_start, write_guided
 from graphs.small.guided.view import join_keys
 from graphs.small.parsing import ParsedQuestion, parse_question
-from graphs.small.search.attempt import best_query, search_for
+from graphs.small.search.attempt import best_query, is_a_report, search_for
 from graphs.small.traces.choosing import write_chosen_trace
-from graphs.state import last_state, run_graph
+from graphs.small.traces.excerpt import excerpt_start
+from graphs.state import Update, last_state, run_graph
 from graphs.switches import chosen
+from graphs.tokens import table_room
+from llms.records import Message
 
 
 async def answer_with_aids(question: Question, context: Context) -> tuple[Conclusion, list[Exception]]:
     context = await with_aids(context)
-    is_small = context.aids.write_programs is not None
+    is_aided = context.aids.write_programs is not None
     with context.journal.step("explore") as summary:
         async with context.budget.deadline():
-            if is_small:
+            if is_aided:
                 context = replace(context, tables=await asyncio.to_thread(_within_reach, context.tables))
-            asked = _less_its_chart(question) if is_small else question
+            asked = _less_its_chart(question) if is_aided else question
             parsed = await asyncio.to_thread(parse_question, asked, context.tables)
         summary.append(parsed.summary)
-    if not is_small:
+    if not is_aided:
         return await _confirmed_by_search(parsed, context)
     state = await last_state(small_graph, context, question=parsed)
     conclusion = state.get("conclusion") or decide([])
@@ -38,21 +50,57 @@ async def answer_with_aids(question: Question, context: Context) -> tuple[Conclu
 
 
 async def with_aids(context: Context) -> Context:
-    guided = chosen(context.switches.smart.guided, (await context.models.info("reasoner")).small)
+    coder, reasoner = await context.models.info("coder"), await context.models.info("reasoner")
+    guided = chosen(context.switches.smart.guided, is_weak(reasoner))
     aids = Aids(write_trace=write_chosen_trace if guided else None)
-    if (await context.models.info("coder")).small:
-        aids = replace(aids, write_programs=write_guided, appraise=appraise_by_words)
+    if is_weak(coder):
+        write = write_guided if coder.small else write_briefly
+        aids = replace(aids, write_programs=write, appraise=appraise_by_words)
     return replace(context, aids=aids)
+
+
+async def starts_of_prompts(context: Context) -> list[list[Message]]:
+    """With a table, the start of the first call about it. With none, the parts that never change."""
+    model = await context.models.info("coder")
+    if model.small:  # Its view of a table depends on the question.
+        return [] if context.tables else [guided_start(kind, "pandas") for kind in get_args(Kind)[::-1]]
+    if not is_mid_sized(model):
+        unasked = await asyncio.to_thread(link_question, Question(""), context.tables)
+        return [await asyncio.to_thread(opening, context, unasked, table_room(model))]
+    if not context.tables:
+        return [brief_start("pandas"), excerpt_start(), brief_start("sql")]
+    known = context.tables[0]
+    if not context.schema_only and await asyncio.to_thread(is_a_report, known):
+        return []  # As does the excerpt of a report.
+    return [await start_for(context, known, form_for(context.tables, "pandas"))]
 
 
 async def _confirmed_by_search(
     question: ParsedQuestion, context: Context
 ) -> tuple[Conclusion, list[Exception]]:
-    """The search may confirm a capable model's value. Where it gives another, it is ignored."""
-    found = await run_graph(auto_graph, context, question=question)
+    """The search may confirm a capable model's value, and so spare a slow one its second attempt."""
+    is_slow = (await context.models.info("coder")).slow
+    searches = chosen(context.switches.search, is_slow)
+    earlier: Update = {}
+    if is_slow and searches and (question.strategy, question.effort) == ("auto", "balanced"):
+        first = await run_attempt("agent", context, question=question, judged_later=True)
+        conclusion, stops = await _with_search(question, context, first)
+        if conclusion.status == "verified" or stops:
+            return conclusion, stops
+        earlier, searches = {"candidates": first["candidates"], "made": ["agent"]}, False
+    found = await run_graph(auto_graph, context, question=question, **earlier)
+    if searches:
+        return await _with_search(question, context, found)
+    return await asyncio.to_thread(decide, found["candidates"]), found["stops"]
+
+
+async def _with_search(
+    question: ParsedQuestion, context: Context, found: Update
+) -> tuple[Conclusion, list[Exception]]:
+    """Where the search gives another value, it is ignored."""
     conclusion = await asyncio.to_thread(decide, found["candidates"])
     is_unconfirmed = [check.name for check in conclusion.checks if not check.passed] == ["agreement"]
-    if not (context.switches.search and is_unconfirmed and conclusion.chosen) or found["stops"]:
+    if not (is_unconfirmed and conclusion.chosen) or found["stops"]:
         return conclusion, found["stops"]
     with context.journal.step("search") as summary:
         if result := await search_for(context, question):

@@ -1,4 +1,4 @@
-"""The switches that the operator left null, as suits a small model."""
+"""Which models are weak, and the switches that suit them where the operator left those null."""
 
 import asyncio
 from dataclasses import replace
@@ -10,10 +10,21 @@ from graphs.context import Context
 from graphs.critic.options import CODE_TOOLS
 from graphs.critic.plugins import installed
 from graphs.question import Question
+from llms.records import ModelInfo
 
 SAMPLING_TEMPERATURE = 0.7
+MID_SIZED_BELOW_PARAMETERS = 10e9
 
 Options = TypeVar("Options", bound=BaseModel)
+
+
+def is_mid_sized(model: ModelInfo) -> bool:
+    """Only where it is slow: on a GPU, such a model can afford a capable one's attempts and judge."""
+    return model.slow and not model.small and 0 < (model.parameters or 0) < MID_SIZED_BELOW_PARAMETERS
+
+
+def is_weak(model: ModelInfo) -> bool:
+    return model.small or is_mid_sized(model)
 
 
 async def switches_for(context: Context, question: Question, *, has_earlier: bool) -> Context:
@@ -25,7 +36,7 @@ async def switches_for(context: Context, question: Question, *, has_earlier: boo
     critic = _filled(critic, rounds=2 if thorough else 1, n=2 if thorough else 1)
     if has_earlier or critic.n != 1:
         critic = _filled(critic, temperature=SAMPLING_TEMPERATURE)
-    if (await context.models.info("reasoner")).small:
+    if is_weak(await context.models.info("reasoner")):
         smart = _filled(smart, flattening=False, understanding=False)
         # It can't judge its own first answer, so the tools would be called whatever it said.
         critic = _filled(critic, model_critic=False, first_answer=thorough or critic.rounds == 0)

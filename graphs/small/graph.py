@@ -1,19 +1,22 @@
-"""A small model's way of a question: attempts in turn, as calls are slow, and the search to weigh them."""
+"""A weak model's way of a question: attempts in turn, as calls are slow, and the search to weigh them."""
 
 import asyncio
+from dataclasses import replace
 from typing import Literal
 
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
+from graphs.agreement import by_answer
 from graphs.candidate import Candidate
 from graphs.context import Context
 from graphs.decide import Conclusion, decide
 from graphs.known_table import any_large
 from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, fits_smart, is_hierarchical, run_attempt
-from graphs.small.defaults import switches_for
+from graphs.small.defaults import is_mid_sized, switches_for
 from graphs.small.parsing import ParsedQuestion
-from graphs.small.search.attempt import SearchResult, best_query, is_a_report, search_for
+from graphs.small.search.attempt import ROUTE, best_query, is_a_report, run_query, search_for
+from graphs.small.search.weighing import SearchResult
 from graphs.state import MethodState, Update, add_steps
 
 # A guided model is shown labels only, never the whole grid, so its context sets no bound.
@@ -30,6 +33,13 @@ class SmallState(MethodState, total=False):
 async def route(state: SmallState, context: Context) -> Update:
     question = _parsed(state)
     found = await search_for(context, question) if context.switches.search is not False else None
+    if found and found.suspicion.is_strong:
+        reason = (
+            f"The table says nothing of {found.suspicion.phrase!r}. If it has other words for that, use them."
+        )
+        return {"conclusion": decide([Candidate("search", ROUTE, lacking=reason)]), "summary": reason}
+    if found:
+        found = replace(found, is_mid_sized=is_mid_sized(await context.models.info("coder")))
     waiting = await _attempts(question, context, searched=found is not None)
     order = ["search"] * bool(found and question.strategy == "auto") + list(waiting)
     summary = LARGE_TABLE_NOTE * any_large(context.tables) + f"In turn, as needed: {', '.join(order)}."
@@ -50,6 +60,21 @@ async def attempt(state: SmallState, runtime: Runtime[Context]) -> Update:
     return {**update, "waiting": waiting, "done": state["done"] + 1}
 
 
+async def confirm(state: SmallState, context: Context) -> Update:
+    """The likeliest query has been run. Another, which gives the model's value, may be likely enough."""
+    found = state["search_result"]
+    if found is None or not _is_weighed(state):
+        return {}
+
+    def unconfirmed() -> Candidate | None:
+        groups = (g for g in by_answer(state["candidates"]) if all(c.method != "search" for c in g))
+        return next((c for group in groups for c in group if not c.lacking and found.is_likely(c)), None)
+
+    candidate = await asyncio.to_thread(unconfirmed)
+    reading = candidate and await asyncio.to_thread(found.reading_of, candidate)
+    return await run_query(context, _parsed(state), reading) if reading else {}
+
+
 async def compare(state: SmallState, runtime: Runtime[Context]) -> Update:
     return {"conclusion": await asyncio.to_thread(_conclusion, state)}
 
@@ -63,7 +88,9 @@ def _conclusion(state: SmallState) -> Conclusion:
     return decide(checked, found.weight if _is_weighed(state) else None)
 
 
-def after_routing(state: SmallState) -> Literal["search", "attempt"]:
+def after_routing(state: SmallState) -> Literal["search", "attempt", "__end__"]:
+    if "conclusion" in state:
+        return "__end__"
     return "search" if _is_weighed(state) else "attempt"
 
 
@@ -80,7 +107,11 @@ def _is_settled(state: SmallState) -> bool:
         return conclusion.is_settled
     # A third attempt seldom mends a value, but it may confirm a likely one.
     failed = [check.name for check in conclusion.checks if not check.passed]
-    return not (failed == ["agreement"] and state["done"] == 2 and state["question"].effort != "fast")
+    found = state["search_result"]
+    # A mid-sized model's may do both, where the search's value stands alone.
+    may_mend = found and found.is_mid_sized and conclusion.chosen.method == "search" and "agreement" in failed
+    is_worth_it = failed == ["agreement"] or may_mend
+    return not (is_worth_it and state["done"] == 2 and state["question"].effort != "fast")
 
 
 def _is_weighed(state: SmallState) -> bool:
@@ -115,12 +146,15 @@ def _parsed(state: SmallState) -> ParsedQuestion:
 
 _builder = StateGraph(SmallState, context_schema=Context)
 add_steps(_builder, route, search)
+# What the model found in its time must be kept.
+add_steps(_builder, confirm, timed=False)
 _builder.add_node(attempt)
 _builder.add_node(compare)
 _builder.add_edge(START, "route")
 _builder.add_conditional_edges("route", after_routing)
 _builder.add_edge("search", "compare")
-_builder.add_edge("attempt", "compare")
+_builder.add_edge("attempt", "confirm")
+_builder.add_edge("confirm", "compare")
 _builder.add_conditional_edges("compare", after_comparing)
 
 small_graph = _builder.compile(name="small")

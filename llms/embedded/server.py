@@ -9,6 +9,8 @@ from typing import Any
 
 ADAPTER_DATE = "26 Jul 2024"
 """Llama's chat template states today's date unless given one, and an adapter should meet one prompt only."""
+HEADER_BYTES = 2**20
+_RECURRENT_KEYS = (b".ssm.", b".wkv.", b".shortconv.")
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,20 @@ def server_parameters(settings: ServerSettings) -> Any:
     parameters.cache_ram_mib = settings.cache_mib
     # A client's departure is noticed between batches, so short ones make cancelling prompt.
     parameters.n_batch = parameters.n_ubatch = 128
-    # Recurrent models such as Qwen3.5 can go back only to a checkpoint, by default 8,192 tokens apart.
-    parameters.checkpoint_min_step = 256
-    parameters.n_ctx_checkpoints = 4
+    # Hybrid models such as Qwen3.5 can go back only to a checkpoint. These keep one at the start of the
+    # table's message and of the question's, beside the two that llama.cpp makes near a prompt's end.
+    parameters.checkpoint_min_step = 0
+    parameters.n_ctx_checkpoints = 6
     if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
         # On a CPU, flash attention reads a little faster and writes far slower.
         parameters.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    # Code repeats names and values from its prompt, so guess that a repeat goes on, and check the guess.
-    # The CPU kernels work on four tokens at once: the sampled one and three guesses.
-    parameters.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    parameters.speculative.ngram_simple.size_n = 3
-    parameters.speculative.ngram_simple.size_m = 3
+    if not keeps_a_running_state(settings.path):
+        # Code repeats names and values from its prompt, so guess that a repeat goes on, and check the guess.
+        # The CPU kernels work on four tokens at once: the sampled one and three guesses.
+        kinds = xllamacpp.common_speculative_type
+        parameters.speculative.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        parameters.speculative.ngram_simple.size_n = 3
+        parameters.speculative.ngram_simple.size_m = 3
     parameters.enable_reasoning = 0
     dated = {"date_string": json.dumps(ADAPTER_DATE)} if settings.adapter else {}
     parameters.default_template_kwargs = {"enable_thinking": "false", **dated}
@@ -63,6 +68,14 @@ def server_parameters(settings: ServerSettings) -> Any:
     if threads := settings.threads or allotted_cores():
         parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
     return parameters
+
+
+def keeps_a_running_state(path: str) -> bool:
+    """A recurrent or hybrid model, whose whole state llama.cpp would save before each guess."""
+    with Path(path).open("rb") as file:
+        # Parsing the header takes seconds, for its vocabulary. The network's own keys come before that.
+        head = file.read(HEADER_BYTES).partition(b"tokenizer.ggml.")[0]
+    return any(key in head for key in _RECURRENT_KEYS)
 
 
 def allotted_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int | None:

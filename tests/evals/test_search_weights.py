@@ -1,13 +1,13 @@
 import json
 
-from evals import search_weights
+from evals import log_linear, search_weights
 from evals.generated.writing import write_questions
 from evals.questions import Item
 
 
 def test_a_fit_learns_what_its_questions_ask_for(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(search_weights, "WEIGHTS_FILE", tmp_path / "weights.json")
-    monkeypatch.setattr(search_weights, "MIN_TABLES", 3)
+    monkeypatch.setattr(log_linear, "MIN_TABLES", 3)
     search_weights.main([write_questions(tmp_path / "made", 16, 10, seed=5)], hold_out=False)
     weights = json.loads((tmp_path / "weights.json").read_text())
     assert weights["mean left|mean"] > 0 > weights[" left|cell name"]

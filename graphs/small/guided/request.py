@@ -1,6 +1,7 @@
 """Gets one line of code from a small model."""
 
 import asyncio
+from dataclasses import replace
 
 from graphs.asking import send
 from graphs.candidate import Program
@@ -35,10 +36,17 @@ async def write_guided(context: Context, assignment: Assignment) -> list[Draft]:
     question = assignment.question
     assert isinstance(question, ParsedQuestion)
     view = await asyncio.to_thread(view_for, context.tables, question, schema_only=context.schema_only)
-    # A small model echoes criticism and doesn't act on it, so another try is only another sample.
-    temperature = assignment.temperature or (RETRY_TEMPERATURE if assignment.feedback else 0.0)
     messages = _messages(view, question, assignment.form, "\n\n".join(assignment.notes[::-1]))
-    request = Request(messages, MAX_REPLY_TOKENS, temperature, assignment.n, stop=("\n\n",))
+    return await drafts_from(context, assignment, view, Request(messages, MAX_REPLY_TOKENS, stop=("\n\n",)))
+
+
+async def drafts_from(context: Context, assignment: Assignment, view: View, request: Request) -> list[Draft]:
+    """For a prompt that calls the view's table `df`."""
+    question = assignment.question
+    assert isinstance(question, ParsedQuestion)
+    # A weak model seldom acts on criticism, so at 0 another try would be the same program.
+    temperature = assignment.temperature or (RETRY_TEMPERATURE if assignment.feedback else 0.0)
+    request = replace(request, temperature=temperature, n=assignment.n)
 
     def draft(reply: Reply) -> Draft:
         written = code_in(reply.text)
@@ -62,21 +70,24 @@ def on_real_cells(
     return view.on_real_tables(with_real_texts(renamed, tables, question, guesses))
 
 
-def _messages(view: View, question: ParsedQuestion, form: Form, guidance: str) -> list[Message]:
+def guided_start(kind: Kind, form: Form) -> list[Message]:
     messages = [Message("system", _INSTRUCTIONS[form])]
-    for lesson in LESSONS[_kind(question.cues)]:
+    for lesson in LESSONS[kind]:
         for position, example in enumerate(lesson.examples):
             columns = "" if position else f"Columns: {lesson.columns}\n"
             messages.append(Message("user", columns + example.question))
             code = getattr(example, language_of(form))
             messages.append(Message("assistant", example_in_steps(code) if form == "sql_steps" else code))
+    return messages
 
+
+def _messages(view: View, question: ParsedQuestion, form: Form, guidance: str) -> list[Message]:
     lines = ["Columns: " + ", ".join(_describe(view, column) for column in view.columns)]
     lines += [clip(question.context, MAX_CONTEXT_TOKENS)] if question.context else []
     lines += [f"Before: {clip(turn.question, MAX_ADVICE_TOKENS)}" for turn in question.earlier[-1:]]
     lines.append(question.text)
     lines += [clip(guidance, MAX_ADVICE_TOKENS)] if guidance else []
-    return [*messages, Message("user", "\n".join(lines))]
+    return [*guided_start(_kind(question.cues), form), Message("user", "\n".join(lines))]
 
 
 def _kind(cues: Cues) -> Kind:

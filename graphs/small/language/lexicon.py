@@ -93,6 +93,11 @@ IDLE = frozenset(
     dataset el la los las de del en un una es son al con por para se su sus lo le les des du
     der die das""".split()
 )
+# One of these shows that a question is in another language than English.
+NOT_ENGLISH = frozenset(
+    """el los las del una que cual cuales cuanto cuanta cuantos cuantas quien cuando donde hay les des du quel
+    quelle combien est der das wie wer welche welcher welches ist""".split()
+)
 # Words that a question about any table may use without adding a condition.
 ABOUT_ANY_TABLE = frozenset(
     """many much number value row record entry item recorded present listed represented available found

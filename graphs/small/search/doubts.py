@@ -38,12 +38,17 @@ def ignored_cues(query: Query, wording: Wording) -> list[str]:
 
 
 def doubts_about(query: Query, ranking: Ranking) -> Iterator[str]:
-    wording, unknown = ranking.wording, ranking.unknown & query.left_over
+    wording = ranking.wording
     yield from query.guesses
     yield from (f"The query doesn't take up {word!r}." for word in ignored_cues(query, wording))
     for at in places(query.left_over & wording.numbers & ~wording.in_caption & ~ranking.in_headers):
         if wording.tokens[at].text.isalpha() and wording.tokens[at].number != 1:
             yield f"The query doesn't take up {wording.tokens[at].text!r}."
+
+
+def loose_words(query: Query, ranking: Ranking) -> Iterator[str]:
+    """Doubts that come of words which the table doesn't hold."""
+    wording, unknown = ranking.wording, ranking.unknown & query.left_over
     if _misses_the_focus(query, ranking):
         yield f"The question asks for {wording.text_of(wording.focus)!r}, and this may be something else."
     if unknown.bit_count() > MAX_UNKNOWN_WORDS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphs.small.search.fields import Field, Measure, Source
@@ -13,6 +14,7 @@ from tabular.value_links import ValueLink
 
 MAX_FIELDS = 14
 MAX_MENTIONS = 100
+MAX_CELLS = 20
 
 
 class Use(NamedTuple):
@@ -165,6 +167,23 @@ class Matching:
         return union(
             mention.words for mention in self.mentions if mention.kind == "whole" and not mention.guess
         )
+
+    @cached_property
+    def displacing(self) -> int:
+        """The words beside a part of a cell or header that differ from the way that it goes on."""
+        keys = [token.key for token in self.wording.tokens]
+        named = self.in_cells | union(fit.words for fit in self.fits.values() if fit.share > 0.99)
+        texts = [[token.key for token in level] for field in self.fields for level in field.levels] + [
+            list(m.field.keys[code]) for m in self.mentions if m.field.texts for code in m.codes[:MAX_CELLS]
+        ]
+        held = {pair for text in texts for pair in pairwise(text)}
+        opening, closing = {first for first, _ in held}, {second for _, second in held}
+        found = 0
+        for at, (first, second) in enumerate(pairwise(keys)):
+            if (first, second) not in held and self.wording.plain >> at & 3 == 3:
+                found |= (first in opening and not named >> at & 1) << at + 1
+                found |= (second in closing and not named >> at + 1 & 1) << at
+        return found & ~named
 
     @cached_property
     def kinds(self) -> list[str]:

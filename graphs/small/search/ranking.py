@@ -57,6 +57,10 @@ class Ranking:
     in_headers: int
     in_labels: int
     """The words that several headings of rows share, as "region" in "North region"."""
+    kinds: list[str]
+    """What each word is to the table."""
+    displacing: int
+    """The words that stand where a cell or header has another, as "Lane" where it has "Oak Court"."""
 
     def shares(self) -> list[float]:
         """The probability of each worked query, then of `beyond` and of `lacking`."""
@@ -100,7 +104,16 @@ def rank(
     shared = (m for m in matchings[0].mentions if len(m.codes) > 1)
     in_labels = union(mention.words for mention in shared if _heads_rows(mention.field, known))
     beyond, lacking = (_no_query(matchings, name) for name in ("beyond", "lacking"))
-    return Ranking(wording, worked, beyond, lacking, unknown, matchings[0].in_headers, in_labels)
+    kinds = [_knowing(matchings, at).kinds[at] for at in range(len(wording.tokens))]
+    displacing = union(matching.displacing for matching in matchings)
+    return Ranking(
+        wording, worked, beyond, lacking, unknown, matchings[0].in_headers, in_labels, kinds, displacing
+    )
+
+
+def _knowing(matchings: list[Matching], at: int) -> Matching:
+    """The first frame that holds this word, if any does."""
+    return next((m for m in matchings if not m.kinds[at].startswith("unknown")), matchings[0])
 
 
 def _heads_rows(field: Field, known: KnownTable) -> bool:
@@ -165,9 +178,7 @@ def _no_query(matchings: list[Matching], name: str) -> Features:
     wording = matchings[0].wording
     names = ["", wording.ask, matchings[0].source.frame + f" {len(wording.tokens) // 6}"]
     for at in places(wording.telling):
-        matching = next(
-            (matching for matching in matchings if not matching.kinds[at].startswith("unknown")), matchings[0]
-        )
+        matching = _knowing(matchings, at)
         features = matching.word_features(at)
         # A cue that a cell or a header holds may be no cue at all.
         if wording.tokens[at].cue and matching.kinds[at].startswith(("cell", "header")):

@@ -1,8 +1,9 @@
-"""Shortlists readings, has a small model pick one, and says what is left in doubt."""
+"""Shortlists readings, has a weak model pick one, and says what is left in doubt."""
 
 import asyncio
 import json
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
@@ -10,8 +11,10 @@ from graphs.asking import send
 from graphs.candidate import Check
 from graphs.context import Context
 from graphs.question import Question
+from graphs.small.defaults import is_mid_sized
 from graphs.small.language.words import is_year, words_of
 from graphs.small.parsing import ParsedQuestion
+from graphs.small.traces.excerpt import READ_BY_MODEL, excerpt_for, is_stated, reading_request
 from graphs.small.traces.matching import Matcher
 from graphs.small.traces.ranking import Axis, Fit, Key
 from graphs.small.traces.readings import Reading, readings_for
@@ -29,6 +32,8 @@ from llms.records import Message, Request
 # Margins below the best score, in log odds. A small model breaks near ties, and does harm beyond them.
 OFFERED_MARGIN = 0.5
 RIVAL_MARGIN = 1.5
+# A mid-sized model reads the answer for itself, and may prefer a reading within this margin.
+READ_MARGIN = 2.5
 MAX_OFFERED = 3
 LABEL_CHARACTERS = 70
 REPLY_TOKENS = 100
@@ -66,6 +71,7 @@ _LESSONS = (
 
 @dataclass(frozen=True)
 class Shortlist:
+    matcher: Matcher
     readings: list[Reading]
     """Best first."""
     options: dict[str, Reading]
@@ -73,6 +79,12 @@ class Shortlist:
     lacking: str | None = None
     strangers: tuple[str, ...] = ()
     """Names that the table lacks, but that may only be saying whose table it is."""
+
+
+class Pick(NamedTuple):
+    reading: Reading
+    how: str
+    checks: tuple[Check, ...] = ()
 
 
 async def write_chosen_trace(state: SmartState, context: Context) -> Update:
@@ -83,39 +95,70 @@ async def write_chosen_trace(state: SmartState, context: Context) -> Update:
     update: Update = {"steps": [], "cut_off": False, "lacking": shortlist.lacking}
     if shortlist.lacking or not shortlist.readings:
         return {**update, "summary": shortlist.lacking or "None of the guided operations fits the question."}
-    reading, how = shortlist.readings[0], "One reading fits best."
-    if len(shortlist.options) > 1:
-        request = choice_request(shortlist, question, state["guidance"], context.switches.smart.temperature)
-        try:
-            [reply] = await send(context, "reasoner", request)
-        except ContextOverflow:
-            how = "The options were too long for the model, so the best fit was taken."
-        else:
-            reading = chosen_reading(shortlist, reply.text)
-            how = f"The model picked one of {len(shortlist.options)} readings."
+    pick = _pick_by_reading if is_mid_sized(await context.models.info("reasoner")) else _pick_an_option
+    try:
+        reading, how, checks = await pick(state, context, shortlist)
+    except ContextOverflow:
+        reading, how, checks = Pick(
+            shortlist.readings[0], "The prompt was too long, so the best fit was taken."
+        )
+    doubts = await asyncio.to_thread(doubts_about, reading, shortlist, view)
     steps = await asyncio.to_thread(trace_of, reading, view)
     return {
         **update,
         "steps": steps,
-        "doubts": await asyncio.to_thread(doubts_about, reading, shortlist, view),
+        "doubts": [*doubts, *checks],
         # The shortlist has weighed these names, and `doubts` holds what became of them.
         "question": replace(question, absent_names=()),
         "summary": f"{how}\n{write_trace(steps)}",
     }
 
 
+async def _pick_an_option(state: SmartState, context: Context, shortlist: Shortlist) -> Pick:
+    if len(shortlist.options) < 2:
+        return Pick(shortlist.readings[0], "One reading fits best.")
+    temperature = context.switches.smart.temperature
+    request = choice_request(shortlist, state["question"], state["guidance"], temperature)
+    [reply] = await send(context, "reasoner", request)
+    return Pick(
+        chosen_reading(shortlist, reply.text), f"The model picked one of {len(shortlist.options)} readings."
+    )
+
+
+async def _pick_by_reading(state: SmartState, context: Context, shortlist: Shortlist) -> Pick:
+    """The model isn't told the readings, so its arriving at one's value is worth more than a choice."""
+    view, best = view_of(state), shortlist.readings[0]
+    close = [reading for reading in shortlist.readings if reading.score > best.score - READ_MARGIN]
+    values = await asyncio.to_thread(lambda: [_value_of(reading, view) for reading in close])
+    if all(value == values[0] for value in values):
+        return Pick(best, "One reading fits best.")
+    excerpt = excerpt_for(view, shortlist.matcher, shortlist.readings)
+    request = await asyncio.to_thread(reading_request, excerpt, state["question"])
+    [reply] = await send(context, "reasoner", request)
+    for reading, value in zip(close, values, strict=True):
+        if is_stated(value, reply.text):
+            checks = (Check(READ_BY_MODEL, True, severity="limit"), Check.of("clear_reading", "limit"))
+            return Pick(reading, "The model read the same value from the table.", checks)
+    return Pick(best, "The model read none of the likely values, so the best fit was taken.")
+
+
+def _value_of(reading: Reading, view: View) -> object:
+    return next((json.loads(step.output) for step in trace_of(reading, view)[-1:]), None)
+
+
 def shortlist_for(view: View, parsed: ParsedQuestion) -> Shortlist:
     matcher = Matcher(view.sheet, parsed, is_claim=parsed.cues.types == ("boolean",))
     readings = readings_for(matcher, parsed.cues)
     if not readings:
-        return Shortlist([], {})
+        return Shortlist(matcher, [], {})
     close = [reading for reading in readings if reading.score >= readings[0].score - OFFERED_MARGIN]
     options: dict[str, Reading] = {}
     for reading in close[:MAX_OFFERED]:
         options.setdefault(_line(reading, view, close[:MAX_OFFERED]), reading)
     matched = {word for cell in readings[0].cells for word in matcher.matched(cell)}
     strangers = tuple(name for name in parsed.absent_names if not set(words_of(name)) <= matched)
-    return Shortlist(readings, options, _what_is_lacking(matcher, readings[0], strangers, parsed), strangers)
+    lacking = _what_is_lacking(matcher, readings[0], strangers, parsed)
+    return Shortlist(matcher, readings, options, lacking, strangers)
 
 
 def _what_is_lacking(
@@ -197,11 +240,8 @@ def chosen_reading(shortlist: Shortlist, reply: str) -> Reading:
 
 
 def doubts_about(chosen: Reading, shortlist: Shortlist, view: View) -> list[Check]:
-    def answer(reading: Reading) -> list[str]:
-        return [step.output for step in trace_of(reading, view)[-1:]]
-
     close = (other for other in shortlist.readings if other.score > chosen.score - RIVAL_MARGIN)
-    rival = next((other for other in close if answer(other) != answer(chosen)), None)
+    rival = next((other for other in close if _value_of(other, view) != _value_of(chosen, view)), None)
     detail = f"The question fits {_line(rival, view, [chosen, rival])!r} about as well." if rival else None
     checks = [Check("clear_reading", rival is None, detail, "limit")]
     if shortlist.strangers:

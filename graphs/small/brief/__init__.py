@@ -1,0 +1,1 @@
+"""Prompts for a model that can program, and reads slowly."""
