@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from app.intake import Intake
@@ -13,7 +13,10 @@ from app.schemas.tables import TableInput
 from graphs.answering import openings
 from graphs.context import Context
 from graphs.known_table import KnownTable
-from llms.errors import ModelError
+from llms.budget import Budget
+from llms.errors import BudgetSpent, ModelError
+from llms.records import Request
+from llms.tokens import estimate_prompt_tokens
 
 if TYPE_CHECKING:
     from app.storage.store import Store
@@ -84,16 +87,20 @@ class ReadingAhead:
         if self._table:
             store, table_id = self._table
             async with self._intake.tables(store, [TableInput(id=table_id)], keep_until=None) as (taken,):
-                context = self._context_for([taken.known])
-                requests = await openings(context)
+                requests = await openings(self._context_for([taken.known]))
             for request in requests[:1]:
-                await self._models.complete("coder", request, context.budget)
+                await self._read(request)
             if not self._models.embedded:
                 self._fixed_parts_due = False
 
     async def _read_fixed_parts(self) -> None:
         """Another server may keep only its last prompt, so it gets only the likeliest."""
         if self._fixed_parts_due:
-            context = self._context_for([])
-            for request in (await openings(context))[: None if self._models.embedded else 1]:
-                await self._models.complete("coder", request, context.budget)
+            for request in (await openings(self._context_for([])))[: None if self._models.embedded else 1]:
+                await self._read(request)
+
+    async def _read(self, request: Request) -> None:
+        # The budget leaves a model that thinks no room to.
+        tokens = await asyncio.to_thread(estimate_prompt_tokens, request.messages)
+        with suppress(BudgetSpent):
+            await self._models.complete("coder", request, Budget(max_llm_calls=1, max_tokens=tokens + 1))

@@ -20,7 +20,7 @@ _GRAPHS: dict[str, Runnable[Any, Any]] = {
     "[The agent](agent.md)": agent_graph,
     "[SMART](smart.md)": smart_graph,
     "[TableCritic](critic.md)": critic_graph,
-    "[With a small model](small-models.md)": small_graph,
+    "With a [small](small-models.md) or a [mid-sized](slow-models.md) model": small_graph,
 }
 
 

@@ -7,6 +7,7 @@ from graphs.agent.graph import agent_graph
 from graphs.context import Context
 from graphs.critic.graph import critic_graph
 from graphs.critic.options import CODE_TOOLS
+from graphs.decide import decide
 from graphs.known_table import KnownTable, any_large
 from graphs.question import Question
 from graphs.showing import is_shown_whole
@@ -29,7 +30,8 @@ _METHODS: dict[Attempt, tuple[Any, dict[str, object]]] = {
 
 async def run_attempt(attempt: Attempt, context: Context, **inputs: Any) -> Update:
     if attempt == "critic" and not await _critic_has_time(context):
-        return {"stops": [BudgetSpent("the critic could not finish in the time that is left")]}
+        is_needed = not (await asyncio.to_thread(decide, inputs.get("candidates", ()))).is_settled
+        return {"stops": [BudgetSpent("the critic could not finish in the time that is left")] * is_needed}
     graph, own = _METHODS[attempt]
     return await run_graph(graph, context, **own, **inputs)
 

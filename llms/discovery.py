@@ -10,7 +10,7 @@ from llms.endpoint import Kind
 from llms.faults import read_fault
 from llms.profiles import PROFILES
 from llms.records import Speed
-from llms.timing import measure_speed, warm_up
+from llms.timing import TIMED_KINDS, measure_speed, warm_up
 
 NAMES_SHOWN = 8
 # Below this, "1M" in a name is a context length.
@@ -79,12 +79,13 @@ async def try_out(connection: Connection, facts: Facts, timed: bool) -> Facts:
     """Adds what only a running model shows. It may have to load first."""
     if timed:
         facts = replace(facts, speed=await measure_speed(connection, facts.kind, facts.name))
-    if facts.kind != "ollama":
-        return facts
-    # Until it has loaded for us, its context may be another client's, or more than the model can take.
-    if not timed:
-        await warm_up(connection, facts.kind, facts.name)
-    return await _ask_ollama(connection, facts)
+    if facts.kind == "ollama":
+        # Until it has loaded for us, its context may be another client's, or more than the model can take.
+        if not timed:
+            await warm_up(connection, facts.kind, facts.name)
+        facts = await _ask_ollama(connection, facts)
+    timing_failed = timed and facts.kind in TIMED_KINDS and facts.speed is None
+    return replace(facts, provisional=facts.provisional or timing_failed)
 
 
 def parameters_in_name(name: str) -> float | None:

@@ -11,6 +11,7 @@ from llms.errors import ModelUnavailable
 from llms.records import Speed
 
 SLOW_BELOW_TOKENS_READ = 200
+TIMED_KINDS = ("llamacpp", "ollama")
 LOAD_SECONDS = 120.0
 # A GPU takes more than 8 tokens at once with other kernels, and these have to be warm too.
 WARMING_TOKENS = 9
@@ -20,7 +21,7 @@ CHEAP_PASS_SECONDS = 1.0
 
 async def measure_speed(connection: Connection, kind: Kind, model: str) -> Speed | None:
     """None unless the server is llama.cpp or Ollama, and tells."""
-    if kind not in ("llamacpp", "ollama") or not await warm_up(connection, kind, model):
+    if kind not in TIMED_KINDS or not await warm_up(connection, kind, model):
         return None
     speed = await _timed_pass(connection, kind, model)
     if speed and READ_TOKENS / CHEAP_PASS_SECONDS < speed.reading < SLOW_BELOW_TOKENS_READ:

@@ -106,7 +106,8 @@ async def _with_search(
         if result := await search_for(context, question):
             query = await best_query(context, question, result)
             summary.append(query["summary"])
-            same = [c for c in query["candidates"] if agree(c, conclusion.chosen) and not c.failed()]
+            sure = (c for c in query["candidates"] if not result.checked(c).failed())
+            same = [c for c in sure if agree(c, conclusion.chosen)]
             conclusion = await asyncio.to_thread(decide, [*found["candidates"], *same])
     return conclusion, []
 

@@ -14,13 +14,17 @@ from graphs.decide import Conclusion, decide
 from graphs.known_table import any_large
 from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, fits_smart, is_hierarchical, run_attempt
 from graphs.small.defaults import is_mid_sized, switches_for
+from graphs.small.lacking.suspicion import Suspicion
 from graphs.small.parsing import ParsedQuestion
 from graphs.small.search.attempt import ROUTE, best_query, is_a_report, run_query, search_for
 from graphs.small.search.weighing import SearchResult
 from graphs.state import MethodState, Update, add_steps
+from llms.records import ModelInfo
 
 # A guided model is shown labels only, never the whole grid, so its context sets no bound.
 MAX_GUIDED_CELLS = 3000
+# Models of 1.7B and 3B could seldom tell a synonym from a thing that is missing. Larger ones get to try.
+TELLS_WHAT_IS_LACKING_FROM_PARAMETERS = 3.5e9
 
 
 class SmallState(MethodState, total=False):
@@ -33,17 +37,23 @@ class SmallState(MethodState, total=False):
 async def route(state: SmallState, context: Context) -> Update:
     question = _parsed(state)
     found = await search_for(context, question) if context.switches.search is not False else None
-    if found and found.suspicion.is_strong:
-        reason = (
-            f"The table says nothing of {found.suspicion.phrase!r}. If it has other words for that, use them."
-        )
+    model = await context.models.info("coder")
+    if found and _declines(found.suspicion, question, model):
+        reason = f"{found.suspicion.reason} If it has other words for that, use them, or the effort thorough."
         return {"conclusion": decide([Candidate("search", ROUTE, lacking=reason)]), "summary": reason}
-    if found:
-        found = replace(found, is_mid_sized=is_mid_sized(await context.models.info("coder")))
+    found = found and replace(found, is_mid_sized=is_mid_sized(model))
     waiting = await _attempts(question, context, searched=found is not None)
     order = ["search"] * bool(found and question.strategy == "auto") + list(waiting)
     summary = LARGE_TABLE_NOTE * any_large(context.tables) + f"In turn, as needed: {', '.join(order)}."
     return {"waiting": waiting, "done": 0, "search_result": found, "summary": summary}
+
+
+def _declines(suspicion: Suspicion, question: ParsedQuestion, model: ModelInfo) -> bool:
+    """Where it doesn't, a strong suspicion still keeps a value from `verified`."""
+    if question.effort == "thorough":
+        return False
+    has_a_say = not model.small and (model.parameters or 0) >= TELLS_WHAT_IS_LACKING_FROM_PARAMETERS
+    return suspicion.is_compelling if has_a_say else suspicion.is_strong
 
 
 async def search(state: SmallState, context: Context) -> Update:

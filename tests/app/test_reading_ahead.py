@@ -22,7 +22,7 @@ SHOPS = b"shop,revenue\nAcorn,1200\nBirch,3100\n"
 
 async def until(condition):
     async with asyncio.timeout(20):
-        while not condition():
+        while not condition():  # noqa: ASYNC110  (the server is a thread)
             await asyncio.sleep(0.01)
 
 

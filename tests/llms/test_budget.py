@@ -1,11 +1,13 @@
 import asyncio
 import math
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from llms.budget import Budget
 from llms.errors import BudgetSpent
+from llms.records import Usage
 from tests.llms.asking import ask, texts
 from tests.support.scripted_server import Choice, Garbage, Hang
 
@@ -99,3 +101,14 @@ async def test_no_more_calls_run_at_once_than_allowed(serve):
     budget = Budget(max_seconds=0.7)
     await asyncio.gather(*(ask(models, budget) for _ in range(5)), return_exceptions=True)
     assert len(server.requests) == 2
+
+
+async def test_the_calls_so_far_say_how_many_more_there_is_time_for(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr("llms.budget.time", SimpleNamespace(monotonic=lambda: clock.now))
+    budget = Budget(max_seconds=100)
+    assert budget.has_time_for(50)
+    async with budget.reserve(10, 10):
+        clock.now = 30
+        budget.count(Usage("model", 10, 10))
+    assert (budget.has_time_for(2), budget.has_time_for(3)) == (True, False)

@@ -6,7 +6,7 @@ from safetensors import safe_open
 from llms.embedded import conversion
 from llms.embedded.hub import Fetcher, choose_gguf_files
 from llms.embedded.model import default_models_dir
-from llms.embedded.server import allotted_cores
+from llms.embedded.server import ServerSettings, allotted_cores, server_parameters
 from llms.errors import ModelUnavailable
 from tests.llms.stand_in_hub import CONFIG, tiny_checkpoint
 
@@ -91,3 +91,16 @@ def test_threads_follow_a_containers_quota(tmp_path, monkeypatch):
 def test_models_live_in_the_users_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert default_models_dir() == tmp_path / "tablewright" / "models"
+
+
+@pytest.mark.parametrize(("architecture", "guesses"), [("llama", True), ("qwen35", False)])
+def test_a_hybrid_model_gets_no_guessing(tmp_path, architecture, guesses):
+    writer = gguf.GGUFWriter(tmp_path / "model.gguf", architecture)
+    if not guesses:
+        writer.add_ssm_state_size(128)
+    writer.add_token_list(["a", ".ssm."])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    parameters = server_parameters(ServerSettings(str(tmp_path / "model.gguf"), "model", "key"))
+    assert any("NGRAM" in kind.name for kind in parameters.speculative.types) == guesses

@@ -48,12 +48,13 @@ def column_line(known: KnownTable, name: str, examples: int) -> str:
     column, profile = known.contents.columns[name], known.contents.column_profiles[name]
     unit = " ".join(filter(None, (column.scale, column.unit)))
     label = f"{name!r} (in {unit})" if unit and unit not in name else repr(name)
-    cells = known.table.data[name][:ROWS_FOR_EXAMPLES].to_pylist() if examples else []
+    if examples and column.type == "date" and profile.minimum is not None:
+        return f"{label}: datetime, {profile.minimum} to {profile.maximum}"
+    is_shown = examples and column.type != "date"
+    cells = known.table.data.select([name])[:ROWS_FOR_EXAMPLES][name].to_pylist() if is_shown else []
     values = list(dict.fromkeys(_written(cell) for cell in cells if cell is not None and cell == cell))
     if not values:
         return f"{label}: {column.type}"
-    if column.type == "date":
-        return f"{label}: datetime, {profile.minimum} to {profile.maximum}"
     if (profile.mean_length or 0) > EXAMPLE_CHARACTERS:
         values = values[:1]
     elif column.type == "text" and profile.distinct <= FEW_VALUES:

@@ -1,6 +1,7 @@
 """Gets a one-line plan and a short program from a model of a few billion parameters."""
 
 import asyncio
+from dataclasses import replace
 
 from graphs.asking import earlier_try
 from graphs.coding.forms import Form
@@ -41,7 +42,8 @@ async def write_briefly(context: Context, assignment: Assignment) -> list[Draft]
         return [*brief_start(assignment.form), *table_turn(shown.text), asked]
 
     request = Request(await asyncio.to_thread(messages), MAX_REPLY_TOKENS)
-    return await drafts_from(context, assignment, view, request)
+    real_names = tuple(replace(column, alias=column.name) for column in view.columns)
+    return await drafts_from(context, assignment, replace(view, columns=real_names), request)
 
 
 async def start_for(context: Context, known: KnownTable, form: Form) -> list[Message]:

@@ -11,7 +11,7 @@ from graphs.small.search.doubts import MAX_UNKNOWN_WORDS
 from graphs.small.search.fields import source_of
 from graphs.small.search.ranking import Ranking
 from graphs.small.search.scoring import band
-from graphs.small.search.tokens import keys_of
+from graphs.small.search.tokens import keys_of, sense_of
 from graphs.small.search.wording import places, span
 from tabular.words import stem
 
@@ -43,8 +43,12 @@ class Suspects:
 
     @property
     def can_be_judged(self) -> bool:
-        """What the table lacks makes a claim false, and a context may explain any word."""
-        return not (self._wording.is_claim or self._question.context or self._is_foreign)
+        """What the table lacks makes a claim false, and a context or another table may explain any word."""
+        contents = self._known.contents
+        # The search doesn't read lists, for one, and so takes their words for unknown.
+        is_all_read = len(source_of(contents, "df").fields) == len(contents.columns)
+        is_alone = len(self._question.links) == 1 and not self._question.context
+        return is_all_read and is_alone and not (self._wording.is_claim or self._is_foreign)
 
     def features_by_place(self) -> dict[int, list[str]]:
         if not self.can_be_judged:
@@ -57,7 +61,8 @@ class Suspects:
             self._wording.telling & (self._left | self._ranking.unknown | self._ranking.displacing)
         ):
             if self._tokens[at].cue in (*_ASKING_BEYOND, *_NEEDING_A_MEASURE):
-                found[at] = list(self._of_cue(at))
+                if not (self._date_ranges and self._tokens[at].text in lexicon.RANKS_BY_AGE):
+                    found[at] = list(self._of_cue(at))
             elif self._is_telling(at):
                 found[at] = list(self._of_word(at))
         return found
@@ -89,14 +94,34 @@ class Suspects:
 
     def _is_telling(self, at: int) -> bool:
         token = self._tokens[at]
-        is_known_name = token.capital and not (self._is_unknown(at) or self._displaces(at))
+        is_held = not (self._is_unknown(at) or self._displaces(at) or token.number)
         # A table that states no time is taken to be about the time that is asked for.
         is_idle_year = self._kinds[at].startswith("unknown year") and not self._has_times
         is_decade = token.number is not None and self._word(at + 1) == "s"
-        return not (token.cue or is_known_name or is_idle_year or is_decade)
+        return not (token.cue or is_held or is_idle_year or is_decade or self._is_explained(at))
+
+    def _is_explained(self, at: int) -> bool:
+        """By arithmetic or the calendar, by the table's title, or by a header that abbreviates it."""
+        token, earlier = self._tokens[at], self._tokens[max(at - 1, 0)]
+        if token.ordinal or token.number in range(1, 5):  # As in "90th percentile" and "Q1".
+            token = earlier if earlier.text == "q" else self._tokens[min(at + 1, len(self._tokens) - 1)]
+        words = {token.text, stem(token.text)}
+        if words & lexicon.NEVER_LACKING or (self._date_ranges and words & lexicon.FROM_DATES):
+            return True
+        titles = keys_of(f"{self._known.name} {self._known.caption or ''}")
+        if sense_of(token.key) in map(sense_of, titles) and not self._wording.in_caption >> at & 1:
+            return True
+        return any(_abbreviates(header, token.text) for header in self._header_words)
+
+    @cached_property
+    def _header_words(self) -> set[str]:
+        fields = source_of(self._known.contents, "df").fields
+        return {token.text for field in fields for level in field.levels for token in level}
 
     def _may_name_a_row(self, at: int) -> bool:
         """Not where the question is whole without the name, which then says whose table it is, or of what."""
+        if self._is_explained(at):
+            return False
         name = list(places(self._run_around(at, self._names)))
         if any(self._displaces(place) and self._is_unknown(place) for place in name):
             return self._is_unknown(at) or self._displaces(at)
@@ -237,3 +262,10 @@ class Suspects:
         """A function word or cue as itself, and any other by its sort."""
         is_function = 0 <= at < len(self._tokens) and (self._tokens[at].idle or self._tokens[at].cue)
         return self._tokens[at].label if is_function else self._sort(at)
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    """As "dept" does "department", and "qty" "quantity"."""
+    letters = iter(word)
+    is_short = 3 <= len(short) <= min(4, len(word) - 3) and short[0] == word[0] and short[-1] == word[-1]
+    return is_short and all(letter in letters for letter in short)

@@ -11,7 +11,7 @@ from graphs.small.search.scoring import Features, Weights
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # See docs/small-models.md for how these were chosen.
-STRONG_ODDS, SLIGHT_ODDS = 0.6, 0.15
+SLIGHT_ODDS, STRONG_ODDS, COMPELLING_ODDS = 0.15, 0.8, 10.0
 HOLDS_ALL = "holds all"
 """The one feature of the outcome that nothing is lacking."""
 
@@ -27,6 +27,14 @@ class Suspicion:
     @property
     def is_strong(self) -> bool:
         return self.odds >= STRONG_ODDS
+
+    @property
+    def is_compelling(self) -> bool:
+        return self.odds >= COMPELLING_ODDS
+
+    @property
+    def reason(self) -> str:
+        return f"The table says nothing of {self.phrase!r}."
 
     @property
     def is_slight(self) -> bool:

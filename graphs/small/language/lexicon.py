@@ -107,6 +107,15 @@ ABOUT_ANY_TABLE = frozenset(
     get got both also whether true false exactly
     name year group likely reported dollar company firm fiscal""".split()
 )
+# No table needs to hold these: they are worked out from it, or are only good manners.
+NEVER_LACKING = frozenset(
+    """variance deviation percentile quartile quantile decile correlation correlate correlated covariance skew
+    skewness kurtosis mode outlier distribution trend cumulative running weighted rolling moving rank ranking
+    duplicate column header summary summarise summarize describe overview round rounded decimal ascending
+    descending alphabetical alphabetically someone somebody hi hello hey thank thanks cheers kindly""".split()
+)
+FROM_DATES = frozenset("q quarter half month monthly week weekly weekend weekday day daily age old".split())
+RANKS_BY_AGE = ("oldest", "youngest", "older", "younger")
 # Wherever they stand, these narrow a question to some of the people or some of the time.
 NARROWING = frozenset(
     """woman women man men female male girl boy child children adult senior youth quarter half month week

@@ -25,7 +25,7 @@ ODDS_IF_CLEAN, ODDS_IF_DOUBTED, ODDS_IF_FAULTY = 15.0, 5.0, 1.5
 ODDS_IF_WRITTEN_TWICE = 4.0
 _OWN_CHECKS = (CHECK, "whole_question")
 # Against a mid-sized model, these cry wolf. The search's probability does their work.
-_WORD_CHECKS = ("named_values", "named_numbers", "named_columns", "operation", "all_words", "no_rival")
+_WORD_CHECKS = ("named_numbers", "named_columns", "operation", "all_words")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ class SearchResult:
     def is_likely(self, candidate: Candidate) -> bool:
         is_written = candidate.method != "search" and candidate.route != "trace"
         is_read = any(check.name == READ_BY_MODEL and check.passed for check in candidate.checks)
-        least = LIKELY_IF_MID_SIZED if self.is_mid_sized and (is_written or is_read) else LIKELY
+        # Of yes and no, both are often that likely.
+        counts = self.is_mid_sized and (is_written or is_read) and candidate.type != "boolean"
+        least = LIKELY_IF_MID_SIZED if counts else LIKELY
         return self.likelihood(candidate) >= least
 
     def checked(self, candidate: Candidate) -> Candidate:
@@ -93,10 +95,12 @@ class SearchResult:
             f"The query search gives this value a probability of {min(self.likelihood(candidate), 0.99):.2f}."
         )
         checks = [Check(CHECK, self.is_likely(candidate), detail, "limit")]
+        doubts = [self.suspicion.reason] * self.suspicion.is_strong
         if reading := self.reading_of(candidate):
-            doubts = list(doubts_about(reading.query, self.ranking))
+            doubts += doubts_about(reading.query, self.ranking)
             if not (self.is_mid_sized and self.suspicion.is_slight):
                 doubts += loose_words(reading.query, self.ranking)
+        if reading or doubts:
             checks.append(Check.of("whole_question", "limit", *doubts[:2]))
         if self.is_mid_sized and candidate.method != "search":
             kept = tuple(check for check in candidate.checks if check.name not in _WORD_CHECKS)

@@ -136,10 +136,17 @@ async def _pick_by_reading(state: SmartState, context: Context, shortlist: Short
     request = await asyncio.to_thread(reading_request, excerpt, state["question"])
     [reply] = await send(context, "reasoner", request)
     for reading, value in zip(close, values, strict=True):
-        if is_stated(value, reply.text):
-            checks = (Check(READ_BY_MODEL, True, severity="limit"), Check.of("clear_reading", "limit"))
-            return Pick(reading, "The model read the same value from the table.", checks)
+        if is_stated(value, reply.text, view.sheet):
+            # Between cells that the same words fit, the model could only have guessed.
+            rivals = (other for other, its in zip(close, values, strict=True) if its != value)
+            is_clear = _words_for(reading, shortlist) not in [_words_for(r, shortlist) for r in rivals]
+            checks = [Check.of(name, "limit") for name in (READ_BY_MODEL, "clear_reading")] * is_clear
+            return Pick(reading, "The model read the same value from the table.", tuple(checks))
     return Pick(best, "The model read none of the likely values, so the best fit was taken.")
+
+
+def _words_for(reading: Reading, shortlist: Shortlist) -> set[str]:
+    return {word for cell in reading.cells for word in shortlist.matcher.matched(cell)}
 
 
 def _value_of(reading: Reading, view: View) -> object:

@@ -4,8 +4,11 @@ from dataclasses import replace
 
 from graphs.question import Question
 from graphs.replies import NOT_IN_TABLE
+from graphs.sameness import same_value
 from graphs.small.traces.matching import Matcher
 from graphs.small.traces.readings import Reading
+from graphs.smart.calculator import Calculator, Miscalculation, read_expression, split_equation
+from graphs.smart.sheet import Sheet
 from graphs.smart.view import View
 from graphs.stated import says
 from graphs.tokens import clip
@@ -88,7 +91,13 @@ def reading_request(excerpt: View, question: Question) -> Request:
     )
 
 
-def is_stated(value: object, reply: str) -> bool:
+def is_stated(value: object, reply: str, sheet: Sheet) -> bool:
     """A sign is passed over, as the size of a fall is given with it or without."""
-    stated = reply.partition("Answer:")[2].strip().partition("\n")[0].rpartition("=")[2].strip()
-    return bool(stated) and any(says((text,), value) for text in (stated, stated.lstrip("-")))
+    text, _ = split_equation(reply.partition("Answer:")[2].strip().partition("\n")[0])
+    if not isinstance(value, int | float):
+        return bool(text) and says((text,), value)
+    try:
+        stated = Calculator(sheet).value(read_expression(text.removesuffix("%")))
+    except Miscalculation:
+        return False
+    return isinstance(stated, int | float) and same_value(abs(stated), abs(value))

@@ -85,7 +85,7 @@ async def test_every_worked_example_gives_one_value_in_both_languages(sandbox, t
             "order of the rows",
         ),
         ("What share is in Sales?", "len(df[df['team'] == 'Sales'])", "a share"),
-        ("How many bald vegans are in Sales?", "len(df[df['team'] == 'Sales'])", "bald, vegan"),
+        ("Are any bald vegans in Sales?", "len(df[df['team'] == 'Sales']) > 0", "bald, vegan"),
     ],
 )
 async def test_a_small_models_guess_is_never_verified(small_server, sandbox, tmp_path, question, code, doubt):

@@ -12,9 +12,11 @@ pytestmark = pytest.mark.anyio
 
 @pytest.fixture
 def ask(small_server, sandbox, tmp_path):
-    async def ask(text, content=SHOPS, **fields):
+    async def ask(text, content=SHOPS, name="table", **fields):
         small_server.script(lambda body: IN_LEEDS)
-        async with graph_context(small_server, sandbox, [known_table(tmp_path, content)]) as context:
+        async with graph_context(
+            small_server, sandbox, [known_table(tmp_path, content, name=name)]
+        ) as context:
             return await answer_question(Question(text, **fields), context)
 
     return ask
@@ -56,3 +58,31 @@ async def test_other_words_for_what_it_holds_are_no_obstacle(ask, question, fiel
 async def test_a_name_may_be_the_tables_owner(ask):
     conclusion = await ask("What was Norvale Transit's fuel expense in 2024?", STATEMENT)
     assert (conclusion.status, conclusion.chosen.value) == ("unverified", 455)
+
+
+STAFF = """name,dept,salary,hire_date,dob
+Ann Lee,HR,52000,2019-03-02,1985-02-01
+Bo Chan,IT,71000,2021-07-12,1990-06-11
+Cy Diaz,IT,68000,2020-01-20,1979-09-21
+"""
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the variance of salary?",
+        "What is the 90th percentile of salary?",
+        "Who is the oldest employee?",
+        "How many people were hired in Q1?",
+        "What is the average wage by department?",
+        "Hi, could you please tell me the average salary? Thanks!",
+    ],
+)
+async def test_what_can_be_worked_out_is_not_lacking(ask, small_server, question):
+    await ask(question, STAFF, name="staff")
+    assert small_server.requests
+
+
+async def test_the_effort_thorough_gets_a_guess_that_says_so(ask):
+    conclusion = await ask("total revenue in Leeds of the shops with parking", effort="thorough")
+    assert (conclusion.status, conclusion.chosen.value) == ("unverified", 3700)

@@ -3,8 +3,13 @@
 import pytest
 
 from graphs.answering import answer_question, openings
+from graphs.known_table import KnownTable, TableContents
 from graphs.question import EarlierTurn, Question
+from graphs.small.traces.excerpt import is_stated
 from llms.budget import Budget
+from tabular.limits import ReadLimits
+from tabular.profile import profile_table
+from tabular.read import read_tables
 from tests.graphs.small.search.test_routing import IN_LEEDS, SHOPS
 from tests.support.graph_runs import failed, graph_context, known_table, nodes_of, prompt_of
 from tests.support.pupils import by_stage, stages_asked
@@ -15,6 +20,11 @@ pytestmark = pytest.mark.anyio
 TOTAL = "What is the total revenue in Leeds?"
 PLANNED = f"# sum of 'revenue' where 'town' is 'Leeds'\n{IN_LEEDS}"
 WIDE = ",".join(f"measure {n}" for n in range(300)) + "\n" + ",".join(map(str, range(300))) + "\n"
+
+
+class LongCalls(Budget):
+    def has_time_for(self, calls):
+        return False
 
 
 @pytest.fixture
@@ -47,7 +57,7 @@ async def test_the_same_model_gets_two_attempts_where_it_is_quick(ask):
 async def test_a_less_likely_query_confirms_the_models_reading(ask):
     code = "df['town'].nunique()"
     table = SHOPS.replace("shop,town", "town code,town")
-    conclusion, server, context = await ask("How many different towns are there?", code, table=table)
+    conclusion, server, _ = await ask("How many different towns are there?", code, table=table)
     assert (conclusion.status, conclusion.chosen.value, len(server.requests)) == ("verified", 3, 1)
 
 
@@ -105,7 +115,8 @@ async def test_no_cell_is_shown_under_schema_only(ask):
 
 async def test_the_model_reads_a_report_where_two_cells_fit(ask, sales):
     question = "What were the sales of pears in H1 of 2025?"
-    conclusion, server, _ = await ask(question, "South > Pears | 2025 > H1\nAnswer: 43", table=sales)
+    reply = "South > Pears | 2025 > H1\nAnswer: 43"
+    conclusion, server, _ = await ask(question, reply, table=sales, fields={"strategy": "smart"})
     assert (conclusion.chosen.value, conclusion.chosen.route) == (43, "trace")
     assert "| South > Pears |" in server.requests[0]["messages"][-1]["content"]
 
@@ -132,10 +143,69 @@ async def test_the_search_never_outweighs_a_slow_capable_model(ask):
 
 
 async def test_the_critic_is_not_started_when_it_could_not_finish(ask):
-    class LongCalls(Budget):
-        def has_time_for(self, calls):
-            return False
-
     conclusion, _, context = await ask(TOTAL, by_stage(pandas="df["), parameters=27e9, budget=LongCalls())
     assert "choose_tools" not in nodes_of(context)
     assert (conclusion.reason, failed(conclusion)) == ("budget_spent", ["finished"])
+
+
+async def test_a_settled_answer_loses_nothing_by_the_critics_lack_of_time(ask):
+    script = by_stage(pandas=IN_LEEDS, sql="SELECT SUM(revenue) FROM df WHERE town = 'Leeds'")
+    options = {"fields": {"effort": "thorough"}, "reading": 3000, "budget": LongCalls()}
+    conclusion, _, context = await ask(TOTAL, script, **options)
+    assert (conclusion.status, "choose_tools" in nodes_of(context)) == ("verified", False)
+
+
+async def test_a_columns_real_name_is_not_taken_for_anothers_alias(ask):
+    table = "product,in_stock,stock\nPen,1,40\nInk,0,0\nPad,1,25\n"
+    conclusion, _, _ = await ask("What is the total stock?", "df['stock'].sum()", table=table)
+    assert conclusion.chosen.value == 65
+
+
+async def test_a_large_table_is_described_from_its_first_rows(ask, tmp_path):
+    (tmp_path / "file").write_text("region,units\n" + "North,2\nSouth,3\n" * 800)
+    [table] = read_tables(tmp_path / "file", limits=ReadLimits(run_memory_mib=1 / 64), large_folder=tmp_path)
+    table.save(tmp_path)
+    (tmp_path / "profile.json").write_text(profile_table(table).model_dump_json())
+    known, code = KnownTable("id", "sales", TableContents(tmp_path)), "SELECT SUM(units) FROM df"
+    conclusion, server, _ = await ask("What is the total of units?", code, table=known)
+    assert (table.is_large, conclusion.chosen.value) == (True, 4000)
+    assert "'units': 2, 3" in prompt_of(server.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "table"),
+    [
+        ("Is the average revenue in Hull above 1000?", "df['revenue'].mean() > 1000", SHOPS),
+        ("What is the average price?", "df['net price'].mean()", "net price,gross price\n2,3\n9,12\n4,5\n"),
+    ],
+)
+async def test_a_guess_that_some_query_shares_is_not_verified(ask, question, code, table):
+    conclusion, _, _ = await ask(question, code, table=table)
+    assert conclusion.status != "verified"
+
+
+async def test_a_cell_that_the_model_picks_among_equals_is_not_verified(ask, sales):
+    question = "What were the sales of pears in H1 of 2025?"
+    conclusion, _, _ = await ask(question, "South > Pears | 2025 > H1\nAnswer: 43", table=sales)
+    assert conclusion.status != "verified"
+
+
+async def test_a_query_that_ignores_a_condition_confirms_no_capable_model(ask):
+    script = by_stage(pandas="df['revenue'].sum()", sql="NOT_IN_TABLE")
+    _, server, _ = await ask("total revenue of the shops with parking", script, parameters=27e9)
+    assert stages_asked(server)[:2] == ["pandas", "sql"]
+
+
+@pytest.mark.parametrize(("parameters", "calls"), [(3.1e9, 0), (4e9, 1)])
+async def test_a_larger_model_gets_to_say_what_is_lacking(ask, parameters, calls):
+    question, reply = "total revenue of the shops with parking", "# no column says so\nNOT_IN_TABLE"
+    conclusion, server, _ = await ask(question, reply, parameters=parameters)
+    assert (conclusion.reason, len(server.requests)) == ("not_in_table", calls)
+
+
+@pytest.mark.parametrize(
+    ("value", "reply", "stated"),
+    [(550, "960 - 410", True), (-5, "5", True), (43.4, "43", False), ("14th", "14th", True), (7, "", False)],
+)
+def test_what_the_model_read_is_worked_out_and_compared_exactly(value, reply, stated):
+    assert is_stated(value, f"a | b\nAnswer: {reply}", None) == stated
