@@ -18,6 +18,9 @@ from tabular.words import stem
 # Cues that may ask for a cause, a person, a time or a measure that no column gives.
 _ASKING_BEYOND = ("why", "future", "who", "when", "where", "next", "previous", "last", "how", "how much")
 _NEEDING_A_MEASURE = ("extreme", "max", "min", "compared")
+_NEVER_LACKING = {*lexicon.NEVER_LACKING, *lexicon.ABOUT_ANY_TABLE, *lexicon.SCALES}
+# A longer question has idle words by the dozen, and their odds would add up.
+MAX_WORDS = 30
 # In a report, a query this likely has found its cell without the name.
 LIKELY_WITHOUT_NAME = 0.3
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -48,7 +51,8 @@ class Suspects:
         # The search doesn't read lists, for one, and so takes their words for unknown.
         is_all_read = len(source_of(contents, "df").fields) == len(contents.columns)
         is_alone = len(self._question.links) == 1 and not self._question.context
-        return is_all_read and is_alone and not (self._wording.is_claim or self._is_foreign)
+        is_plain = not (self._wording.is_claim or self._is_foreign or len(self._tokens) > MAX_WORDS)
+        return is_all_read and is_alone and is_plain
 
     def features_by_place(self) -> dict[int, list[str]]:
         if not self.can_be_judged:
@@ -106,7 +110,7 @@ class Suspects:
         if token.ordinal or token.number in range(1, 5):  # As in "90th percentile" and "Q1".
             token = earlier if earlier.text == "q" else self._tokens[min(at + 1, len(self._tokens) - 1)]
         words = {token.text, stem(token.text)}
-        if words & lexicon.NEVER_LACKING or (self._date_ranges and words & lexicon.FROM_DATES):
+        if words & _NEVER_LACKING or (self._date_ranges and words & lexicon.FROM_DATES):
             return True
         titles = keys_of(f"{self._known.name} {self._known.caption or ''}")
         if sense_of(token.key) in map(sense_of, titles) and not self._wording.in_caption >> at & 1:
