@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
@@ -49,7 +49,7 @@ class Example:
         cls,
         benchmark: str,
         table: str,
-        outcomes: list[tuple[Features, ...]],
+        outcomes: Sequence[tuple[Features, ...]],
         credit: list[float],
         values: list[int],
     ) -> Self:

@@ -17,6 +17,7 @@ from graphs.small.defaults import is_mid_sized, switches_for
 from graphs.small.lacking.suspicion import Suspicion
 from graphs.small.parsing import ParsedQuestion
 from graphs.small.search.attempt import ROUTE, best_query, is_a_report, run_query, search_for
+from graphs.small.search.ranking import Reading
 from graphs.small.search.weighing import SearchResult
 from graphs.state import MethodState, Update, add_steps
 from llms.records import ModelInfo
@@ -76,12 +77,12 @@ async def confirm(state: SmallState, context: Context) -> Update:
     if found is None or not _is_weighed(state):
         return {}
 
-    def unconfirmed() -> Candidate | None:
+    def backing() -> Reading | None:
         groups = (g for g in by_answer(state["candidates"]) if all(c.method != "search" for c in g))
-        return next((c for group in groups for c in group if not c.lacking and found.is_likely(c)), None)
+        likely = (c for group in groups for c in group if not c.lacking and found.is_likely(c))
+        return next(map(found.reading_of, likely), None)
 
-    candidate = await asyncio.to_thread(unconfirmed)
-    reading = candidate and await asyncio.to_thread(found.reading_of, candidate)
+    reading = await asyncio.to_thread(backing)
     return await run_query(context, _parsed(state), reading) if reading else {}
 
 

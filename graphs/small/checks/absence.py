@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from graphs.links import is_unexplained
 from graphs.small.checks.outcome import ParsedOutcome
 from graphs.words import YEARS
 from tabular.words import fold
@@ -53,7 +54,15 @@ def _name_looked_up_in_vain(outcome: ParsedOutcome) -> str | None:
     labels = outcome.facts.defaulted_labels
     if failure and failure.exception == "KeyError":
         labels = {text for text in outcome.facts.strings if repr(text) in failure.message}
+        if asked := [text for text in labels if _is_an_unlinked_phrase(text, outcome)]:
+            return min(asked)
     return next((name for name in outcome.question.absent_names if fold(name) in map(fold, labels)), None)
+
+
+def _is_an_unlinked_phrase(text: str, outcome: ParsedOutcome) -> bool:
+    """Of the question: the model has made a column of the question's own words."""
+    words, links = fold(text.replace("_", " ")), outcome.question.links[0]
+    return outcome.asks_for(words) and is_unexplained(words, links.columns, links.values)
 
 
 def replaced_name(outcome: ParsedOutcome) -> str | None:

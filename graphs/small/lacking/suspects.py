@@ -160,7 +160,8 @@ class Suspects:
     def _has_times(self) -> bool:
         known = self._known
         texts = [known.name, known.caption or "", *known.contents.columns]
-        texts += source_of(known.contents, "df").vocabulary
+        # A year in the text of a later column is a row's detail, and not the time that the table is about.
+        texts += [key for field in source_of(known.contents, "df").fields[:2] for key in field.codes_by_key]
         return bool(self._date_ranges or known.contents.years or _YEAR.search(" ".join(texts)))
 
     @cached_property

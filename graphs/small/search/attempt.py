@@ -53,7 +53,9 @@ def rankings_for(parsed: ParsedQuestion, known: KnownTable, *, with_totals: bool
         return rank(parsed, described, fitted_weights(), with_totals=with_totals)
 
     plain = ranking(())
-    return plain and Rankings(plain, (ranking(parsed.absent_names) if parsed.absent_names else None) or plain)
+    if plain is None:
+        return None
+    return Rankings(plain, (ranking(parsed.absent_names) if parsed.absent_names else None) or plain)
 
 
 def _search(context: Context, parsed: ParsedQuestion) -> SearchResult | None:

@@ -8,7 +8,7 @@ from graphs.agreement import Group
 from graphs.candidate import Candidate, Check
 from graphs.replies import MODEL_FOUND_NOTHING
 from graphs.sameness import same_value
-from graphs.small.lacking.suspicion import Suspicion
+from graphs.small.lacking.suspicion import SLIGHT_ODDS, Suspicion
 from graphs.small.search.doubts import doubts_about, ignored_cues, loose_words
 from graphs.small.search.ranking import Ranking, Reading
 from graphs.small.traces.excerpt import READ_BY_MODEL
@@ -78,7 +78,10 @@ class SearchResult:
             return 1.0
         if self.is_mid_sized and candidate.lacking == MODEL_FOUND_NOTHING:
             return ODDS_IF_CLEAN * max(self.lacking, self.suspicion.odds, GUESS * self.beyond)
-        return self.lacking
+        # Two signs that are weak alone: a suspect word, and an attempt that looked for something in vain.
+        return max(
+            self.lacking, 0.0 if self.suspicion.odds < SLIGHT_ODDS else ODDS_IF_CLEAN * self.suspicion.odds
+        )
 
     def is_likely(self, candidate: Candidate) -> bool:
         is_written = candidate.method != "search" and candidate.route != "trace"

@@ -86,3 +86,15 @@ async def test_what_can_be_worked_out_is_not_lacking(ask, small_server, question
 async def test_the_effort_thorough_gets_a_guess_that_says_so(ask):
     conclusion = await ask("total revenue in Leeds of the shops with parking", effort="thorough")
     assert (conclusion.status, conclusion.chosen.value) == ("unverified", 3700)
+
+
+async def test_a_column_made_of_the_questions_own_word_is_lacking(small_server, sandbox, tmp_path):
+    small_server.script(lambda body: "df.nlargest(1, 'profit')['shop'].iloc[0]")
+    async with graph_context(small_server, sandbox, [known_table(tmp_path, SHOPS)]) as context:
+        conclusion = await answer_question(
+            Question("Which shop made the most profit?", effort="thorough"), context
+        )
+    assert (conclusion.status, conclusion.chosen.lacking) == (
+        "unanswerable",
+        "The table doesn't mention 'profit'.",
+    )
