@@ -50,7 +50,7 @@ async def route(state: SmallState, context: Context) -> Update:
 
 
 def _declines(suspicion: Suspicion, question: ParsedQuestion, model: ModelInfo) -> bool:
-    """Where it doesn't, a strong suspicion still keeps a value from `verified`."""
+    """Where it doesn't, the suspicion still keeps a value from `verified`."""
     if question.effort == "thorough":
         return False
     has_a_say = not model.small and (model.parameters or 0) >= TELLS_WHAT_IS_LACKING_FROM_PARAMETERS

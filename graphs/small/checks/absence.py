@@ -8,7 +8,7 @@ from graphs.small.checks.outcome import ParsedOutcome
 from graphs.words import YEARS
 from tabular.words import fold
 
-_EMPTY = "The cells that the question asks about are empty."
+EMPTY_CELLS = "The cells that the question asks about are empty."
 _NO_ROW = "No row matches the question's conditions."
 
 
@@ -22,7 +22,7 @@ def what_is_lacking(outcome: ParsedOutcome) -> str | None:
     if name := _name_looked_up_in_vain(outcome) or replaced_name(outcome):
         return f"The table doesn't mention {name!r}."
     if outcome.read_only_empty_cells and not parsed.cues.about_gaps:
-        return _EMPTY
+        return EMPTY_CELLS
     if outcome.stray_literals or not outcome.found_nothing:
         return None
     if parsed.absent_years:
@@ -31,7 +31,7 @@ def what_is_lacking(outcome: ParsedOutcome) -> str | None:
         empty = re.search(r"out.of.bounds|empty|size 0|size 1", result.failure.message)
         return _NO_ROW if empty and outcome.facts.comparisons else None
     if result.value is None:
-        return _NO_ROW if any(used.rows == [] for used in result.used) else _EMPTY
+        return _NO_ROW if any(used.rows == [] for used in result.used) else EMPTY_CELLS
     # A sum over the rows past some threshold is rightly 0 when there are none.
     asks_for_a_thing = any(test.operator in ("==", "contains") for test in outcome.facts.comparisons)
     asks_for_a_thing |= bool(parsed.cues.month) and not parsed.cues.comparisons

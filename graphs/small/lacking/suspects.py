@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from rapidfuzz.distance import OSA
+
 from graphs.known_table import KnownTable
 from graphs.small.language import lexicon
 from graphs.small.parsing import ParsedQuestion
@@ -105,7 +107,7 @@ class Suspects:
         return not (token.cue or is_held or is_idle_year or is_decade or self._is_explained(at))
 
     def _is_explained(self, at: int) -> bool:
-        """By arithmetic or the calendar, by the table's title, or by a header that abbreviates it."""
+        """By arithmetic or the calendar, by the table's title, or as a header's word in another spelling."""
         token, earlier = self._tokens[at], self._tokens[max(at - 1, 0)]
         if token.ordinal or token.number in range(1, 5):  # As in "90th percentile" and "Q1".
             token = earlier if earlier.text == "q" else self._tokens[min(at + 1, len(self._tokens) - 1)]
@@ -115,7 +117,9 @@ class Suspects:
         titles = keys_of(f"{self._known.name} {self._known.caption or ''}")
         if sense_of(token.key) in map(sense_of, titles) and not self._wording.in_caption >> at & 1:
             return True
-        return any(_abbreviates(header, token.text) for header in self._header_words)
+        return any(
+            _abbreviates(header, token.text) or _is_slip(header, token.text) for header in self._header_words
+        )
 
     @cached_property
     def _header_words(self) -> set[str]:
@@ -267,6 +271,10 @@ class Suspects:
         """A function word or cue as itself, and any other by its sort."""
         is_function = 0 <= at < len(self._tokens) and (self._tokens[at].idle or self._tokens[at].cue)
         return self._tokens[at].label if is_function else self._sort(at)
+
+
+def _is_slip(header: str, word: str) -> bool:
+    return len(header) > 5 and word.isalpha() and OSA.distance(header, word, score_cutoff=1) <= 1
 
 
 def _abbreviates(short: str, word: str) -> bool:

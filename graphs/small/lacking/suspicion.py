@@ -11,7 +11,7 @@ from graphs.small.search.scoring import Features, Weights
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # See docs/small-models.md for how these were chosen.
-SLIGHT_ODDS, STRONG_ODDS, COMPELLING_ODDS = 0.15, 0.8, 10.0
+NOTABLE_ODDS, STRONG_ODDS, COMPELLING_ODDS = 0.15, 0.8, 10.0
 HOLDS_ALL = "holds all"
 """The one feature of the outcome that nothing is lacking."""
 
@@ -23,6 +23,10 @@ class Suspicion:
     phrase: str = ""
     """The likeliest words for it."""
     is_judged: bool = True
+
+    @property
+    def is_notable(self) -> bool:
+        return self.odds >= NOTABLE_ODDS
 
     @property
     def is_strong(self) -> bool:
@@ -37,8 +41,8 @@ class Suspicion:
         return f"The table says nothing of {self.phrase!r}."
 
     @property
-    def is_slight(self) -> bool:
-        return self.is_judged and self.odds < SLIGHT_ODDS
+    def is_ruled_out(self) -> bool:
+        return self.is_judged and not self.is_notable
 
 
 @cache

@@ -8,7 +8,8 @@ from graphs.agreement import Group
 from graphs.candidate import Candidate, Check
 from graphs.replies import MODEL_FOUND_NOTHING
 from graphs.sameness import same_value
-from graphs.small.lacking.suspicion import SLIGHT_ODDS, Suspicion
+from graphs.small.checks.absence import EMPTY_CELLS
+from graphs.small.lacking.suspicion import Suspicion
 from graphs.small.search.doubts import doubts_about, ignored_cues, loose_words
 from graphs.small.search.ranking import Ranking, Reading
 from graphs.small.traces.excerpt import READ_BY_MODEL
@@ -79,9 +80,8 @@ class SearchResult:
         if self.is_mid_sized and candidate.lacking == MODEL_FOUND_NOTHING:
             return ODDS_IF_CLEAN * max(self.lacking, self.suspicion.odds, GUESS * self.beyond)
         # Two signs that are weak alone: a suspect word, and an attempt that looked for something in vain.
-        return max(
-            self.lacking, 0.0 if self.suspicion.odds < SLIGHT_ODDS else ODDS_IF_CLEAN * self.suspicion.odds
-        )
+        is_twofold = self.suspicion.is_notable and candidate.lacking != EMPTY_CELLS
+        return max(self.lacking, ODDS_IF_CLEAN * self.suspicion.odds * is_twofold)
 
     def is_likely(self, candidate: Candidate) -> bool:
         is_written = candidate.method != "search" and candidate.route != "trace"
@@ -98,10 +98,10 @@ class SearchResult:
             f"The query search gives this value a probability of {min(self.likelihood(candidate), 0.99):.2f}."
         )
         checks = [Check(CHECK, self.is_likely(candidate), detail, "limit")]
-        doubts = [self.suspicion.reason] * self.suspicion.is_strong
+        doubts = [self.suspicion.reason] * self.suspicion.is_notable
         if reading := self.reading_of(candidate):
             doubts += doubts_about(reading.query, self.ranking)
-            if not (self.is_mid_sized and self.suspicion.is_slight):
+            if not (self.is_mid_sized and self.suspicion.is_ruled_out):
                 doubts += loose_words(reading.query, self.ranking)
         if reading or doubts:
             checks.append(Check.of("whole_question", "limit", *doubts[:2]))

@@ -73,6 +73,7 @@ Cy Diaz,IT,68000,2020-01-20,1979-09-21
         "What is the variance of salary?",
         "What is the 90th percentile of salary?",
         "Who is the oldest employee?",
+        "What is the total salray?",
         "How many people were hired in Q1?",
         "What is the average wage by department?",
         "Hi, could you please tell me the average salary? Thanks!",

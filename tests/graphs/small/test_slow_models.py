@@ -175,6 +175,7 @@ async def test_a_large_table_is_described_from_its_first_rows(ask, tmp_path):
 @pytest.mark.parametrize(
     ("question", "code", "table"),
     [
+        ("Which county is Acorn in?", "df.loc[df['shop'] == 'Acorn', 'town'].iloc[0]", SHOPS),
         ("Is the average revenue in Hull above 1000?", "df['revenue'].mean() > 1000", SHOPS),
         ("What is the average price?", "df['net price'].mean()", "net price,gross price\n2,3\n9,12\n4,5\n"),
     ],
