@@ -32,6 +32,10 @@ PROGRAMS = {
         "df.groupby('product')['units'].sum().idxmax()",
         "SELECT product FROM df GROUP BY product ORDER BY SUM(units) DESC LIMIT 1",
     ),
+    "units in the North shop": (
+        "df[df['shop'] == 'North']['units'].sum()",
+        "SELECT SUM(units) FROM df WHERE shop = 'North'",
+    ),
     "How many orders": ("len(df)", "SELECT COUNT(*) FROM df"),
     "total revenue of each region": (
         "df.groupby('region')['revenue'].sum()",
