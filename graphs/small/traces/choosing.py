@@ -14,7 +14,13 @@ from graphs.question import Question
 from graphs.small.defaults import is_mid_sized
 from graphs.small.language.words import is_year, words_of
 from graphs.small.parsing import ParsedQuestion
-from graphs.small.traces.excerpt import READ_BY_MODEL, excerpt_for, is_stated, reading_request
+from graphs.small.traces.excerpt import (
+    READ_BY_MODEL,
+    SIDE_TEXT_TOKENS,
+    excerpt_for,
+    is_stated,
+    reading_request,
+)
 from graphs.small.traces.matching import Matcher
 from graphs.small.traces.ranking import Axis, Fit, Key
 from graphs.small.traces.readings import Reading, readings_for
@@ -37,7 +43,6 @@ READ_MARGIN = 2.5
 MAX_OFFERED = 3
 LABEL_CHARACTERS = 70
 REPLY_TOKENS = 100
-SIDE_TEXT_TOKENS = 60
 
 _INSTRUCTIONS = "Each option names cells of a table. Copy the option that answers the question."
 _LESSONS = (
@@ -132,7 +137,7 @@ async def _pick_by_reading(state: SmartState, context: Context, shortlist: Short
     values = await asyncio.to_thread(lambda: [_value_of(reading, view) for reading in close])
     if all(value == values[0] for value in values):
         return Pick(best, "One reading fits best.")
-    excerpt = excerpt_for(view, shortlist.matcher, shortlist.readings)
+    excerpt = excerpt_for(view, shortlist.matcher, best)
     request = await asyncio.to_thread(reading_request, excerpt, state["question"])
     [reply] = await send(context, "reasoner", request)
     for reading, value in zip(close, values, strict=True):
@@ -248,7 +253,8 @@ def chosen_reading(shortlist: Shortlist, reply: str) -> Reading:
 
 def doubts_about(chosen: Reading, shortlist: Shortlist, view: View) -> list[Check]:
     close = (other for other in shortlist.readings if other.score > chosen.score - RIVAL_MARGIN)
-    rival = next((other for other in close if _value_of(other, view) != _value_of(chosen, view)), None)
+    value = _value_of(chosen, view)
+    rival = next((other for other in close if _value_of(other, view) != value), None)
     detail = f"The question fits {_line(rival, view, [chosen, rival])!r} about as well." if rival else None
     checks = [Check("clear_reading", rival is None, detail, "limit")]
     if shortlist.strangers:

@@ -52,11 +52,10 @@ _LESSONS = (
 )
 
 
-def excerpt_for(view: View, matcher: Matcher, readings: list[Reading]) -> View:
+def excerpt_for(view: View, matcher: Matcher, best: Reading) -> View:
     """In the table's order, so that the model doesn't learn which cell the ranking prefers."""
-    cells = [cell for reading in readings[:1] for cell in reading.cells]
-    needed_rows = list(dict.fromkeys(cell.row for cell in cells))[:MAX_ROWS]
-    needed_columns = list(dict.fromkeys(cell.column for cell in cells))[:MAX_COLUMNS]
+    needed_rows = list(dict.fromkeys(cell.row for cell in best.cells))[:MAX_ROWS]
+    needed_columns = list(dict.fromkeys(cell.column for cell in best.cells))[:MAX_COLUMNS]
     rows = sorted(matcher.row_fits, key=lambda row: -matcher.row_fits[row].score)
     columns = sorted(view.columns, key=lambda name: -matcher.column_fits[name].score)
     kept_rows = list(dict.fromkeys([*needed_rows, *rows]))[: max(ROWS, len(needed_rows))]
