@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from app.quoted_cells import MAX_QUOTED_CELLS, quoted_cells
-from app.schemas.answers import CitedCell, Evidence
+from app.schemas.evidence import CitedCell, Evidence
 from graphs.known_table import KnownTable
 from sandbox.records import CellsUsed
 from tabular.addresses import Area, parse_range

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from app.schemas.answers import CitedCell
+from app.schemas.evidence import CitedCell
 from graphs.known_table import KnownTable
 from sandbox.records import CellsUsed
 from tabular.table import Frame

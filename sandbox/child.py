@@ -61,7 +61,7 @@ def answer(request: Request, tables: Tables, send: Callable[[Any], None]) -> Non
         send(result)
         send([])
     else:
-        run = PandasRun(request.code, tables, request.limits)
+        run = PandasRun(request.code, tables, request.limits, request.undo)
         result = run.result()
         send(result)
-        send([] if result.failure else run.rivals(result.value))
+        send([] if result.failure or request.undo else run.rivals(result))

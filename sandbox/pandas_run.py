@@ -9,7 +9,7 @@ import random
 import re
 import time
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import replace
 from types import CodeType
 from typing import Any
@@ -17,13 +17,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sandbox import failures, joins, ties
+from sandbox import cleaning, failures, joins, ties
 from sandbox.citations import everything_in
 from sandbox.failures import PROGRAM_FILE, Unusable
 from sandbox.frames import Source, Tables
+from sandbox.labels import Labeller, LabelsNeeded
 from sandbox.observation import OBSERVER, Observations, Seen, outline
-from sandbox.protocol import MAX_PRINTED_CHARS, MAX_RIVALS
-from sandbox.records import CellsUsed, Limits, RunResult
+from sandbox.parts import NamedParts
+from sandbox.protocol import LABEL_TEXTS, MAX_PRINTED_CHARS, MAX_RIVALS, NAMED_PARTS
+from sandbox.records import CellsUsed, Failure, Limits, RunResult
 from sandbox.syntax import is_print, is_reflective
 from sandbox.tracer import Tracer
 from sandbox.values import Renderer
@@ -81,17 +83,23 @@ def _unwatched(_: int, value: Any) -> Any:
     return value
 
 
+def _fingerprint(result: RunResult) -> str:
+    return "".join(map(ties.fingerprint, [part.value for part in result.parts] or [result.value]))
+
+
 class _Program:
     def __init__(self, code: str) -> None:
         self._code = code
         self.tree = ast.parse(code, PROGRAM_FILE)
         self.is_reflective = is_reflective(self.tree)
+        self.cleaning_sites = cleaning.sites_in(self.tree)
         self.seen: Observations | None = Observations(self.tree)
         try:
             twin = ast.parse(code, PROGRAM_FILE)
             self.seen.instrument(twin)
             ties.instrument(twin, original=self.tree)
             joins.instrument(twin)
+            cleaning.instrument(twin, self.cleaning_sites)
             self._body, self._last = _compile(twin)
         except (RecursionError, SyntaxError):  # Instrumenting doubles the depth; the code may still be fine.
             self.seen = None
@@ -100,8 +108,10 @@ class _Program:
     def evaluate(
         self, frames: _Frames, first_table: dict[str, Source], hooks: dict[str, Any]
     ) -> tuple[Any, bool]:
-        """The value, and whether it was found in `result`."""
-        names = {"__name__": "__main__", "pd": pd, "np": np, "tables": frames, **hooks}
+        """The value, and whether it was found in `result`. Hooks that aren't given do nothing."""
+        names = {"__name__": "__main__", "pd": pd, "np": np, "tables": frames, NAMED_PARTS: NamedParts}
+        names |= dict.fromkeys((OBSERVER, joins.JOINER, cleaning.CLEANER), _unwatched)
+        names |= {ties.RANKER: ties.Ranks(), LABEL_TEXTS: Labeller(self._code), **hooks}
         for name, source in first_table.items():
             if self.is_reflective or re.search(rf"\b{name}\b", self._code):
                 names[name] = frames.frame(source)
@@ -123,8 +133,8 @@ class _Program:
 
 
 class PandasRun:
-    def __init__(self, code: str, tables: Tables, limits: Limits) -> None:
-        self._code, self._tables, self._limits = code, tables, limits
+    def __init__(self, code: str, tables: Tables, limits: Limits, undo: Collection[int] = ()) -> None:
+        self._code, self._tables, self._limits, self._undo = code, tables, limits, undo
         self._ranks = ties.Ranks()
         self._used: list[CellsUsed] = []
 
@@ -136,16 +146,39 @@ class PandasRun:
         printed, frames, joined = _Printed(), _Frames(self._tables), joins.Joins()
         try:
             with contextlib.redirect_stdout(printed):
-                hooks = {OBSERVER: self._program.seen, ties.RANKER: self._ranks, joins.JOINER: joined}
+                labeller = Labeller(self._code)
+                cleanings = cleaning.Cleanings(self._program.cleaning_sites, self._undo)
+                hooks = {
+                    OBSERVER: self._program.seen,
+                    ties.RANKER: self._ranks,
+                    joins.JOINER: joined,
+                    cleaning.CLEANER: cleanings,
+                    LABEL_TEXTS: labeller,
+                }
                 value, in_result = self._program.evaluate(frames, self._tables.first_table(), hooks)
                 # A generator reads its frames only now, so it must be drawn before they are traced.
-                if isinstance(value, Iterator):
+                if is_drawn := isinstance(value, Iterator):
                     value = list(itertools.islice(value, self._limits.output_items + 1))
                 self._used = self._trace(frames, in_result)
-                result = replace(self._render(value), used=self._used, joins=list(joined.found.values()))
+                result = replace(
+                    self._render(value),
+                    used=self._used,
+                    joins=list(joined.found.values()),
+                    cleanings=list(cleanings.found.values()),
+                    labellings=labeller.summaries(),
+                )
+                if is_drawn and result.truncated:
+                    result = replace(result, row_count=None)
+        except LabelsNeeded as need:
+            result = RunResult(failure=Failure("code_failed", str(need)), unlabelled=need.unlabelled)
         except BaseException as error:
             result = RunResult(failure=failures.describe(error, self._limits))
         return replace(result, printed=printed.getvalue())
+
+    def value(self) -> Any:
+        """The program's own object, with nothing watched, traced or cut."""
+        with contextlib.redirect_stdout(_Printed()):
+            return self._program.evaluate(_Frames(self._tables), self._tables.first_table(), {})[0]
 
     def _trace(self, frames: _Frames, in_result: bool) -> list[CellsUsed]:
         program = self._program
@@ -157,6 +190,8 @@ class PandasRun:
         return everything_in(self._tables, frames.given)
 
     def _render(self, value: Any) -> RunResult:
+        if isinstance(value, NamedParts):
+            return value.render(self._render)
         cited = [(Source(each.table, each.frame), name) for each in self._used for name in each.columns]
 
         @functools.cache
@@ -170,23 +205,19 @@ class PandasRun:
         labelled = is_tally and all(name != value.name for _, name in cited)
         return Renderer(self._limits, has_time).render(value, labelled=labelled)
 
-    def rivals(self, value: Any) -> list[Any]:
+    def rivals(self, result: RunResult) -> list[Any]:
         """The values that the program gives when its ties fall otherwise."""
-        found, started = {ties.fingerprint(value): value}, time.monotonic()
+        found, started = {_fingerprint(result): result.value}, time.monotonic()
         for site, size in list(self._ranks.largest_tie.items())[-_MAX_TIE_SITES:]:
             turns = dict.fromkeys(turn % size for turn in (1, -1, *range(2, MAX_RIVALS + 1)))
             for turn in filter(None, turns):
                 with contextlib.suppress(BaseException), contextlib.redirect_stdout(_Printed()):
-                    hooks = {
-                        OBSERVER: _unwatched,
-                        joins.JOINER: _unwatched,
-                        ties.RANKER: ties.Ranks(site, turn),
-                    }
+                    hooks = {ties.RANKER: ties.Ranks(site, turn)}
                     other, _ = self._program.evaluate(
                         _Frames(self._tables), self._tables.first_table(), hooks
                     )
                     if not (rival := self._render(other)).truncated:
-                        found.setdefault(ties.fingerprint(rival.value), rival.value)
+                        found.setdefault(_fingerprint(rival), rival.value)
                 if len(found) > MAX_RIVALS or time.monotonic() - started > _TIE_SECONDS:
                     break
         return list(found.values())[1 : MAX_RIVALS + 1]

@@ -6,6 +6,7 @@ before the code starts, so only the opening can be believed.
 """
 
 import builtins
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sandbox.records import Language, Limits
@@ -16,6 +17,14 @@ MAX_MESSAGE_CHARS = 2_000
 MAX_PRINTED_CHARS = 20_000
 MAX_ROW_RUNS = 200
 MAX_RIVALS = 5
+MAX_PARTS = 50
+MAX_CLEANINGS, MAX_EXAMPLES, MAX_EXAMPLE_CHARS = 12, 12, 60
+MAX_LABELLINGS, MAX_INSTRUCTION_CHARS, MAX_LABELS, MAX_LABEL_CHARS = 4, 1_000, 30, 80
+# With their labels, the texts must fit in a program.
+MAX_LABELLED_TEXTS, MAX_LABELLED_CHARS = 5_000, 600_000
+
+LABEL_TEXTS, NAMED_PARTS = "label_texts", "named_parts"
+"""The functions that a pandas program is given."""
 
 EXCEPTION_NAMES = frozenset(
     name
@@ -57,6 +66,8 @@ class Request:
     isolation: list[str]
     window: tuple[int, int] | None = None
     """The start and stop of the only rows of `df` that the code sees."""
+    undo: Sequence[int] = ()
+    """The sites of cleanings that are to be left undone."""
 
 
 @dataclass(frozen=True)

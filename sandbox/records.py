@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 Language = Literal["pandas", "sql"]
 ValueType = Literal["boolean", "number", "text", "date", "list", "table"]
+CleaningKind = Literal["repeats", "gaps", "filled", "unread", "blanked", "spellings"]
 FailureKind = Literal["code_failed", "time_limit", "memory_limit"]
 
 
@@ -64,6 +65,54 @@ class Join:
 
 
 @dataclass(frozen=True)
+class Part:
+    """One of an answer's named results."""
+
+    name: str
+    type: ValueType | None
+    value: Any
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """A step of a pandas program that dropped, filled, blanked or merged some of its data."""
+
+    kind: CleaningKind
+    site: int
+    """A run that has this in `undo` leaves the step undone."""
+    method: str
+    line: int
+    count: int
+    """Of the rows or cells that it touched."""
+    columns: list[str]
+    examples: list[list[str]]
+    """Cells that it touched. Spellings that it merged share a list, the commonest first."""
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What one instruction to `label_texts` came to."""
+
+    instruction: str
+    column: str | None
+    text_count: int
+    rows_by_label: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """Distinct texts that a program wants labelled before it can go on."""
+
+    instruction: str
+    labels: list[str]
+    texts: list[str]
+    """Empty where they are past the limits."""
+    count: int
+    characters: int
+
+
+@dataclass(frozen=True)
 class RunResult:
     value: Any = None
     type: ValueType | None = None
@@ -74,3 +123,10 @@ class RunResult:
     tied: list[Any] = field(default_factory=list)
     """Other values that the program would have given had it broken a tie for a rank differently."""
     joins: list[Join] = field(default_factory=list)
+    row_count: int | None = None
+    """Of a list or table, before any cut. None where it could not be counted."""
+    parts: list[Part] = field(default_factory=list)
+    cleanings: list[Cleaning] = field(default_factory=list)
+    labellings: list[Labelling] = field(default_factory=list)
+    unlabelled: Unlabelled | None = None
+    """Set beside a failure that labels would mend."""

@@ -10,13 +10,21 @@ from pydantic import JsonValue, TypeAdapter
 
 from sandbox.protocol import (
     EXCEPTION_NAMES,
+    MAX_CLEANINGS,
+    MAX_INSTRUCTION_CHARS,
+    MAX_LABEL_CHARS,
+    MAX_LABELLED_CHARS,
+    MAX_LABELLED_TEXTS,
+    MAX_LABELLINGS,
+    MAX_LABELS,
     MAX_MESSAGE_CHARS,
+    MAX_PARTS,
     MAX_PRINTED_CHARS,
     MAX_RIVALS,
     MAX_ROW_RUNS,
     Opening,
 )
-from sandbox.records import CellsUsed, Limits, RunResult
+from sandbox.records import CellsUsed, Limits, RunResult, Unlabelled
 
 _OPENING = TypeAdapter(Opening)
 _RESULT = TypeAdapter(RunResult)
@@ -68,16 +76,25 @@ def parse_result(line: bytes, opening: Opening, limits: Limits) -> RunResult:
     if failure := result.failure:
         exception = failure.exception if failure.exception in EXCEPTION_NAMES else None
         failure = replace(failure, message=failure.message[:MAX_MESSAGE_CHARS], exception=exception)
-        return RunResult(failure=failure, printed=printed)
-    if type(result.value) not in _PYTHON_TYPES[result.type]:
-        raise ValueError("the value is not of its stated type")
-    if result.type == "table" and not _is_table(result.value):
-        raise ValueError("the table is malformed")
-    _check_size(result.value, limits)
+        if result.unlabelled and not _may_be_labelled(result.unlabelled):
+            raise ValueError("the texts to be labelled are past the limits")
+        return RunResult(failure=failure, printed=printed, unlabelled=result.unlabelled)
+    for value, kind in [(result.value, result.type), *((part.value, part.type) for part in result.parts)]:
+        if type(value) not in _PYTHON_TYPES[kind]:
+            raise ValueError("the value is not of its stated type")
+        if kind == "table" and not _is_table(value):
+            raise ValueError("the table is malformed")
+        _check_size(value, limits)
+    if (
+        len(result.parts) > MAX_PARTS
+        or len(result.cleanings) > MAX_CLEANINGS
+        or len(result.labellings) > MAX_LABELLINGS
+    ):
+        raise ValueError("the run reports too much")
     known = {table: set(columns) for table, columns in opening.columns.items()}
     if not all(_is_real(cells, known) for cells in result.used):
         raise ValueError("the evidence names cells that do not exist")
-    return replace(result, printed=printed, tied=[])
+    return replace(result, printed=printed, tied=[], unlabelled=None)
 
 
 def parse_rivals(line: bytes, limits: Limits) -> list[Any]:
@@ -85,6 +102,17 @@ def parse_rivals(line: bytes, limits: Limits) -> list[Any]:
     for rival in rivals:
         _check_size(rival, limits)
     return rivals
+
+
+def _may_be_labelled(wanted: Unlabelled) -> bool:
+    return (
+        len(wanted.texts) in (0, wanted.count)
+        and len(wanted.texts) <= MAX_LABELLED_TEXTS
+        and sum(map(len, wanted.texts)) <= min(wanted.characters, MAX_LABELLED_CHARS)
+        and len(wanted.instruction) <= MAX_INSTRUCTION_CHARS
+        and 0 < len(wanted.labels) <= MAX_LABELS
+        and max(map(len, wanted.labels)) <= MAX_LABEL_CHARS
+    )
 
 
 def _check_size(value: Any, limits: Limits) -> None:

@@ -68,9 +68,18 @@ class Sandbox:
                 self._parent = None
 
     async def run(
-        self, language: Language, code: str, tables: Sequence[TableFiles], *, seconds: float | None = None
+        self,
+        language: Language,
+        code: str,
+        tables: Sequence[TableFiles],
+        *,
+        seconds: float | None = None,
+        undo: Sequence[int] = (),
     ) -> RunResult:
-        """`seconds` can shorten the time limit. The wait for a free slot is not counted."""
+        """`seconds` can shorten the time limit. The wait for a free slot is not counted.
+
+        `undo` has the sites of an earlier run's cleanings, to see what the value is without them.
+        """
         if not self._proven:
             raise SandboxError("The sandbox is not running.")
         if len(code) > MAX_CODE_CHARS:
@@ -87,7 +96,7 @@ class Sandbox:
             return RunResult(failure=Failure("memory_limit", message))
         seconds = self.limits.seconds if seconds is None else max(0, min(seconds, self.limits.seconds))
         async with self._slots:
-            return await self._run(self.isolation, seconds, language, code, tables)
+            return await self._run(self.isolation, seconds, language, code, tables, undo=undo)
 
     async def rows(self, table: TableFiles, start: int, count: int) -> RunResult:
         """A page of `df`, of a table of any size, with values as a run gives them."""
@@ -138,9 +147,10 @@ class Sandbox:
         code: str,
         tables: Sequence[TableFiles] = (),
         window: tuple[int, int] | None = None,
+        undo: Sequence[int] = (),
     ) -> RunResult:
         limits = replace(self.limits, seconds=seconds)
-        request = Request(language, code, [table.name for table in tables], limits, isolation, window)
+        request = Request(language, code, [table.name for table in tables], limits, isolation, window, undo)
         try:
             with contextlib.ExitStack() as stack:
                 descriptors = [stack.enter_context(file).fileno() for file in await _open_files(tables)]

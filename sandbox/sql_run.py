@@ -156,6 +156,7 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
     citations = [Citation(source, None, query.value_columns(columns)) for source, columns in read.items()]
     # Tracing rows takes up to two more queries, which must not cost the run its value.
     can_wait = time.monotonic() - started < limits.seconds / 5
+    count = _row_count(code, shown) if can_wait and found.num_rows > limits.output_items else None
     for name, source in sources.items():
         if name.lower() == query.simple_table():
             if rows is None and can_wait:
@@ -163,7 +164,19 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
                     rows = _trace_rows(query, name, shown[name], found)
             citations = [replace(each, rows=rows) if each.source == source else each for each in citations]
     used = cells_used(tables, {source: set(columns) for source, columns in read.items()}, citations)
-    return replace(_render(found, tables, read, limits), used=used)
+    result = replace(_render(found, tables, read, limits), used=used)
+    if result.truncated and result.row_count is not None:
+        is_whole = found.num_rows <= limits.output_items
+        result = replace(result, row_count=found.num_rows if is_whole else count)
+    return result
+
+
+def _row_count(code: str, shown: dict[str, pa.Table | Scan]) -> int | None:
+    for name, table in shown.items():
+        _show(name, table)
+    with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
+        return len(_connection().sql(code))
+    return None
 
 
 def _fetch_with_rows(

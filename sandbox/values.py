@@ -7,7 +7,7 @@ import json
 import math
 import numbers
 import uuid
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from decimal import Decimal
 from typing import Any
 
@@ -75,11 +75,15 @@ class Renderer:
         """`labelled` says that a Series' index holds labels even if they look like row numbers."""
         self._truncated = False
         plain, kind = self._top(value, labelled)
-        return RunResult(plain, kind, self._truncated)
+        count = len(plain["rows"]) if kind == "table" else len(plain) if kind == "list" else None
+        if self._truncated and count is not None:
+            count = len(value) if isinstance(value, Sized) else None
+        return RunResult(plain, kind, self._truncated, row_count=count)
 
     def render_rows(self, names: Sequence[Hashable], columns: Sequence[Iterable[Any]]) -> RunResult:
         self._truncated = False
-        return RunResult(self._table(names, zip(*columns, strict=True)), "table", self._truncated)
+        table = self._table(names, zip(*columns, strict=True))
+        return RunResult(table, "table", self._truncated, row_count=len(table["rows"]))
 
     def _top(self, value: Any, labelled: bool) -> tuple[Any, ValueType | None]:
         if isinstance(value, np.ndarray) and value.ndim == 0:

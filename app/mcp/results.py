@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from app.schemas.answers import Answer, Evidence, Program, Run
+from app.schemas.answers import Answer, Program, Run
+from app.schemas.evidence import Evidence
 from app.schemas.tables import Table
 from tabular.description import Column
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 from opentelemetry.trace import Span
 from prometheus_client import Histogram
@@ -96,10 +97,10 @@ def watching_model_call(role: Role, budget: Budget) -> Iterator[None]:
 
 class WatchedSandbox(Sandbox):
     async def run(
-        self, language: Language, code: str, tables: Sequence[TableFiles], *, seconds: float | None = None
+        self, language: Language, code: str, tables: Sequence[TableFiles], **options: Any
     ) -> RunResult:
         with _timed("run", metrics.run_seconds, "language", language) as timing:
-            result = await super().run(language, code, tables, seconds=seconds)
+            result = await super().run(language, code, tables, **options)
             if result.failure:
                 timing.outcome = result.failure.kind
         return result

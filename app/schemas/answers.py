@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from app.schemas.evidence import Evidence
 from app.schemas.tables import MAX_TABLES, Id, Metadata, TableInput
 from graphs.decide import Status
 from graphs.question import Effort, Strategy, Task
@@ -37,6 +38,7 @@ class QuestionFields(BaseModel):
     follows: Id | None = Field(None, description="An earlier answer's id. Its tables serve if none are sent.")
     search: bool = Field(False, description="With no tables sent, find them among the uploaded ones.")
     chart: ChartWish = None
+    explain: bool = Field(False, description="Add an `explanation`, which costs one more model call.")
     max_seconds: float | None = Field(
         None, gt=0, le=86_400, description="Stop after this long, with the best value so far."
     )
@@ -74,33 +76,13 @@ class RunRequest(BaseModel):
     chart: ChartWish = None
 
 
-class CitedCell(BaseModel):
-    """One cell of the source."""
+class Part(BaseModel):
+    """One of several results."""
 
-    address: str = Field(description="A1 notation in the source grid.")
-    column: str = Field(description="Its column's name.")
-    text: str = Field(description="As the file shows it, cut to 500 characters.")
-    labels: list[str] = Field(description="Its row's labels, outermost first, if the table has any.")
-
-
-class Evidence(BaseModel):
-    """A block of cells that the value rests on."""
-
-    table: str = Field(description="The table's id.")
-    table_name: str = Field(description="What the program calls the table.")
-    sheet: str | None = Field(description="The workbook's sheet.")
-    range: str = Field(description="A1 notation in the source grid.")
-    columns: list[str] = Field(description="The names of the columns in the range.")
-    precision: str = Field(description="`cell` where the rows were traced, else `column`.")
-    role: str = Field(
-        description="`value` for what was read or computed, `condition` for what chose the rows."
-    )
-    metadata: dict[str, Any] = Field(description="The table's metadata, such as its document and page.")
-    cells: list[CitedCell] = Field(
-        default_factory=list,
-        description="The cited cells, if they were traced and are few: 100 an answer.",
-    )
-    cell_count: int | None = Field(None, description="How many cells are cited, quoted or not.")
+    name: str = Field(description="What it is.")
+    type: str | None = Field(description="As for a value. Null if it is missing.")
+    value: Any = Field(description="Exact, and of the kind that `type` names.")
+    unit: str | None = Field(description="Its unit, where that is known.")
 
 
 class Run(BaseModel):
@@ -111,6 +93,8 @@ class Run(BaseModel):
     evidence: list[Evidence] = Field(description="The cells that were used, the value's own first.")
     truncated: bool = Field(description="The value was cut to the size limit.")
     chart: dict[str, Any] | None = Field(None, description="A Vega-Lite spec, built from the value by code.")
+    parts: list[Part] = Field(default_factory=list, description="The named results. Empty for a single one.")
+    row_count: int | None = Field(None, description="The rows of a table or items of a list, before any cut.")
 
 
 class Program(BaseModel):
@@ -142,6 +126,29 @@ class Alternative(BaseModel):
     value: Any = Field(description="The value under this reading.")
     program: Program | None = Field(description="What computed it.")
     text: str = Field(description="The value in words.")
+
+
+class Assumption(BaseModel):
+    """A choice that changes the value."""
+
+    text: str = Field(description="The choice, in words.")
+    otherwise: Any = Field(description="The value without it. Null if that is unknown, or large.")
+
+
+class LabelCount(BaseModel):
+    """How often one label was given."""
+
+    label: str = Field(description="The label.")
+    rows: int = Field(description="The rows that got it.")
+
+
+class Labelling(BaseModel):
+    """Texts that a model sorted by their meaning. `GET /v1/answers/{id}/labels` has each row."""
+
+    instruction: str = Field(description="What the model was asked about each text.")
+    column: str | None = Field(description="The column that holds the texts.")
+    text_count: int = Field(description="How many different texts were labelled.")
+    counts: list[LabelCount] = Field(description="The commonest label first.")
 
 
 class Usage(BaseModel):
@@ -189,7 +196,16 @@ class Answer(Run):
     )
     reason: str | None = Field(description="`not_in_table`, `attempts_failed` or `budget_spent`.")
     unit: str | None = Field(description="The value's unit, as the table gives it.")
-    text: str = Field(description="The value in words. No model writes it.")
+    text: str = Field(description="The value, formatted for a person to read. No model writes it.")
+    explanation: str | None = Field(
+        None,
+        description="Prose with checked figures. Null unless `explain` or the question asks for it.",
+    )
+    assumptions: list[Assumption] = Field(default_factory=list, description="The choices behind the value.")
+    clarify: str | None = Field(
+        None, description="With `ambiguous`, a question to put back. Send the reply with `follows`."
+    )
+    labellings: list[Labelling] = Field(default_factory=list, description="Free text that a model labelled.")
     program: Program | None = Field(description="Null with no value, or one that the model merely stated.")
     checks: list[Check] = Field(description="Those that failed say why an answer isn't `verified`.")
     steps: list[Step] = Field(description="The work, in order.")

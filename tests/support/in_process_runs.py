@@ -18,8 +18,8 @@ def read_arrow(*files):
     }
 
 
-def run_here(code, arrow, language="pandas"):
+def run_here(code, arrow, language="pandas", undo=()):
     tables, messages = Tables(arrow), []
-    answer(Request(language, code, tables.names, Limits(), []), tables, messages.append)
+    answer(Request(language, code, tables.names, Limits(), [], undo=undo), tables, messages.append)
     result, rivals = messages
     return replace(result, tied=rivals)
