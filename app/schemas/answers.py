@@ -196,6 +196,9 @@ class Answer(Run):
     )
     reason: str | None = Field(description="`not_in_table`, `attempts_failed` or `budget_spent`.")
     unit: str | None = Field(description="The value's unit, as the table gives it.")
+    column_units: list[str | None] = Field(
+        default_factory=list, description="For a table, the unit of each column, where that is known."
+    )
     text: str = Field(description="The value, formatted for a person to read. No model writes it.")
     explanation: str | None = Field(
         None,
