@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib.util
 import math
 import os
 import resource
@@ -11,12 +10,12 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from sandbox import landlock, seatbelt, seccomp
+from sandbox import landlock, seatbelt, seccomp, statistics_libraries
 from sandbox.libc import prctl
 from sandbox.records import Limits
 
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
-_IMPORTABLE = ("pandas", "numpy", "pyarrow", "dateutil")
+_IMPORTABLE = ("pandas", "numpy", "pyarrow", "dateutil", *statistics_libraries.PACKAGES)
 _NOT_STANDARD = {"site-packages", "dist-packages"}
 
 
@@ -27,8 +26,8 @@ def library_paths() -> tuple[list[Path], list[Path]]:
     # The standard library's folder can hold site-packages, and with it anything that the operator installed.
     readable = [path for path in standard.iterdir() if path.name not in _NOT_STANDARD and path.exists()]
     for name in _IMPORTABLE:
-        if (spec := importlib.util.find_spec(name)) and spec.origin:
-            readable.append(Path(spec.origin).parent)
+        # Only the packages that this parent holds. A lone module's folder would be all of site-packages.
+        readable += map(Path, getattr(sys.modules.get(name), "__path__", []))
     return readable, [standard]
 
 

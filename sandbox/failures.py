@@ -30,5 +30,8 @@ def describe(error: BaseException, limits: Limits) -> Failure:
     if isinstance(error, PermissionError):
         message += ". Code has no files, network or processes; the table is already loaded as df."
     elif isinstance(error, ImportError):
-        message += ". Code can use pandas, numpy and the common modules of the standard library."
+        message += (
+            ". Code can use pandas, numpy, scipy, statsmodels, scikit-learn "
+            "and the common modules of the standard library."
+        )
     return Failure("code_failed", message[:MAX_MESSAGE_CHARS], name, lines[-1] if lines else None)

@@ -81,12 +81,13 @@ class WarmParent:
         self._control = control
 
     @classmethod
-    async def start(cls, memory_mib: int) -> Self:
+    async def start(cls, memory_mib: int, with_statistics: bool) -> Self:
         control, theirs = _socket_pair()
         with theirs:
             try:
                 process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", "sandbox.parent", str(theirs.fileno()), str(memory_mib)),
+                    *(["statistics"] if with_statistics else []),
                     env=await asyncio.to_thread(_environment),
                     cwd="/",
                     stdin=asyncio.subprocess.DEVNULL,
@@ -150,3 +151,38 @@ class WarmParent:
         except TimeoutError:
             self._kill_group()
             await self._process.wait()
+
+
+class ParentKeeper:
+    """Starts a warm parent at first need, and again if it has died."""
+
+    def __init__(self, memory_mib: int, *, with_statistics: bool) -> None:
+        self._memory_mib, self._with_statistics = memory_mib, with_statistics
+        self._lock = asyncio.Lock()
+        self._open = False
+        self._parent: WarmParent | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._parent.pid if self._parent else None
+
+    def open(self) -> None:
+        self._open = True
+
+    async def living(self) -> WarmParent:
+        async with self._lock:
+            if not self._open:
+                raise SandboxError("The sandbox was closed.")
+            if self._parent and not self._parent.alive:
+                await self._parent.stop()
+                self._parent = None
+            if self._parent is None:
+                self._parent = await WarmParent.start(self._memory_mib, self._with_statistics)
+            return self._parent
+
+    async def close(self) -> None:
+        self._open = False
+        async with self._lock:
+            if self._parent:
+                await self._parent.stop()
+                self._parent = None

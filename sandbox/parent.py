@@ -98,7 +98,7 @@ class Parent:
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     memory_mib = int(sys.argv[2])
-    preload.load_everything(memory_mib)
+    preload.load_everything(memory_mib, with_statistics="statistics" in sys.argv[3:])
     os.environ.clear()
     # A collection in a child would touch, and so copy, every page of the libraries' objects.
     gc.collect()

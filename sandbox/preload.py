@@ -5,11 +5,15 @@ import importlib
 import importlib.resources
 import io
 import pkgutil
+import random
+import sys
+import sysconfig
 import zoneinfo
+from pathlib import Path
 
 import pyarrow as pa
 
-from sandbox import child, confinement, sql_run
+from sandbox import child, confinement, sql_run, statistics_libraries
 from sandbox.frames import Source, Tables
 from sandbox.protocol import Request
 from sandbox.records import Language, Limits
@@ -39,7 +43,7 @@ _REHEARSALS: list[tuple[Language, str]] = [
 ]
 
 
-def load_everything(memory_mib: int) -> None:
+def load_everything(memory_mib: int, *, with_statistics: bool) -> None:
     for name in sorted(_MODULES):
         importlib.import_module(name)
     for package in _WHOLE_PACKAGES:
@@ -47,10 +51,25 @@ def load_everything(memory_mib: int) -> None:
             if "numba" not in module.name:
                 with contextlib.suppress(ImportError):
                     importlib.import_module(module.name)
+    if with_statistics:
+        statistics_libraries.load()
     _hold_time_zones()
+    # A generator that is given no seed takes one from here, and `random` is seeded for each program.
+    vars(importlib.import_module("numpy.random.bit_generator"))["randbits"] = random.getrandbits
     confinement.library_paths()
     sql_run.lock_down(memory_mib)
-    _rehearse()
+    _rehearse(_REHEARSALS)
+    if with_statistics:
+        _rehearse([("pandas", statistics_libraries.REHEARSAL)])
+    else:
+        statistics_libraries.end_runs_that_import_them()
+    _hide_other_packages()
+
+
+def _hide_other_packages() -> None:
+    """An optional import must find nothing: libraries expect an ImportError, and not a refused file."""
+    standard = Path(sysconfig.get_path("stdlib"))
+    sys.path[:] = [str(standard), str(standard / "lib-dynload")]
 
 
 def _hold_time_zones() -> None:
@@ -68,9 +87,9 @@ def _hold_time_zones() -> None:
     vars(importlib.import_module("zoneinfo._common"))["load_tzdata"] = load
 
 
-def _rehearse() -> None:
+def _rehearse(programs: list[tuple[Language, str]]) -> None:
     """Fills the libraries' caches once, on made-up rows, so that no run has to."""
     rows = pa.table({"name": ["a", "b", "a"], "amount": [1, 3, 2]})
-    for language, code in _REHEARSALS:
+    for language, code in programs:
         tables = Tables({Source("rehearsal", "df"): rows, Source("rehearsal", "totals"): rows.slice(0, 0)})
         child.answer(Request(language, code, tables.names, Limits(), []), tables, lambda _: None)

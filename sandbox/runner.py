@@ -8,23 +8,30 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, replace
 
 from sandbox import reply, selftest
 from sandbox.errors import IsolationError, SandboxError
-from sandbox.launcher import Child, WarmParent, send_descriptors
+from sandbox.launcher import Child, ParentKeeper, send_descriptors
 from sandbox.protocol import MAX_CODE_CHARS, MAX_RIVALS, MAX_TABLES, Opening, Request, memory_message
 from sandbox.records import Failure, Language, Limits, RunResult, TableFiles
+from sandbox.statistics_libraries import WANTED_EXIT_CODE
 
 _MODES_BY_PLATFORM = {"linux": (("landlock", "seccomp"), ("seccomp",)), "darwin": (("seatbelt",),)}
 _OPENING_BYTES = 64 * 2**20
 _EVIDENCE_BYTES = 8 * 2**20
 _SELF_TEST_SECONDS = 60
 
+_Converse = Callable[[Child, Request, list[int]], Awaitable[RunResult]]
+
 
 class _LostProcess(SandboxError):
     """The run's process went away with its parent, or never began."""
+
+
+class _WantsStatistics(Exception):
+    """The run imported a library that its parent does not hold."""
 
 
 def _failed(message: str) -> RunResult:
@@ -46,13 +53,13 @@ class Sandbox:
         self._modes = modes
         self._allow_unisolated = allow_unisolated
         self._slots = asyncio.Semaphore(max_parallel or max(2, os.cpu_count() or 1))
-        self._parent: WarmParent | None = None
-        self._parent_lock = asyncio.Lock()
-        self._open = False
+        self._parent = ParentKeeper(limits.memory_mib, with_statistics=False)
+        self._statistics_parent = ParentKeeper(limits.memory_mib, with_statistics=True)
         self._proven = False
 
     async def start(self) -> None:
-        self._open = True
+        self._parent.open()
+        self._statistics_parent.open()
         try:
             self.isolation = await self._prove_isolation()
         except BaseException:
@@ -61,11 +68,8 @@ class Sandbox:
         self._proven = True
 
     async def close(self) -> None:
-        self._open = self._proven = False
-        async with self._parent_lock:
-            if self._parent:
-                await self._parent.stop()
-                self._parent = None
+        self._proven = False
+        await asyncio.gather(self._parent.close(), self._statistics_parent.close())
 
     async def run(
         self,
@@ -80,40 +84,21 @@ class Sandbox:
 
         `undo` has the sites of an earlier run's cleanings, to see what the value is without them.
         """
-        if not self._proven:
-            raise SandboxError("The sandbox is not running.")
-        if len(code) > MAX_CODE_CHARS:
-            return _failed(f"The code has {len(code):,} characters; the limit is {MAX_CODE_CHARS:,}.")
-        if len(tables) > MAX_TABLES:
-            return _failed(f"A run takes at most {MAX_TABLES} tables, and this one has {len(tables)}.")
-        if len({table.name for table in tables}) < len(tables):
-            return _failed("Two tables have the same name, so code cannot tell them apart.")
-        if language == "pandas" and (large := next((table for table in tables if table.is_large), None)):
-            message = (
-                f"The table {large.name!r} is too large for pandas within a run's memory. "
-                'Set language to "sql", and write a DuckDB query.'
-            )
-            return RunResult(failure=Failure("memory_limit", message))
         seconds = self.limits.seconds if seconds is None else max(0, min(seconds, self.limits.seconds))
-        async with self._slots:
-            return await self._run(self.isolation, seconds, language, code, tables, undo=undo)
+        request = replace(self._request(language, code, tables, seconds), undo=undo)
+        return await self._run(request, tables, _converse)
 
     async def rows(self, table: TableFiles, start: int, count: int) -> RunResult:
         """A page of `df`, of a table of any size, with values as a run gives them."""
-        if not self._proven:
-            raise SandboxError("The sandbox is not running.")
-        async with self._slots:
-            return await self._run(
-                self.isolation, self.limits.seconds, "pandas", "df", [table], (start, start + count)
-            )
+        request = self._request("pandas", "df", [table], self.limits.seconds)
+        return await self._run(replace(request, window=(start, start + count)), [table], _converse)
 
     async def _prove_isolation(self) -> list[str]:
-        parent = await self._living_parent()
+        parent = await self._parent.living()
         faults = []
         for mode in map(list, self._modes):
             try:
-                run = functools.partial(self._run, mode, _SELF_TEST_SECONDS)
-                fault = await selftest.find_fault(run, parent.pid)
+                fault = await selftest.find_fault(functools.partial(self._probe, mode), parent.pid)
             except (SandboxError, OSError) as error:
                 fault = str(error)
             if fault is None:
@@ -128,45 +113,65 @@ class Sandbox:
             "TABLEWRIGHT_ALLOW_UNISOLATED_CODE=true."
         )
 
-    async def _living_parent(self) -> WarmParent:
-        async with self._parent_lock:
-            if not self._open:
-                raise SandboxError("The sandbox was closed.")
-            if self._parent and not self._parent.alive:
-                await self._parent.stop()
-                self._parent = None
-            if self._parent is None:
-                self._parent = await WarmParent.start(self.limits.memory_mib)
-            return self._parent
+    async def _probe(self, isolation: list[str], language: Language, code: str) -> RunResult:
+        request = Request(language, code, [], replace(self.limits, seconds=_SELF_TEST_SECONDS), isolation)
+        return await self._run(request, [], _converse)
 
-    async def _run(
-        self,
-        isolation: list[str],
-        seconds: float,
-        language: Language,
-        code: str,
-        tables: Sequence[TableFiles] = (),
-        window: tuple[int, int] | None = None,
-        undo: Sequence[int] = (),
-    ) -> RunResult:
-        limits = replace(self.limits, seconds=seconds)
-        request = Request(language, code, [table.name for table in tables], limits, isolation, window, undo)
+    def _request(
+        self, language: Language, code: str, tables: Sequence[TableFiles], seconds: float
+    ) -> Request:
+        if not self._proven:
+            raise SandboxError("The sandbox is not running.")
+        names = [table.name for table in tables]
+        return Request(language, code, names, replace(self.limits, seconds=seconds), self.isolation)
+
+    async def _run(self, request: Request, tables: Sequence[TableFiles], converse: _Converse) -> RunResult:
+        if refusal := _refusal(request, tables):
+            return refusal
+        with contextlib.suppress(_WantsStatistics):
+            return await self._run_in(self._parent, request, tables, converse)
+        await self._statistics_parent.living()  # With no slot held, so that other runs go on as it starts.
         try:
-            with contextlib.ExitStack() as stack:
+            return await self._run_in(self._statistics_parent, request, tables, converse)
+        except _WantsStatistics:
+            return _failed("The code ended its process without giving a value.")
+
+    async def _run_in(
+        self, parent: ParentKeeper, request: Request, tables: Sequence[TableFiles], converse: _Converse
+    ) -> RunResult:
+        async def attempt(descriptors: list[int]) -> RunResult:
+            child = await (await parent.living()).fork()
+            try:
+                return await converse(child, request, descriptors)
+            finally:
+                child.kill()
+
+        try:
+            async with self._slots, contextlib.AsyncExitStack() as stack:
                 descriptors = [stack.enter_context(file).fileno() for file in await _open_files(tables)]
                 try:
-                    return await self._attempt(request, descriptors)
+                    return await attempt(descriptors)
                 except (_LostProcess, ConnectionError):  # A run has no effects, so it can be done again.
-                    return await self._attempt(request, descriptors)
+                    return await attempt(descriptors)
         except OSError as error:
             raise SandboxError(f"The sandbox could not start a run: {error}") from error
 
-    async def _attempt(self, request: Request, descriptors: list[int]) -> RunResult:
-        child = await (await self._living_parent()).fork()
-        try:
-            return await _converse(child, request, descriptors)
-        finally:
-            child.kill()
+
+def _refusal(request: Request, tables: Sequence[TableFiles]) -> RunResult | None:
+    if len(request.code) > MAX_CODE_CHARS:
+        return _failed(f"The code has {len(request.code):,} characters; the limit is {MAX_CODE_CHARS:,}.")
+    if len(tables) > MAX_TABLES:
+        return _failed(f"A run takes at most {MAX_TABLES} tables, and this one has {len(tables)}.")
+    if len({table.name for table in tables}) < len(tables):
+        return _failed("Two tables have the same name, so code cannot tell them apart.")
+    large = next((table for table in tables if table.is_large), None)
+    if large and request.language == "pandas" and not request.window:
+        message = (
+            f"The table {large.name!r} is too large for pandas within a run's memory. "
+            'Set language to "sql", and write a DuckDB query.'
+        )
+        return RunResult(failure=Failure("memory_limit", message))
+    return None
 
 
 async def _open_files(tables: Sequence[TableFiles]) -> list[io.FileIO]:
@@ -212,6 +217,8 @@ async def _read_opening(lines: reply.LineReader) -> Opening:
 def _explain_end(exit_code: int | None, limits: Limits) -> RunResult:
     if exit_code is None:
         raise _LostProcess("The sandbox's parent process died during the run.")
+    if exit_code == WANTED_EXIT_CODE:
+        raise _WantsStatistics
     if exit_code == -signal.SIGKILL:  # Within the time limit, only a shortage of memory brings this.
         return RunResult(failure=Failure("memory_limit", memory_message(limits)))
     cause = signal.strsignal(-exit_code) if exit_code < 0 else f"exit code {exit_code}"

@@ -2,6 +2,7 @@
 
 import base64
 import datetime as dt
+import inspect
 import itertools
 import json
 import math
@@ -15,12 +16,15 @@ import numpy as np
 import pandas as pd
 
 from sandbox.failures import Unusable
+from sandbox.library_results import is_from_library, unwrapped
 from sandbox.records import Limits, RunResult, ValueType
 
 _MAX_DEPTH = 32
 _MAX_INTEGER_BITS = 1023
 _SEQUENCES = (Collection, Iterator)
 _TEXTS = (str, bytes, bytearray)
+# Most cells are of these types, and need none of the slower tests.
+_PLAIN, _NUMBERS = {str, bool, type(None)}, {int, float, np.int64, np.float64}
 
 
 def _size(value: Any) -> int:
@@ -74,6 +78,7 @@ class Renderer:
     def render(self, value: Any, *, labelled: bool = False) -> RunResult:
         """`labelled` says that a Series' index holds labels even if they look like row numbers."""
         self._truncated = False
+        value = unwrapped(value)
         plain, kind = self._top(value, labelled)
         count = len(plain["rows"]) if kind == "table" else len(plain) if kind == "list" else None
         if self._truncated and count is not None:
@@ -148,6 +153,11 @@ class Renderer:
         return kept
 
     def _cell(self, value: Any, column: Hashable, depth: int = 0) -> Any:
+        if type(value) in _PLAIN:
+            return value
+        if type(value) in _NUMBERS:
+            return _number(value)
+        value = unwrapped(value, nested=True)
         if not _is_sequence(value) or (isinstance(value, np.ndarray) and value.ndim == 0):
             return self._scalar(value, column)[0]
         if depth > _MAX_DEPTH:
@@ -165,7 +175,7 @@ class Renderer:
 
     def _scalar(self, value: Any, column: Hashable) -> tuple[Any, ValueType | None]:
         if isinstance(value, np.ndarray):
-            value = value[()]
+            value = None if np.ma.is_masked(value) else value[()]
         if isinstance(value, np.datetime64):
             value = pd.Timestamp(value)
         elif isinstance(value, np.timedelta64 | dt.timedelta):
@@ -201,6 +211,11 @@ def _not_data(value: Any) -> str:
     if isinstance(value, pd.api.typing.DataFrameGroupBy | pd.api.typing.SeriesGroupBy):
         return (
             "The value is a groupby object, not data. Finish it with an aggregate such as .sum() or .size()."
+        )
+    if is_from_library(value) and not inspect.isroutine(value):
+        return (
+            f"The value is a {type(value).__name__[:60]} object, not data. Give the figures that it holds, "
+            "such as .params, .pvalues, .coef_ or .predict(...)."
         )
     if callable(value):
         return "The value is a function or method, not data. Call it, with parentheses."
