@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sandbox.frames import Source, Tables
-from sandbox.protocol import MAX_ROW_RUNS
-from sandbox.records import CellsUsed
+from sandbox.records import MAX_ROW_RUNS, CellsUsed
 
 _MAX_ENTRIES = 50
 

@@ -9,6 +9,8 @@ ValueType = Literal["boolean", "number", "text", "date", "list", "table"]
 CleaningKind = Literal["repeats", "gaps", "filled", "unread", "blanked", "spellings"]
 FailureKind = Literal["code_failed", "time_limit", "memory_limit"]
 
+MAX_ROW_RUNS = 200
+
 
 @dataclass(frozen=True)
 class TableFiles:

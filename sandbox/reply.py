@@ -21,10 +21,9 @@ from sandbox.protocol import (
     MAX_PARTS,
     MAX_PRINTED_CHARS,
     MAX_RIVALS,
-    MAX_ROW_RUNS,
     Opening,
 )
-from sandbox.records import CellsUsed, Limits, RunResult, Unlabelled
+from sandbox.records import MAX_ROW_RUNS, CellsUsed, Limits, RunResult, Unlabelled
 
 _OPENING = TypeAdapter(Opening)
 _RESULT = TypeAdapter(RunResult)
