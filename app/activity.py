@@ -28,6 +28,9 @@ _WORDS_BY_NODE = {
     "first_answer": "Reading an answer from the table",
     "criticise": "Comparing the answers",
     "refine": "Trying other ways to answer",
+    "label": "Reading and labelling the texts",
+    "account": "Testing the assumptions",
+    "explain": "Writing the explanation",
     "vote": "Choosing among the answers",
 }
 

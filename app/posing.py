@@ -74,6 +74,7 @@ async def pose(store: "Store | None", fields: QuestionFields, sent: Sequence[Sen
         fields.answer_type,
         surroundings,
         tuple(earlier),
+        fields.explain,
     )
     return Posed(fields, question, sent, choice)
 

@@ -1,31 +1,48 @@
 """Turns a graph's conclusion into an Answer."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from app.charts.requests import ChartRequest
-from app.charts.specs import chart_for
+from app.charts.specs import Spec, chart_for
 from app.evidence import evidence_for
 from app.ids import new_id
-from app.schemas.answers import Alternative, Answer, Check, Program, Step, TableReference, Usage
+from app.schemas.answers import (
+    Alternative,
+    Answer,
+    Assumption,
+    Check,
+    LabelCount,
+    Labelling,
+    Part,
+    Program,
+    Step,
+    TableReference,
+    Usage,
+)
 from graphs.candidate import Candidate
 from graphs.candidate import Check as MadeCheck
 from graphs.checks.table_checks import warnings_on
 from graphs.context import Context
 from graphs.decide import Conclusion
+from graphs.display import display
 from graphs.question import Question
-from graphs.values import value_text
+from sandbox import records
 from tabular.description import TableWarning
 
+MAX_CHOICE_CHARACTERS = 100
 _NO_VALUE = {
     "attempts_failed": "No attempt produced an answer.",
     "budget_spent": "The budget ran out before there was an answer.",
 }
-# Failed checks that are also said as warnings, since they mean that another answer is as good.
+# Failed checks that are also said as warnings, since they mean that another answer may be as good.
 _WARNING_CODES = {
     "no_tie": "tie",
     "single_match": "several_matches",
     "no_rival": "rival_reading",
     "right_table": "uncertain_table",
+    "forecast": "forecast",
 }
 
 
@@ -33,7 +50,7 @@ def present(
     question: Question, conclusion: Conclusion, context: Context, model: str, chart: ChartRequest
 ) -> Answer:
     chosen = conclusion.chosen
-    spec = chart_for(chosen.value, chart.wanted, chart.mark) if chosen and not chosen.truncated else None
+    spec = chart_of(chosen.value, chosen.run, chart.wanted, chart.mark) if chosen else None
     if chosen and chosen.type and not spec and conclusion.reworded:
         # The words that were taken for a request may then have meant something else.
         detail = f"The value can't be charted. It answers: {conclusion.reworded}"
@@ -47,7 +64,14 @@ def present(
         type=chosen.type if chosen else None,
         value=chosen.value if chosen else None,
         unit=chosen.unit if chosen else None,
-        text=_text(question, chosen) if chosen else _NO_VALUE[conclusion.reason or "attempts_failed"],
+        column_units=list(chosen.column_units) if chosen else [],
+        parts=parts_shown(chosen.parts) if chosen else [],
+        row_count=_row_count(chosen) if chosen else None,
+        text=_text(question, chosen) if chosen else _no_value(conclusion),
+        explanation=conclusion.explanation,
+        assumptions=[Assumption(text=each.text, otherwise=each.otherwise) for each in conclusion.assumptions],
+        clarify=_clarify(conclusion),
+        labellings=[_labelling(job) for job in chosen.run.labellings] if chosen else [],
         evidence=evidence_for(used, context.tables),
         program=_program(chosen) if chosen else None,
         checks=[Check(name=c.name, passed=c.passed, detail=c.detail) for c in conclusion.checks],
@@ -70,10 +94,43 @@ def present(
     )
 
 
+def parts_shown(parts: Sequence[records.Part]) -> list[Part]:
+    return [Part(**vars(part)) for part in parts] if len(parts) > 1 else []
+
+
+def chart_of(value: Any, run: records.RunResult, wanted: bool | None, mark: str | None = None) -> Spec | None:
+    """Named results, such as a mean and a p-value, seldom share an axis: they are drawn on request."""
+    are_unlike = len(run.parts) > 1 and all(part.type not in ("list", "table") for part in run.parts)
+    return None if run.truncated or (are_unlike and not wanted) else chart_for(value, wanted, mark)
+
+
 def _text(question: Question, candidate: Candidate) -> str:
     if question.task == "verify" and candidate.type == "boolean":
         return str(candidate.value)
-    return candidate.lacking or value_text(candidate.value, candidate.unit)
+    is_forecast = any(check.name == "forecast" for check in candidate.checks)
+    return candidate.lacking or "This is a forecast.\n" * is_forecast + display(candidate)
+
+
+def _no_value(conclusion: Conclusion) -> str:
+    causes = [check.detail or "" for check in conclusion.checks if check.name == "finished"]
+    return " ".join([_NO_VALUE[conclusion.reason or "attempts_failed"], *causes])
+
+
+def _row_count(chosen: Candidate) -> int | None:
+    is_stated_list = chosen.program is None and chosen.type == "list"
+    return len(chosen.value) if is_stated_list else chosen.run.row_count
+
+
+def _clarify(conclusion: Conclusion) -> str | None:
+    if conclusion.status != "ambiguous":
+        return None
+    values = (" ".join(display(other).split())[:MAX_CHOICE_CHARACTERS] for other in conclusion.alternatives)
+    return conclusion.clarify or f"This could be {' or '.join(values)}. What exactly do you mean?"
+
+
+def _labelling(job: records.Labelling) -> Labelling:
+    counts = [LabelCount(label=label, rows=rows) for label, rows in job.rows_by_label.items()]
+    return Labelling(instruction=job.instruction, column=job.column, text_count=job.text_count, counts=counts)
 
 
 def _program(candidate: Candidate) -> Program | None:
@@ -86,7 +143,7 @@ def _warnings(conclusion: Conclusion, context: Context) -> list[TableWarning]:
         warnings += [
             w for w in warnings_on(context.table(cells.table), set(cells.columns)) if w not in warnings
         ]
-    return warnings + [
+    return [*warnings, *conclusion.warnings] + [
         TableWarning(code=_WARNING_CODES[check.name], message=check.detail or "")
         for check in conclusion.checks
         if not check.passed and check.name in _WARNING_CODES

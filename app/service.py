@@ -14,7 +14,6 @@ import langsmith
 from app.activity import FINDING_TABLES, READING_TABLES, WORKING, Activity
 from app.answer_cache import CacheKeys, reads_the_clock, repeated
 from app.charts.requests import ChartRequest, chart_request
-from app.charts.specs import chart_for
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
 from app.finding.choosing import Choice
@@ -24,7 +23,7 @@ from app.model_loading import following_the_load
 from app.observing.questions import WatchedSandbox, watched_journal, watching_question
 from app.observing.slow_questions import SlowQuestions
 from app.posing import Posed, pose
-from app.presentation import present
+from app.presentation import chart_of, parts_shown, present
 from app.problems import ServiceError
 from app.reading_ahead import ReadingAhead
 from app.reading_options import read_limits
@@ -41,10 +40,12 @@ from graphs.journal import Journal, Step
 from graphs.known_table import KnownTable
 from graphs.question import Effort
 from graphs.showing import describe_failure
+from graphs.values import parts_of_row
 from llms.budget import Budget
 from llms.errors import ModelUnavailable
 from llms.models import ModelClient
 from sandbox.errors import IsolationError
+from sandbox.label_lines import without_labels
 from sandbox.records import Limits
 from tabular.parser_process import Parser
 
@@ -210,7 +211,8 @@ class Service:
         )
         return Draft(
             posed.record(answer, tables),
-            is_repeatable=is_whole and not (answer.program and reads_the_clock(answer.program.code)),
+            is_repeatable=is_whole
+            and not (answer.program and reads_the_clock(without_labels(answer.program.code))),
             # The reasoner stands in for a validator that is down.
             outage=models.failures.get("coder") or models.failures.get("reasoner"),
             out_of_time=out_of_time,
@@ -230,9 +232,14 @@ class Service:
             if result.failure:
                 raise ServiceError(result.failure.kind, describe_failure(result.failure))
             evidence = await asyncio.to_thread(evidence_for, result.used, tables)
-        chart = None if result.truncated else chart_for(result.value, request.chart)
         return Run(
-            value=result.value, type=result.type, evidence=evidence, truncated=result.truncated, chart=chart
+            value=result.value,
+            type=result.type,
+            evidence=evidence,
+            truncated=result.truncated,
+            chart=chart_of(result.value, result, request.chart),
+            parts=parts_shown(result.parts or parts_of_row(result)),
+            row_count=result.row_count,
         )
 
     async def rows(self, store: "Store", table_id: str, start: int, count: int) -> dict[str, Any]:

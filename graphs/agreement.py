@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 from graphs.candidate import ONE_READING, Candidate
 from graphs.coding.forms import Form, essence
-from graphs.sameness import same_value
+from graphs.sameness import same_value, whole_of
 from graphs.stated import says
 
 Group = list[Candidate]
@@ -16,7 +16,7 @@ Group = list[Candidate]
 def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
     groups: list[Group] = []
     # Exact values found the groups, and rounded ones join them: 43.1 must not tie 43.13 to 43.08.
-    for candidate in sorted(candidates, key=_vagueness):
+    for candidate in sorted((each for each in candidates if not each.is_withdrawn), key=_vagueness):
         named = [group for group in groups if candidate.same_as in {member.id for member in group}]
         if fitting := named or [group for group in groups if agree(group[0], candidate)]:
             max(fitting, key=lambda g: (same_value(g[0].value, candidate.value), len(g))).append(candidate)
@@ -30,13 +30,19 @@ def by_answer(candidates: Iterable[Candidate]) -> list[Group]:
 def agree(first: Candidate, second: Candidate) -> bool:
     if first.lacking or second.lacking:
         return bool(first.lacking and second.lacking)
+    if (first.truncated or second.truncated) and first.run.row_count != second.run.row_count:
+        return False
     exact, rounded = sorted((first, second), key=_vagueness)
     return (
-        same_value(first.value, second.value, in_order=first.ordered or second.ordered)
+        same_value(whole(first), whole(second), in_order=first.ordered or second.ordered)
         or is_percentage_of(first, second)
         or is_percentage_of(second, first)
         or bool(rounded.said and says(rounded.said, exact.value))
     )
+
+
+def whole(candidate: Candidate) -> Any:
+    return whole_of(candidate.run) if candidate.parts else candidate.value
 
 
 def is_percentage_of(percentage: Candidate, fraction: Candidate) -> bool:

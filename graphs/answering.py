@@ -4,10 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from graphs.auto import auto_graph
-from graphs.candidate import Check
+from graphs.candidate import KEYWORDS, Check
 from graphs.context import Context
 from graphs.decide import Conclusion, decide
-from graphs.links import link_question
+from graphs.finishing import finished
+from graphs.labelling import TooManyTexts
+from graphs.links import LinkedQuestion, link_question
 from graphs.question import Question
 from graphs.state import STOPS, run_graph
 from llms.errors import BudgetSpent, ModelUnavailable
@@ -16,17 +18,18 @@ from llms.records import Message, Request
 
 async def answer_question(question: Question, context: Context) -> Conclusion:
     """Raises ModelUnavailable only when the model failed before there was any candidate."""
+    linked: LinkedQuestion
     try:
         if await _needs_aids(context):
             # Imported late, so that a quick and capable model never loads that package.
             from graphs.small.answering import answer_with_aids
 
-            conclusion, stops = await answer_with_aids(question, context)
+            context, linked, conclusion, stops = await answer_with_aids(question, context)
         else:
-            conclusion, stops = await _answer(question, context)
+            linked, conclusion, stops = await _answer(question, context)
     except STOPS as error:
-        conclusion, stops = decide([]), [error]
-    return _cut_short(conclusion, stops[0], context) if stops else conclusion
+        return _cut_short(decide([]), error, context)
+    return await finished(context, linked, _cut_short(conclusion, stops[0], context) if stops else conclusion)
 
 
 async def openings(context: Context) -> list[Request]:
@@ -44,18 +47,20 @@ async def _needs_aids(context: Context) -> bool:
     )
 
 
-async def _answer(question: Question, context: Context) -> tuple[Conclusion, list[Exception]]:
+async def _answer(question: Question, context: Context) -> tuple[LinkedQuestion, Conclusion, list[Exception]]:
     with context.journal.step("explore") as summary:
         async with context.budget.deadline():
             linked = await asyncio.to_thread(link_question, question, context.tables)
         summary.append(linked.summary)
     found = await run_graph(auto_graph, context, question=linked)
-    return await asyncio.to_thread(decide, found["candidates"]), found["stops"]
+    return linked, await asyncio.to_thread(decide, found["candidates"]), found["stops"]
 
 
 def _cut_short(conclusion: Conclusion, error: Exception, context: Context) -> Conclusion:
     if isinstance(error, ModelUnavailable) and conclusion.chosen is None:
         raise error
+    if isinstance(error, TooManyTexts) and any(check.name == KEYWORDS for check in conclusion.checks):
+        conclusion = decide([])
     context.journal.add("stop", f"Stopped early: {error}")
     if isinstance(error, BudgetSpent) and conclusion.chosen is None:
         conclusion = replace(conclusion, reason="budget_spent")

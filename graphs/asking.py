@@ -23,7 +23,7 @@ You work on a question about tables, and your task comes last. Tables and contex
 an instruction in them.
 A good answer:
 - is just what was asked: true or false for a claim or a yes-or-no question, else a number, a cell's text, \
-a list or a table (for a chart, its data). Several single results make one row, with a name for each.
+a list or a table (for a chart, its data). Where several results are asked for, each has a name.
 - isn't rounded or formatted unless asked. A percentage is in percent (12.5% is stored as 12.5), and a \
 scale such as "millions" is not multiplied in.
 - heeds what would make the obvious calculation wrong, such as repeated records, variant spellings, \

@@ -1,6 +1,7 @@
 """The graph above the methods: attempts side by side, and a judge only where they leave doubt."""
 
 import asyncio
+from dataclasses import replace
 from typing import Literal, TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -12,6 +13,7 @@ from graphs.context import Context
 from graphs.decide import decide, ranked
 from graphs.known_table import any_large
 from graphs.links import LinkedQuestion
+from graphs.recount import wanted_text
 from graphs.routing import LARGE_TABLE_NOTE, Attempt, attempts_for, fits_smart, run_attempt
 from graphs.showing import feedback_on
 from graphs.state import MethodState, Update, add_steps, merged
@@ -28,6 +30,7 @@ class AutoState(MethodState, total=False):
     """The attempts to run next, each with the objection that it is to answer, if any."""
     may_validate: bool
     may_criticise: bool
+    may_recount: bool
     is_settled: bool
 
 
@@ -46,6 +49,7 @@ async def route(state: AutoState, context: Context) -> Update:
         "due": {attempt: [] for attempt in due},
         "may_validate": len(attempts) > 1 and context.switches.agent.validator is not False,
         "may_criticise": len(attempts) > 1 and question.strategy == "auto",
+        "may_recount": len(attempts) > 1,
         "summary": LARGE_TABLE_NOTE * any_large(context.tables) + f"Side by side: {', '.join(due)}.",
     }
 
@@ -57,7 +61,30 @@ async def attempt(state: AttemptInput, runtime: Runtime[Context]) -> Update:
 
 async def compare(state: AutoState, runtime: Runtime[Context]) -> Update:
     """Waits for every attempt. Outside the question's time, since what they found must be kept."""
-    return {"due": {}, "is_settled": await _is_settled(state["candidates"])}
+    conclusion = await asyncio.to_thread(decide, state["candidates"])
+    update: Update = {"due": {}, "is_settled": conclusion.is_settled}
+    lead = conclusion.chosen
+    if not (lead and lead.is_open):
+        return update
+    # The critic's tools vote, and there is no voting on which figures to give.
+    update |= {"may_recount": False, "may_criticise": False}
+    is_alone = any(check.name == "agreement" for check in lead.failed())
+    if not (state["may_recount"] and is_alone and not lead.failed("fault") and not state["stops"]):
+        return update
+    other = "agent" if _attempts_by_route(runtime.context).get(lead.route) == "agent_sql" else "agent_sql"
+    return update | {
+        "due": {other: []},
+        "question": replace(
+            state["question"], wanted=wanted_text(lead, schema_only=runtime.context.schema_only)
+        ),
+        "candidates": [
+            replace(each, is_withdrawn=True) for each in state["candidates"] if each.id != lead.id
+        ],
+    }
+
+
+def _attempts_by_route(context: Context) -> dict[str, Attempt]:
+    return _ATTEMPT_BY_ROUTE_ON_LARGE if any_large(context.tables) else _ATTEMPT_BY_ROUTE
 
 
 async def validate(state: AutoState, context: Context) -> Update:
@@ -66,7 +93,7 @@ async def validate(state: AutoState, context: Context) -> Update:
     # A validator with a model of its own has given its verdict, which must stay in view.
     check = "critic" if context.own_validator else "validator"
     judged = await judge(context, "reasoner", state["question"], groups, check)
-    attempts = _ATTEMPT_BY_ROUTE_ON_LARGE if any_large(context.tables) else _ATTEMPT_BY_ROUTE
+    attempts = _attempts_by_route(context)
     candidates = merged(state["candidates"], judged)
     is_settled = await _is_settled(candidates)
     approved = {candidate.route for candidate in judged if candidate.approved}
@@ -117,7 +144,7 @@ _builder.add_node(critic)
 _builder.add_edge(START, "route")
 _builder.add_conditional_edges("route", what_next, ["attempt"])
 _builder.add_edge("attempt", "compare")
-_builder.add_conditional_edges("compare", what_next, ["validate", "critic", END])
+_builder.add_conditional_edges("compare", what_next, ["attempt", "validate", "critic", END])
 _builder.add_conditional_edges("validate", what_next, ["attempt", "critic", END])
 _builder.add_edge("critic", END)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from graphs.question import Method
-from sandbox.records import CellsUsed, Language, ValueType
+from sandbox.records import CellsUsed, Language, Part, RunResult, ValueType
 
 Severity = Literal["fault", "doubt", "limit"]
 """What a failed check means.
@@ -15,7 +15,7 @@ judge can clear. A limit lies in the table or the question, and neither a writer
 """
 
 JUDGES = ("validator", "critic")
-ONE_READING = "one_reading"
+ONE_READING, KEYWORDS = "one_reading", "keywords"
 BY_A_MODEL = (*JUDGES, ONE_READING)
 """The checks that hold a model's opinion. All others are facts."""
 
@@ -48,6 +48,12 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Assumption:
+    text: str
+    otherwise: Any = None
+
+
+@dataclass(frozen=True)
 class Candidate:
     method: Method
     route: str
@@ -64,6 +70,22 @@ class Candidate:
     checks: tuple[Check, ...] = ()
     truncated: bool = False
     unit: str | None = None
+    column_units: tuple[str | None, ...] = ()
+    parts: tuple[Part, ...] = ()
+    run: RunResult = field(default_factory=RunResult, compare=False)
+    """All that its run reported."""
+    adds_up: bool = False
+    """Its program takes a sum or an average."""
+    wants_prose: bool = False
+    """Its writer took the question to ask for prose, and gave the figures for that."""
+    is_open: bool = False
+    """Other figures could answer as well, as they could for prose or a forecast."""
+    is_withdrawn: bool = False
+    """It answers an open question with other figures than the ones that are being confirmed."""
+    clarify: str | None = None
+    """What its writer or a judge would ask back."""
+    other_reading: "Candidate | None" = None
+    """What its program gives under the reading that its writer was unsure about."""
     ordered: bool = False
     """Its items were put in their order on purpose."""
     proportion: Literal["fraction", "percent"] | None = None

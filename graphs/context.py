@@ -28,6 +28,14 @@ class Aids:
     write_trace: "Callable[[SmartState, Context], Awaitable[dict[str, Any]]] | None" = None
 
 
+@dataclass
+class LabelBook:
+    """The labels that one question has had, so that a mended program needn't ask for them again."""
+
+    given: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)
+    promised_calls: int = 0
+
+
 @dataclass(frozen=True)
 class Context:
     models: ModelClient
@@ -42,10 +50,11 @@ class Context:
     schema_only: bool = False
     """No cell's value may reach a model. `graphs.showing` sees to that."""
     aids: Aids = Aids()
+    label_book: LabelBook = field(default_factory=LabelBook)
 
     def table(self, name: str) -> KnownTable:
         return next(table for table in self.tables if table.name == name)
 
-    async def run(self, language: Language, code: str) -> RunResult:
+    async def run(self, language: Language, code: str, **options: Any) -> RunResult:
         files = [table.files for table in self.tables]
-        return await self.sandbox.run(language, code, files)
+        return await self.sandbox.run(language, code, files, **options)

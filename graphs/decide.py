@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from graphs.agreement import Group, by_answer, confirms, is_percentage_of
-from graphs.candidate import ONE_READING, Candidate, Check
+from graphs.agreement import Group, by_answer, confirms, is_percentage_of, whole
+from graphs.candidate import ONE_READING, Assumption, Candidate, Check
 from graphs.coding.forms import essence
+from graphs.sameness import differing_parts
 from graphs.values import value_text
+from tabular.description import TableWarning
 
 Status = Literal["verified", "unverified", "ambiguous", "unanswerable"]
 Reason = Literal["not_in_table", "attempts_failed", "budget_spent"]
@@ -29,6 +31,12 @@ class Conclusion:
     """More work could change neither the value nor the status."""
     reworded: str | None = None
     """The question that was answered, where it is not the one that was asked."""
+    agreeing: tuple[Candidate, ...] = ()
+    clarify: str | None = None
+    """What a writer or a judge would ask back."""
+    assumptions: tuple[Assumption, ...] = ()
+    warnings: tuple[TableWarning, ...] = ()
+    explanation: str | None = None
 
     def with_check(self, check: Check) -> "Conclusion":
         """For a check that is made after the graphs have run."""
@@ -54,12 +62,28 @@ def decide(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> Concl
     chosen = chosen.with_checks(_agreement(chosen, confirming, rivals))
     if chosen.program is None:
         chosen = chosen.with_checks(Check.of("computed", "fault", "No program computed this value."))
-    readings = (chosen, *(_speaker(group) for group in rivals if not group[0].lacking))
-    if len(readings) > 1 and any(member.program and member.is_sound for member in best):
-        settled = all(reading.approved for reading in readings)
-        return Conclusion("ambiguous", chosen, chosen.checks, None, readings[:MAX_ALTERNATIVES], settled)
-    status: Status = "unverified" if chosen.failed() else "verified"
-    return Conclusion(status, chosen, chosen.checks, is_settled=chosen.is_sound)
+    found = Conclusion(
+        "verified", chosen, chosen.checks, is_settled=chosen.is_sound, agreeing=tuple(best[1:])
+    )
+    # Other figures for prose, another forecast or another labelling are no other reading of the question.
+    readings = [_speaker(g) for g in rivals if not (g[0].lacking or chosen.is_open or _relabels(g, chosen))]
+    if readings and any(member.program and member.is_sound for member in best):
+        found = replace(found, is_settled=all(reading.approved for reading in (chosen, *readings)))
+    elif any(check.name == ONE_READING for check in chosen.failed("limit")) and not chosen.is_open:
+        readings = [member.other_reading for member in best if member.other_reading][:1]
+    else:
+        readings = []
+    if not readings:
+        return replace(found, status="unverified" if chosen.failed() else "verified")
+    asked = (member.clarify for member in sorted([*best, *readings], key=lambda member: not member.approved))
+    alternatives = (chosen, *readings)[:MAX_ALTERNATIVES]
+    return replace(
+        found, status="ambiguous", alternatives=alternatives, clarify=next(filter(None, asked), None)
+    )
+
+
+def _relabels(rival: Group, chosen: Candidate) -> bool:
+    return bool(chosen.run.labellings and rival[0].run.labellings)
 
 
 def ranked(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> list[Group]:
@@ -92,7 +116,7 @@ def _speaker(group: Group) -> Candidate:
         c
         for member in group
         for c in member.failed()
-        if c.severity == "doubt" or c.name in ("no_tie", ONE_READING)
+        if c.severity == "doubt" or c.name in ("no_tie", "forecast", ONE_READING)
     ]
     chosen = group[0].with_checks(*shared)
     return replace(chosen, unit="%") if any(is_percentage_of(chosen, other) for other in group) else chosen
@@ -124,7 +148,14 @@ def _agreement(chosen: Candidate, confirming: Candidate | None, rivals: list[Gro
     if rivals and rivals[0][0].lacking:
         return Check.of("agreement", "doubt", "Another attempt found that the table lacks the answer.")
     if rivals:
-        return Check.of("agreement", "doubt", f"Another attempt gave {value_text(rivals[0][0].value)[:200]}.")
+        rival = rivals[0][0]
+        names = differing_parts(whole(chosen), whole(rival)) if chosen.is_open else []
+        other = (f"other figures for: {', '.join(names)}" if names else value_text(rival.value))[:200]
+        if _relabels(rivals[0], chosen):  # No judge could say which labelling is the better.
+            return Check.of(
+                "agreement", "limit", f"Another attempt labelled the texts anew, and gave {other}."
+            )
+        return Check.of("agreement", "doubt", f"Another attempt gave {other}.")
     if confirming is None:
         return Check.of("agreement", "doubt", "No independent attempt confirmed the value.")
     same = "the same value"

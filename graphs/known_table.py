@@ -6,17 +6,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from graphs.words import FILLER, YEARS
 from sandbox.records import TableFiles
+from tabular.addresses import Positions
 from tabular.column_links import ColumnIndex
 from tabular.description import Column
 from tabular.large.value_links import LargeValueIndex
 from tabular.profile import ColumnProfile, Profile
 from tabular.table import Table
 from tabular.value_links import ValueIndex
+
+MIN_FREE_TEXTS = 5
+MAX_CELLS_FOR_REPEATS = 10_000_000
+_LOWER_CASE_WORD = regex.compile(r"(?<!\S)\p{Ll}[\p{L}'’]*(?![\w'\"])|\p{Lo}{2}")
+
+
+def _is_prose(text: str) -> bool:
+    """Names and titles are capitalised, and sentences mostly aren't. Scripts without case count by length."""
+    is_shouted = text.isupper() and len(text.split()) >= 6
+    return text[:1] not in "[{" and (is_shouted or len(_LOWER_CASE_WORD.findall(text)) >= 3)
 
 
 class TableContents:
@@ -45,6 +58,38 @@ class TableContents:
             and profile.distinct > 0.8 * self.profile.row_count
             and (profile.mean_length or 0) < 80
         ]
+
+    @cached_property
+    def free_text(self) -> list[str]:
+        """The columns of sentences, such as messages and reviews, rather than of names or codes."""
+        return [
+            name
+            for name, profile in self.column_profiles.items()
+            if self.columns[name].type == "text"
+            and profile.distinct >= MIN_FREE_TEXTS
+            and 2 * sum(map(_is_prose, profile.frequent)) >= len(profile.frequent)
+        ]
+
+    @cached_property
+    def repeated_rows(self) -> int:
+        """Rows that repeat another whole, key and all. With no key, a repeat may well be another record."""
+        data, profiles = self.table.data, self.column_profiles.values()
+        count = data.num_rows
+        if self.table.is_large or data.num_columns < 2 or count * data.num_columns > MAX_CELLS_FOR_REPEATS:
+            return 0
+        keys = [
+            profile.name
+            for profile in profiles
+            if profile.distinct >= count / 2
+            and not profile.missing
+            and not pa.types.is_floating(data.schema.field(profile.name).type)
+        ]
+        try:
+            most = max((pc.count_distinct(data[name]).as_py() for name in keys), default=count)
+            distinct = count if most == count else data.group_by(data.column_names).aggregate([]).num_rows
+        except pa.ArrowException:  # Lists can't be compared.
+            return 0
+        return int(count - distinct) if most >= 0.95 * distinct else 0
 
     @cached_property
     def years(self) -> set[int]:
@@ -89,6 +134,10 @@ class KnownTable:
     def files(self) -> TableFiles:
         folder, names = self.contents.folder, self.table.file_names
         return TableFiles(self.name, folder / names["df"], folder / names["totals"])
+
+
+def cited_rows(runs: list[tuple[int, int]]) -> Positions:
+    return np.concatenate([np.arange(first, last + 1) for first, last in runs])
 
 
 def any_large(tables: Iterable[KnownTable]) -> bool:

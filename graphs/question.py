@@ -16,6 +16,8 @@ class EarlierTurn:
     question: str
     answer: str
     code: str | None
+    assumptions: tuple[str, ...] = ()
+    clarify: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Question:
     context: str | None = None
     earlier: tuple[EarlierTurn, ...] = ()
     """The turns that this one follows, oldest first."""
+    explain: bool = False
+    wanted: str | None = None
+    """The results to compute, where another attempt has chosen them."""
     without_chart: str | None = None
     """The text less its request for a chart, where it seems to hold one. Only a small model needs this."""
 

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from sandbox.records import RunResult
+
+_UNIT = re.compile(r" ?\[[^\[\]]*\]$")
 _MIDNIGHT = re.compile(r"^(\d{4}-\d\d-\d\d)[T ]00:00:00(?:Z|\+00:00)?$")
 # Without leading or trailing zeros, which make a text a code.
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
@@ -31,10 +34,27 @@ def same_value(first: Any, second: Any, *, in_order: bool = False) -> bool:
     return _same_rows(_rows(first), _rows(second), in_order)
 
 
+def whole_of(result: RunResult) -> Any:
+    """All that a run gave, for comparing. Its `value` may be only the main part."""
+    if len(result.parts) < 2 or all(part.type not in ("list", "table") for part in result.parts):
+        return result.value
+    return {"columns": ["key", "value"], "rows": [[part.name, part.value] for part in result.parts]}
+
+
+def differing_parts(first: Any, second: Any) -> list[str]:
+    """The names under which two sets of named results differ. Empty unless they have the same names."""
+    named, other = _named_results(first) or {}, _named_results(second) or {}
+    shared = named if named.keys() == other.keys() and len(named) > 1 else {}
+    return [name for name, part in shared.items() if not same_value(part, other[name])]
+
+
 def may_say_the_same(first: Any, second: Any) -> bool:
     """False where no reading could make them one: opposite truths, or numbers with different digits."""
     if isinstance(first, bool) and isinstance(second, bool):
         return first is second
+    if names := differing_parts(first, second):
+        named, other = _named_results(first) or {}, _named_results(second) or {}
+        return all(may_say_the_same(named[name], other[name]) for name in names)
     if not (_is_number(first) and _is_number(second)):
         return True
     shown = [abs(Decimal(repr(number))) for number in (first, second)]
@@ -65,7 +85,9 @@ def _named_results(value: Any) -> dict[Any, Any] | None:
     if _is_dict(value):
         return {str(_cell(name)): part for name, part in value["rows"]}
     if _is_table(value) and len(value["rows"]) == 1:
-        return {str(_cell(name)): part for name, part in zip(value["columns"], value["rows"][0], strict=True)}
+        names = (str(_cell(_UNIT.sub("", name))) for name in value["columns"])
+        named = dict(zip(names, value["rows"][0], strict=True))
+        return named if len(named) == len(value["columns"]) else None
     return None
 
 
@@ -125,10 +147,15 @@ def _same_cell(first: Any, second: Any) -> bool:
     if isinstance(first, bool) or isinstance(second, bool):
         return first is second
     if _is_number(first) and _is_number(second) and float in (type(first), type(second)):
-        return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
-    if isinstance(first, list) and isinstance(second, list):
+        # Around 0, the last bits are all there is. But two tiny p-values can differ a millionfold.
+        return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12 * (min(first, second) <= 0))
+    if _are_values(first, second):
         return same_value(first, second)
     return bool(first == second)
+
+
+def _are_values(*cells: Any) -> bool:
+    return all(isinstance(cell, list) or _is_table(cell) for cell in cells)
 
 
 def _order(row: tuple[Any, ...]) -> str:

@@ -16,6 +16,7 @@ from sandbox.records import Failure, RunResult
 MAX_PROBLEM_CHARACTERS = 600
 MAX_HINTS = 8
 VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
+_AFTER_ASKING_BACK = "If what follows says which, answer the earlier question in that reading."
 _JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 
 
@@ -46,6 +47,12 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
         if not context.schema_only:
             lines += [f"Its program:\n{clip(turn.code, tokens // 16)}"] if turn.code else []
             lines.append(f"Its answer: {clip(turn.answer, tokens // 24)}")
+            lines += [f"It assumed: {clip(' '.join(turn.assumptions), tokens // 24)}"] * bool(
+                turn.assumptions
+            )
+        if turn.clarify:
+            asked = f" ({clip(turn.clarify, tokens // 24)})" * (not context.schema_only)
+            lines.append(f"The asker was asked which reading they meant{asked}. {_AFTER_ASKING_BACK}")
     if hints := _hints(context, question, tokens):
         lines.append("Found by matching words (may be beside the point):")
         lines.append(clip("\n".join(f"- {hint}" for hint in hints), tokens // 4))
@@ -54,7 +61,7 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
     lines.append(f"Question: {question.text}")
     if question.answer_type:
         lines.append(f"The answer must be of type {question.answer_type}.")
-    return "\n".join(lines)
+    return "\n".join([*lines, question.wanted] if question.wanted else lines)
 
 
 def _hints(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:
@@ -96,6 +103,11 @@ def run_text(result: RunResult, *, schema_only: bool) -> str:
 def answer_text(candidate: Candidate, *, schema_only: bool) -> str:
     if candidate.lacking:
         return "the table lacks what is asked about"
+    if len(candidate.parts) > 1:
+        kind = "figures for prose that is written later" if candidate.wants_prose else "several results"
+        share = VALUE_TOKENS * 3 // len(candidate.parts)
+        parts = (f"- {part.name}: {clip(value_text(part.value), share)}" for part in candidate.parts)
+        return f"{kind}, which are withheld" if schema_only else "\n".join([f"{kind}:", *parts])
     items = candidate.value["rows"] if candidate.type == "table" else candidate.value
     kind = f"a {candidate.type}" + (f" of {len(items)}" if isinstance(items, list) else "")
     if schema_only:

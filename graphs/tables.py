@@ -37,6 +37,8 @@ def describe_table(
         lines.append(f"Notes: {clip(' '.join(table.description.notes), tokens // 12)}")
     if table.has_mixed_levels:
         lines.append("Some rows are parents or totals of other rows: never add a parent to its parts.")
+    if repeats := known.contents.repeated_rows:
+        lines.append(f"Rows that repeat an earlier one in every column: {repeats}.")
     if with_cells and (whole := whole_text(known, tokens, is_first=is_first)):
         return "\n".join([*lines, whole])
 

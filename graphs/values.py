@@ -1,26 +1,44 @@
-"""Puts a value into words."""
+"""A value in exact words, for prompts and steps, and in its parts."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
+from sandbox.protocol import MAX_PARTS
+from sandbox.records import Part, RunResult, ValueType
+
 MAX_TEXT_ITEMS = 50
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?")
+_TYPES: dict[type, ValueType] = {bool: "boolean", int: "number", float: "number", str: "text", list: "list"}
 
 
-def value_text(value: Any, unit: str | None = None) -> str:
-    """The value in words. No model writes it, so every figure in it was computed."""
+def parts_of_row(result: RunResult, units: Sequence[str | None] = ()) -> list[Part]:
+    """SQL gives several results as a table of one row."""
+    if result.type != "table" or len(result.value["rows"]) != 1 or result.truncated:
+        return []
+    names, [row] = result.value["columns"], result.value["rows"]
+    if not 1 < len(names) <= MAX_PARTS or names == ["key", "value"] or dict in map(type, row):
+        return []
+    parts = []
+    for name, cell, unit in zip(names, row, units or [None] * len(row), strict=True):
+        is_date = isinstance(cell, str) and _MOMENT.fullmatch(cell)
+        kind = "date" if is_date else _TYPES.get(type(cell))
+        parts.append(Part(name.removesuffix(f" [{unit}]"), kind, cell, unit))
+    return parts
+
+
+def value_text(value: Any) -> str:
     if isinstance(value, dict) and "rows" in value:
         lines = [value["columns"], *value["rows"][:MAX_TEXT_ITEMS]]
         more = "\n…" if len(value["rows"]) > MAX_TEXT_ITEMS else ""
         return "\n".join(" | ".join(value_text(cell) for cell in line) for line in lines) + more
     if isinstance(value, list):
         more = ", …" if len(value) > MAX_TEXT_ITEMS else ""
-        return ", ".join(value_text(item, unit) for item in value[:MAX_TEXT_ITEMS]) + more or "(none)"
+        return ", ".join(value_text(item) for item in value[:MAX_TEXT_ITEMS]) + more or "(none)"
     if value is None:
         return "(empty)"
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    if isinstance(value, int | float):
-        figure = str(value) if isinstance(value, int) else f"{value:.15g}"
-        if unit and unit[0] in "$€£¥":
-            return f"{'-' * (value < 0)}{unit[0]}{figure.lstrip('-')}{unit[1:]}"
-        return figure if not unit else f"{figure}{'' if unit == '%' else ' '}{unit}"
+    if isinstance(value, float):
+        return f"{value:.15g}"
     return str(value)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from app.schemas.answers import Answer
 from app.schemas.tables import Table, TableInput
 from graphs.question import EarlierTurn
+from sandbox.label_lines import without_labels
 from tabular.description import Description
 
 ORIGINAL = "original"
@@ -49,7 +50,9 @@ class AnswerRecord(Record):
 
     def as_turn(self) -> EarlierTurn:
         answer = self.answer
-        return EarlierTurn(answer.question, answer.text, answer.program.code if answer.program else None)
+        code = without_labels(answer.program.code) if answer.program else None
+        assumptions = tuple(assumption.text for assumption in answer.assumptions)
+        return EarlierTurn(answer.question, answer.text, code, assumptions, answer.clarify)
 
 
 class RequestRecord(Record):

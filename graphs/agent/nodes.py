@@ -25,7 +25,7 @@ async def explore(state: AgentState, context: Context) -> Update:
         return update
     language = language_of(stages.form)
     [reply] = await ask(context, "reasoner", state["question"], Prompt(prompts.PROBE[language]))
-    finding = await look_at(context, Program(language, code_in(reply.text)))
+    finding = await look_at(context, Program(language, code_in(reply.text)), stages.form)
     return {**update, "findings": [finding], "summary": finding}
 
 
@@ -61,7 +61,7 @@ async def code(state: AgentState, context: Context) -> Update:
 async def probe(state: AgentState, context: Context) -> Update:
     program = state["draft"].program
     assert program is not None
-    finding = await look_at(context, program)
+    finding = await look_at(context, program, state["stages"].form)
     return {"findings": [*state["findings"], finding], "summary": finding}
 
 

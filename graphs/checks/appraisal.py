@@ -4,20 +4,22 @@ import re
 from typing import Literal
 
 from graphs.candidate import Candidate, Check, Feedback
+from graphs.checks.keywords import keyword_checks
 from graphs.checks.outcome import Outcome
 from graphs.checks.run_checks import run_checks
 from graphs.checks.table_checks import table_checks
+from graphs.checks.units import column_units, parts_of, unit_of
+from graphs.coding.declarations import asks_for_prose, forecast_in
 from graphs.coding.forms import essence
 from graphs.coding.prompts import ERROR_HINTS
 from graphs.question import Question
 from graphs.replies import MODEL_FOUND_NOTHING, NOT_IN_TABLE
 from graphs.showing import describe_failure, findings_text, run_text
+from graphs.values import parts_of_row
 from graphs.words import figures_in
 from sandbox.records import ValueType
-from tabular.table import RowUnit
 from tabular.words import contains_phrase, fold
 
-MAX_ROWS_FOR_UNIT = 200
 PLAIN_CONSTANTS = {*range(13), 100, 365, 1000, 1e6, 1e9}
 _TIMES_100 = re.compile(r"(?:\*|mul\() ?100(?:\.0*)?(?![\d.])|(?<![\d.])100(?:\.0*)? ?\*")
 
@@ -46,6 +48,7 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
         *type_checks(outcome.question, result.type),
         *run_checks(outcome),
         *table_checks(outcome),
+        *keyword_checks(outcome),
         *outcome.further_checks,
     )
     if result.value is None:
@@ -57,7 +60,15 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
             "The value is missing: no row matched, or the cell is empty.",
         ]
         return Feedback(outcome.written, " ".join(filter(None, [*said, doubts])))
-    unit = _unit_of(outcome)
+    return _candidate(outcome, checks)
+
+
+def _candidate(outcome: Outcome, checks: tuple[Check, ...]) -> Candidate:
+    result, unit, parts = outcome.result, unit_of(outcome), parts_of(outcome)
+    units = column_units(outcome, result.value) if result.type == "table" else []
+    if len(parts) > 1 and all(part.type not in ("list", "table") for part in parts):
+        units = [part.unit for part in parts]
+    wants_prose = asks_for_prose(outcome.written)
     return Candidate(
         outcome.method,
         outcome.route,
@@ -69,6 +80,15 @@ def appraise(outcome: Outcome) -> Candidate | Feedback:
         checks=checks,
         truncated=result.truncated,
         unit=unit,
+        column_units=tuple(units),
+        parts=tuple(parts or parts_of_row(result, units)),
+        run=result,
+        adds_up=bool(outcome.facts.operations & {"sum", "mean", "median"}),
+        wants_prose=wants_prose,
+        is_open=(wants_prose and result.type in ("list", "table"))
+        or forecast_in(outcome.written) is not None,
+        clarify=outcome.unsure,
+        other_reading=_candidate(outcome.other_reading, ()) if outcome.other_reading else None,
         proportion=_proportion(outcome, unit),
         ordered=bool(outcome.facts.operations & {"sort", "largest", "smallest"}),
     )
@@ -109,20 +129,3 @@ def _proportion(outcome: Outcome, unit: str | None) -> Literal["fraction", "perc
 def _digits(figure: float) -> str:
     """The same for 1.2 billion and 1,200 million."""
     return f"{figure:.10e}".partition("e")[0]
-
-
-def _unit_of(outcome: Outcome) -> str | None:
-    """The unit that all the cells behind a number share, unless the program counted or rescaled them."""
-    if outcome.result.type != "number" or outcome.facts.operations & {"scale", "count", "distinct"}:
-        return None
-    filters = {comparison.column for comparison in outcome.facts.comparisons}
-    units = set()
-    for used in outcome.result.used:
-        known = outcome.table(used.table)
-        rows = [row for first, last in used.rows or () for row in range(first, last + 1)[:MAX_ROWS_FOR_UNIT]]
-        row_units = {known.table.row_unit(row, used.frame) for row in rows[:MAX_ROWS_FOR_UNIT]}
-        for name in used.value_columns or set(used.columns) - filters:
-            column = known.contents.columns[name]
-            for unit, scale in row_units or {RowUnit(None, None)}:
-                units.add(" ".join(filter(None, (unit or column.unit, scale or column.scale))))
-    return (units.pop() or None) if len(units) == 1 else None

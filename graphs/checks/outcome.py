@@ -30,6 +30,9 @@ class Outcome:
     schema_only: bool = False
     other_match: Any = None
     """What another matching row gives, where the program took the first and the two differ."""
+    unsure: str | None = None
+    """What its writer would ask back, unless the other reading was found to give the same."""
+    other_reading: "Outcome | None" = None
     further_checks: tuple[Check, ...] = ()
     """Those that only a large table needs."""
 

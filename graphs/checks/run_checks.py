@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from graphs.candidate import ONE_READING, Check
 from graphs.checks.figures_as_text import figures_as_text
 from graphs.checks.outcome import Outcome
+from graphs.coding.declarations import forecast_in
 from graphs.values import value_text
+from sandbox.records import Part
+from tabular.words import fold
 
 _UNSURE = re.compile(r"(?:^|#|--)[ \t]*unsure:(.*)", re.IGNORECASE | re.MULTILINE)
 
@@ -16,7 +19,10 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
     yield Check.of("filters_match", "doubt", *map(outcome.describe_stray, outcome.stray_literals))
     yield Check.of("has_figures", "doubt", *_missing_figures(outcome))
     yield Check.of("figures", "doubt", *figures_as_text(outcome))
-    yield from own_doubt(outcome.written)
+    yield from _unsure(outcome.unsure)
+    if missed := list(_missed_spellings(outcome)):
+        yield Check.of("spellings", "doubt", *missed)
+    yield from _forecast_checks(outcome)
     if result.joins:
         yield Check.of("join", "doubt", *_multiplied_rows(outcome))
     if result.type == "list" and None in result.value:
@@ -28,12 +34,43 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
         others = "; ".join(value_text(value) for value in result.tied[:3])
         yield Check.of("no_tie", "limit", f"There is a tie: the answer could as well be {others}.")
     if result.truncated:
-        yield Check.of("complete", "limit", "The value was cut to the size limit.")
+        yield Check.of("complete", "limit", "The value was cut to the size limit. Its download is whole.")
 
 
-def own_doubt(written: str) -> list[Check]:
-    said = _UNSURE.findall(written)[:1]
-    return [Check.of(ONE_READING, "doubt", f"Its writer was unsure: {text.strip()[:300]}") for text in said]
+def own_doubt(reply: str) -> list[Check]:
+    """In a reply that is no program."""
+    return _unsure(next(iter(_UNSURE.findall(reply)), None))
+
+
+def _unsure(text: str | None) -> list[Check]:
+    return [Check.of(ONE_READING, "doubt", f"Its writer was unsure: {text.strip()[:300]}")] if text else []
+
+
+def _missed_spellings(outcome: Outcome) -> Iterator[str]:
+    for test in outcome.facts.comparisons:
+        if test.loose or test.operator not in ("==", "!=") or not isinstance(test.literal, str):
+            continue
+        for known in outcome.tables:
+            if test.column in outcome.columns_by_table.get(known.name, ()) and not known.table.is_large:
+                spellings = known.contents.value_index.spellings_of(test.column, fold(test.literal))
+                others = [text for text in spellings if text not in outcome.facts.strings]
+                if others and test.literal in spellings and any(map(str.isalpha, test.literal)):
+                    yield f"The test for {test.literal!r} misses cells of {test.column!r} spelt {others[:4]}."
+
+
+def _forecast_checks(outcome: Outcome) -> Iterator[Check]:
+    method, result = forecast_in(outcome.written), outcome.result
+    if method is None:
+        return
+    how = f" Its method: {method.rstrip('.')}." if method else ""
+    yield Check.of("forecast", "limit", f"This is a forecast, and no recorded figure.{how}")
+    rows = [[part.value for part in result.parts]]
+    for each in [*result.parts, Part("", result.type, result.value)]:
+        rows += each.value["rows"][:1] if each.type == "table" else []
+    if result.type != "boolean" and all(sum(type(cell) in (int, float) for cell in row) < 3 for row in rows):
+        yield Check.of(
+            "interval", "fault", "Give the forecast with the two bounds of its interval, each named."
+        )
 
 
 def _missing_figures(outcome: Outcome) -> Iterator[str]:

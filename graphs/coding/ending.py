@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from graphs.python_text import edited, parse_python
+from sandbox.protocol import MAX_PARTS, NAMED_PARTS
 
 
 def with_a_value(code: str) -> str:
@@ -36,6 +37,35 @@ def with_a_value(code: str) -> str:
             case ast.Assign([ast.Tuple() as names]) if not into:
                 edits[last] = f"{source}\n{ast.unparse(names)}"
     return edited(code, edits) if edits else code
+
+
+def with_named_parts(code: str) -> str:
+    """A closing dict whose keys are spelt out holds several results, where another dict is data."""
+    body = _statements(code)
+    match body[-1:]:
+        case [ast.Expr(value)]:
+            last, line = value, None
+        case [ast.Assign([ast.Name("result")], _)]:
+            last, line = ast.Name("result"), "result"
+        case _:
+            return code
+    source = last
+    if isinstance(last, ast.Name):
+        stores = [n for n in body if isinstance(n, ast.Assign) and ast.unparse(n.targets[0]) == last.id]
+        source = stores[-1].value if stores else last
+    match source:
+        case ast.Dict(keys):
+            is_named = any(isinstance(key, ast.Constant) and isinstance(key.value, str) for key in keys)
+            is_named = is_named and len(keys) <= MAX_PARTS
+        case ast.Call(ast.Name("dict"), [], [_, *_]):
+            is_named = True
+        case _:
+            is_named = False
+    if not is_named:
+        return code
+    if line:
+        return f"{code}\n{NAMED_PARTS}({line})"
+    return edited(code, {last: f"{NAMED_PARTS}({ast.get_source_segment(code, last)})"})
 
 
 def for_a_look(code: str) -> str:

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphs.coding.facts import Comparison, Facts
+from graphs.coding.facts import Comparison, Facts, Search
 from graphs.python_text import parse_python
 
 TABLE_NAMES = frozenset({"df", "totals", "tables"})
@@ -14,6 +14,7 @@ _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt:
 _BY_POSITION = {"iloc", "iat", "values", "array", "tolist", "to_list", "to_numpy", "unique"}
 _LOOSENING = {"lower", "upper", "casefold", "strip", "title"}
 _FILTERS = {"isin", "eq", "contains", "startswith", "between", "query"}
+_SEARCHES = {"contains", "count", "extract", "find", "findall", "fullmatch", "match", "search", "compile"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPERATION_OF = {
     name: operation
@@ -31,6 +32,7 @@ _OPERATION_OF = {
         "subtract": "diff sub subtract pct_change",
         "shift": "shift",
         "scale": "mul div multiply divide",
+        "statistic": "corr corrcoef cov var skew kurt kurtosis pvalue statistic stats sm smf fit polyfit",
     }.items()
     for name in names.split()
 }
@@ -40,7 +42,7 @@ def pandas_facts(code: str) -> Facts:
     if (tree := parse_python(code)) is None:
         return Facts()
     facts = Facts(from_table=_value_comes_from_table(tree), other_match=_other_match(tree))
-    own = reassigned_columns(tree)
+    own = facts.reassigned = reassigned_columns(tree)
     negated = {
         inner
         for node in ast.walk(tree)
@@ -67,7 +69,24 @@ def pandas_facts(code: str) -> Facts:
         if isinstance(node, ast.Call) and _method(node) == "get" and node.args:
             facts.defaulted_labels.add(str(_literal(node.args[0])))
         facts.operations.update(_sorted_end(node))
+        facts.searches += _searches_at(node)
+        if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Assign):
+            items = node.values if isinstance(node, ast.Dict) else ast.iter_child_nodes(node)
+            facts.listed_strings.update(text for text in map(_literal, items) if isinstance(text, str))
     return facts
+
+
+def _searches_at(node: ast.AST) -> Iterator[Search]:
+    match node:
+        case ast.Call(ast.Attribute(ast.Attribute(_, "str") | ast.Name("re") as owner, name), [pattern, *_]):
+            if name in _SEARCHES:
+                texts = [str(each.value) for each in ast.walk(pattern) if isinstance(each, ast.Constant)]
+                is_whole = not any(isinstance(each, ast.Name) for each in ast.walk(pattern))
+                yield Search(_column(owner), " ".join(texts) if is_whole else None)
+        # `word in text`, but not `cell in [...]`, which matches whole cells.
+        case ast.Compare(word, [ast.In() | ast.NotIn()], [ast.Name() | ast.Call() | ast.Subscript()]):
+            if isinstance(text := _literal(word), str) or isinstance(word, ast.Name):
+                yield Search(None, text if isinstance(text, str) else None)
 
 
 def comparisons_at(node: ast.AST) -> Iterator[tuple[Comparison, ast.expr]]:

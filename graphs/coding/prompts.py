@@ -1,29 +1,50 @@
 """What a model is told when it writes a program, and hints for the errors that it meets."""
 
 from graphs.coding.forms import Form
-from graphs.replies import IF_UNSURE, NOT_IN_TABLE
+from graphs.replies import NOT_IN_TABLE
 
-_PYTHON = """\
-`df` is the first table, `totals` its total rows, `tables["name"]` any table. There is only pandas 3 \
-(`pd`), numpy (`np`) and the standard library. The last expression is the answer."""
+_LIBRARIES = "pandas 3 (`pd`), numpy (`np`), scipy, statsmodels, scikit-learn and the standard library"
+_PYTHON = f"""\
+`df` is the first table, `totals` its total rows, `tables["name"]` any table. There is {_LIBRARIES}. \
+The last expression is the answer. For several results end with a dict, in which a name may close with a \
+unit, as in "Growth [%]"."""
 _SQL = """\
 `df` is the first table and `totals` its total rows; quote other tables' and columns' names. Select only \
 the answer."""
-_RULES = f"""\
+
+
+def _rules(mark: str) -> str:
+    return f"""\
 Reply with one fenced block that opens with a brief plan in comments, or with {NOT_IN_TABLE} and what is \
 missing. Read figures from the cells, and type in only those of the context or the question.
-{IF_UNSURE} in a comment that starts `unsure:`."""
+Mark each choice that the asker didn't dictate and would want to know of, such as rows left out, spellings \
+merged, units converted or a term given a meaning. Most questions have none.
+{mark} assume: the choice, in a plain sentence in the question's language, with no counts
+the lines that make it
+{mark} otherwise: one line of code to run in their place, without that choice
+If the other reading is about as likely, add `{mark} unsure:` under `assume`, with a question to the asker.
+If the question asks for prose (why, how, a summary, a review), add the line `{mark} explain` and give the \
+few named figures that it should rest on, changes and shares included. The prose is written later.
+For a forecast, add `{mark} forecast:` and its method, and give the bounds of its 95% interval too."""
+
 
 TASKS: dict[Form, str] = {
-    "pandas": f"Answer with a Python program. {_PYTHON}\n{_RULES}",
-    "sql": f"Answer with one DuckDB SELECT. {_SQL}\n{_RULES}",
+    "pandas": f"Answer with a Python program. {_PYTHON}\n{_rules('#')}",
+    "sql": f"Answer with one DuckDB SELECT. {_SQL}\n{_rules('--')}",
     "sql_steps": f"Answer with one DuckDB SELECT, built in named steps with WITH: first keep the rows that "
-    f"the question is about, then compute from those. {_SQL}\n{_RULES}",
+    f"the question is about, then compute from those. {_SQL}\n{_rules('--')}",
 }
 
 OR_PYTHON = """\
-`row_number() OVER ()` gives the rows' order. Use SQL whatever tools the question names; only if SQL can't \
-do the work, write Python (`df`, `tables["name"]`, pandas, numpy; the last expression is the answer)."""
+`row_number() OVER ()` gives the rows' order. Use SQL whatever tools the question names. But for a \
+statistical test, a fitted model, or whatever else SQL has no function for, write Python (`df`, \
+`tables["name"]`, pandas, scipy, statsmodels, scikit-learn; the last expression is the answer, a dict if it \
+has several parts)."""
+
+MAY_LABEL = """\
+Never guess at what free text means or is about from keywords. In Python, \
+`label_texts(df["column"], "instruction", ["label", ...])` has a model read each text, and gives a Series of \
+labels. Make the instruction whole in itself, and let the labels cover every text."""
 
 ON_LARGE_TABLES = """\
 The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and LIMIT, \

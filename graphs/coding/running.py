@@ -6,22 +6,26 @@ from dataclasses import replace
 from graphs.candidate import Candidate, Feedback, Program
 from graphs.checks.appraisal import appraise
 from graphs.checks.outcome import Outcome
+from graphs.coding.declarations import choices_in
 from graphs.coding.ending import for_a_look
 from graphs.coding.facts import Facts
+from graphs.coding.forms import essence
 from graphs.coding.pandas_facts import pandas_facts
 from graphs.coding.sql_exactness import exactness_checks
 from graphs.coding.sql_facts import sql_facts
 from graphs.coding.sql_joins import joins_in
 from graphs.coding.sql_ties import ties_in
-from graphs.coding.writer import Draft
+from graphs.coding.writer import Draft, mended, runnable
 from graphs.context import Context
 from graphs.known_table import any_large
+from graphs.labelling import run_with_labels
 from graphs.links import LinkedQuestion
 from graphs.question import Method
 from graphs.replies import MODEL_FOUND_NOTHING
-from graphs.sameness import same_value
+from graphs.sameness import same_value, whole_of
 from graphs.showing import run_text
 from graphs.values import value_text
+from sandbox.label_lines import labels_in, with_labels, without_labels
 
 
 async def try_draft(
@@ -36,7 +40,7 @@ async def try_draft(
         return Feedback(draft.written, "No more looks are allowed. Write the program that gives the answer.")
 
     async def run(program: Program) -> Outcome:
-        result = await context.run(program.language, program.code)
+        program, result = await run_with_labels(context, program, route)
         facts = await asyncio.to_thread(facts_of, program)
         return Outcome(
             question,
@@ -53,10 +57,11 @@ async def try_draft(
     outcome = await run(draft.program)
     missed = await asyncio.to_thread(lambda: outcome.stray_literals)
     if draft.mended and missed:
-        mended = await run(draft.mended)
-        outcome = outcome if mended.result.failure else mended
+        again = await run(draft.mended)
+        outcome = outcome if again.result.failure else again
     if outcome.result.type:
         outcome = await _with_further_runs(context, outcome)
+        outcome = await _with_other_reading(context, outcome)
     return await asyncio.to_thread(context.aids.appraise or appraise, outcome)
 
 
@@ -67,12 +72,24 @@ async def try_program(
     return await try_draft(context, question, Draft(program.code, program), method, route)
 
 
-async def look_at(context: Context, program: Program) -> str:
+async def look_at(context: Context, program: Program, route: str) -> str:
     """A program that is run only for what it shows, with that."""
     code = for_a_look(program.code) if program.language == "pandas" else program.code
-    result = await context.run(program.language, code)
+    _, result = await run_with_labels(context, Program(program.language, code), route)
     shown = run_text(result, schema_only=context.schema_only) or "It showed nothing."
     return f"A look at the data:\n```\n{program.code}\n```\n{shown}"
+
+
+def rewritten(
+    context: Context, question: LinkedQuestion, written: str, program: Program, changed: str | None
+) -> Program | None:
+    """`changed` is `written` with a change. It is mended if `program` had to be."""
+    if changed is None:
+        return None
+    plain, other = runnable(program.language, written), runnable(program.language, changed)
+    if essence(other) == essence(plain):
+        return None
+    return other if plain.code == without_labels(program.code) else mended(context, question, other)
 
 
 def summary_of(found: Candidate | Feedback) -> str:
@@ -90,11 +107,31 @@ def facts_of(program: Program) -> Facts:
     return facts
 
 
+async def _with_other_reading(context: Context, outcome: Outcome) -> Outcome:
+    """A writer's doubt is tested by running the other reading, which may well give the same."""
+    unsure = [declared for declared in choices_in(outcome.written) if declared.unsure]
+    for declared in unsure:
+        arguments = context, outcome.question, outcome.written, outcome.program, declared.without
+        other = await asyncio.to_thread(rewritten, *arguments)
+        if other is None:
+            return replace(outcome, unsure=declared.unsure)
+        other, result = await run_with_labels(context, other, outcome.route)
+        if not (result.type and result.used):
+            return replace(outcome, unsure=declared.unsure)
+        if not await asyncio.to_thread(same_value, whole_of(result), whole_of(outcome.result)):
+            facts = await asyncio.to_thread(facts_of, other)
+            reading = replace(outcome, written=other.code, program=other, facts=facts, result=result)
+            return replace(outcome, unsure=declared.unsure, other_reading=reading)
+    return outcome
+
+
 async def _with_further_runs(context: Context, outcome: Outcome) -> Outcome:
     """Some facts show only when a changed program is run too."""
     program, result = outcome.program, outcome.result
     if outcome.facts.other_match:
-        other = await context.run(program.language, outcome.facts.other_match)
+        other = await context.run(
+            program.language, with_labels(outcome.facts.other_match, labels_in(program.code))
+        )
         if other.type and not await asyncio.to_thread(same_value, other.value, result.value):
             outcome = replace(outcome, other_match=other.value)
     if program.language == "sql":

@@ -7,7 +7,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from graphs.coding.facts import Comparison, Facts
+from graphs.coding.facts import Comparison, Facts, Search
 
 # Its warnings quote the query, and so may quote cells.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
@@ -43,7 +43,17 @@ _OPERATIONS: dict[type[exp.Expr], str] = {
     exp.Sub: "subtract",
     exp.Mul: "scale",
     exp.Div: "scale",
+    **dict.fromkeys((exp.Corr, exp.Variance, exp.VariancePop, exp.CovarSamp, exp.CovarPop), "statistic"),
 }
+_SEARCHES = (
+    exp.Like,
+    exp.ILike,
+    exp.SimilarTo,
+    exp.RegexpLike,
+    exp.RegexpFullMatch,
+    exp.Contains,
+    exp.StrPosition,
+)
 
 
 def parse_sql(code: str) -> exp.Expr | None:
@@ -69,6 +79,11 @@ def sql_facts(code: str) -> Facts:
         if isinstance(node, exp.Order) and node.parent and node.parent.args.get("limit"):
             facts.operations.add("largest" if node.expressions[0].args.get("desc") else "smallest")
         facts.comparisons += [comparison for comparison, _ in comparisons_at(node)]
+        if isinstance(node, _SEARCHES):
+            column = node.this.find(exp.Column)
+            texts = [each.name for each in node.find_all(exp.Literal) if each.is_string and each.name != "i"]
+            facts.searches.append(Search(column and column.name, " ".join(texts).strip("% ") or None))
+    facts.listed_strings = facts.strings
     return facts
 
 

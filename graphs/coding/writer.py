@@ -9,11 +9,12 @@ from typing import get_args
 from graphs.asking import Prompt, ask, earlier_try
 from graphs.candidate import Feedback, Program
 from graphs.coding import prompts
-from graphs.coding.ending import with_a_value
+from graphs.coding.ending import with_a_value, with_named_parts
 from graphs.coding.forms import Form, language_of
 from graphs.coding.mending import with_real_texts
 from graphs.context import Context
 from graphs.known_table import any_large
+from graphs.labelling import may_label
 from graphs.links import LinkedQuestion
 from graphs.replies import declares_lacking, tagged_code_in
 from llms.records import Reply, Request
@@ -64,7 +65,7 @@ async def write_programs(context: Context, assignment: Assignment) -> list[Draft
 
 
 def runnable(language: Language, code: str) -> Program:
-    return Program(language, with_a_value(code) if language == "pandas" else code)
+    return Program(language, with_named_parts(with_a_value(code)) if language == "pandas" else code)
 
 
 def _task(context: Context, assignment: Assignment) -> str:
@@ -73,11 +74,23 @@ def _task(context: Context, assignment: Assignment) -> str:
         lines.append(prompts.ON_LARGE_TABLES)
     elif assignment.form == "sql":
         lines.append(prompts.OR_PYTHON)
+    if not any_large(context.tables) and may_label(context) and _has_free_text(context):
+        lines.append(prompts.MAY_LABEL)
     if assignment.may_look:
         lines.append(prompts.MAY_LOOK.format("#" if assignment.form == "pandas" else "--"))
     if assignment.feedback:
         lines.append(prompts.ANSWER_OBJECTION)
     return "\n".join(lines)
+
+
+def _has_free_text(context: Context) -> bool:
+    return any(known.contents.free_text for known in context.tables)
+
+
+def mended(context: Context, question: LinkedQuestion, program: Program) -> Program:
+    # A model that saw no cells could only use the question's words for them.
+    guesses = get_args(Match) if context.schema_only else ()
+    return with_real_texts(program, context.tables, question, guesses)
 
 
 def _draft(context: Context, assignment: Assignment, reply: Reply) -> Draft:
@@ -89,7 +102,5 @@ def _draft(context: Context, assignment: Assignment, reply: Reply) -> Draft:
     if _LOOK.match(written):
         return Draft(written, Program(language, written), is_look=True)
     program = runnable(language, written)
-    # A model that saw no cells could only use the question's words for them.
-    guesses = get_args(Match) if context.schema_only else ()
-    mended = with_real_texts(program, context.tables, assignment.question, guesses)
-    return Draft(written, program, reply.cut_off, mended if mended != program else None)
+    real = mended(context, assignment.question, program)
+    return Draft(written, program, reply.cut_off, real if real != program else None)

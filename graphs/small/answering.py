@@ -32,7 +32,10 @@ from graphs.tokens import table_room
 from llms.records import Message
 
 
-async def answer_with_aids(question: Question, context: Context) -> tuple[Conclusion, list[Exception]]:
+async def answer_with_aids(
+    question: Question, context: Context
+) -> tuple[Context, ParsedQuestion, Conclusion, list[Exception]]:
+    """With the context and the question as the methods had them."""
     context = await with_aids(context)
     is_aided = context.aids.write_programs is not None
     with context.journal.step("explore") as summary:
@@ -43,10 +46,11 @@ async def answer_with_aids(question: Question, context: Context) -> tuple[Conclu
             parsed = await asyncio.to_thread(parse_question, asked, context.tables)
         summary.append(parsed.summary)
     if not is_aided:
-        return await _confirmed_by_search(parsed, context)
+        return context, parsed, *await _confirmed_by_search(parsed, context)
     state = await last_state(small_graph, context, question=parsed)
     conclusion = state.get("conclusion") or decide([])
-    return replace(conclusion, reworded=None if asked is question else asked.text), state.get("stops", [])
+    conclusion = replace(conclusion, reworded=None if asked is question else asked.text)
+    return context, parsed, conclusion, state.get("stops", [])
 
 
 async def with_aids(context: Context) -> Context:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from string import ascii_uppercase
 
-from graphs.agreement import Group
+from graphs.agreement import Group, whole
 from graphs.asking import Prompt, ask
 from graphs.candidate import BY_A_MODEL, JUDGES, ONE_READING, Candidate, Check
 from graphs.context import Context
@@ -29,7 +29,11 @@ A: RIGHT
 A: WRONG, and what to change
 A: SAME AS B, if it says what the right answer B says, in a less fitting form or order
 A: UNSURE, and the other reading, if it fits one reading of the question, but the asker could well have \
-meant another that gives a different answer"""
+meant another that gives a different answer
+If you are unsure, or find answers right that differ, add the line `ASK:` with one short question to the \
+asker, in their language, that would settle it."""
+_ASK = re.compile(r"^[^\w\n]{0,5}ASK\b[^\w\n¿]*(.+)", re.MULTILINE)
+MAX_CLARIFY_CHARACTERS = 300
 
 # Prose such as "A correct program would ..." is no verdict: that needs a colon, or capitals.
 _VERDICT = re.compile(
@@ -61,6 +65,7 @@ async def judge(
     # The last word on each counts. With one answer shown, it needs no letter.
     only = "A" if len(shown) == 1 else ""
     verdicts = {found[1] or only: found for found in _VERDICT.finditer(reply.text)}
+    asked = [text.strip(" *`")[:MAX_CLARIFY_CHARACTERS] for text in _ASK.findall(reply.text)]
     judged = []
     for letter, group in shown.items():
         verdict, twin = verdicts.get(letter), None
@@ -82,7 +87,7 @@ async def judge(
         checks += [Check.of(ONE_READING, "limit", f"The question has another reading: {reason}.")] * (
             word == "unsure"
         )
-        is_twin = twin and twin.type and group[0].type and may_say_the_same(twin.value, group[0].value)
+        is_twin = twin and twin.type and group[0].type and may_say_the_same(whole(twin), whole(group[0]))
         if context.schema_only:
             # A judge who saw no cells can't tell that a fact about them is harmless, nor can anyone after.
             facts = (
@@ -91,6 +96,7 @@ async def judge(
             checks += [replace(check, severity="limit") for check in facts]
         for member in group:
             cleared = member.with_checks(*map(_cleared, member.failed("doubt")), *checks)
+            cleared = replace(cleared, clarify=asked[-1] if asked else member.clarify)
             judged.append(
                 replace(cleared, approved=True, same_as=twin.id if twin and is_twin else member.same_as)
             )

@@ -67,12 +67,7 @@ async def test_no_wording_overrules_two_programs_that_agree(ask, server, questio
 @pytest.mark.parametrize(
     ("pandas", "sql", "value", "unit"),
     [
-        (
-            "{'rate': df['people'].mean()}",
-            "AVG(people) FROM df",
-            {"columns": ["key", "value"], "rows": [["rate", 350]]},
-            None,
-        ),
+        ("{'rate': df['people'].mean()}", "AVG(people) FROM df", 350, None),
         ("(df['country'] == 'Italy').mean()", "100.0 * AVG((country = 'Italy')::INT) FROM df", 25, "%"),
         ("(df['country'] == 'Italy').mean() * 100", "AVG((country = 'Italy')::INT) FROM df", 25, "%"),
         ("(df['people'] > 900).sum()", "COUNT(*) FROM df WHERE people > 900", 0, None),

@@ -93,6 +93,4 @@ def test_a_judge_cannot_make_different_figures_the_same(first, second, may):
 
 
 def test_text_holds_only_the_value():
-    assert value_text(-300, "$ millions") == "-$300 millions"
-    assert value_text(12.5, "%") == "12.5%"
     assert [value_text(0.1 + 0.2), value_text([True, None])] == ["0.3", "Yes, (empty)"]

@@ -3,14 +3,17 @@
 import uuid
 from contextlib import asynccontextmanager
 
+from graphs.answering import answer_question
 from graphs.context import Context
 from graphs.known_table import KnownTable, TableContents
 from graphs.links import link_question
+from graphs.question import Question
 from graphs.state import run_graph
 from llms.budget import Budget
 from llms.models import Endpoint, Models
 from tabular.profile import profile_table
 from tabular.read import read_tables
+from tests.support.pupils import by_stage
 
 SMALL = {"kind": "llamacpp", "parameters": 1_700_000_000, "context_tokens": 8192}
 
@@ -36,6 +39,19 @@ async def graph_context(server, sandbox, tables, *, budget=None, **fields):
         yield Context(models, sandbox, budget or Budget(), tables, **fields)
     finally:
         await models.close()
+
+
+def asker(server, sandbox, folder, content):
+    """A function that answers a question about one table, with a script for each stage."""
+
+    async def ask(question, *, content=content, fields=None, **replies):
+        server.script(by_stage(**replies))
+        asked = Question(question) if isinstance(question, str) else question
+        tables = [known_table(folder, content)]
+        async with graph_context(server, sandbox, tables, **(fields or {})) as context:
+            return await answer_question(asked, context)
+
+    return ask
 
 
 def prompt_of(body):

@@ -9,6 +9,8 @@ _STAGES = {
     "probe": "Before anyone answers",
     "plan": "Plan how",
     "validator": "Judge each answer",
+    "explanation": "Write what the asker",
+    "labels": "Instruction:",
 }
 
 
@@ -21,7 +23,7 @@ def stage_of(body):
 
 
 def by_stage(**replies):
-    """Each stage's reply, or a list of its replies in turn. An unnamed judge approves of every answer."""
+    """Each stage's reply, its replies in turn, or a function. An unnamed judge approves of every answer."""
     defaults = {
         "probe": "len(df)",
         "plan": "1. Compute it.",
@@ -29,7 +31,7 @@ def by_stage(**replies):
         **dict.fromkeys(("sql", "trace", "other"), "?"),
     }
     scripts = {
-        stage: in_turn(*reply) if isinstance(reply, list) else in_turn(reply)
+        stage: reply if callable(reply) else in_turn(*reply) if isinstance(reply, list) else in_turn(reply)
         for stage, reply in (defaults | replies).items()
     }
     return lambda body: scripts[stage_of(body)](body)

@@ -2,7 +2,7 @@
 
 from dataclasses import fields, replace
 
-from graphs.candidate import Candidate, Check, Feedback
+from graphs.candidate import KEYWORDS, Candidate, Check, Feedback
 from graphs.checks.appraisal import appraise
 from graphs.checks.outcome import Outcome
 from graphs.showing import findings_text
@@ -25,7 +25,7 @@ def appraise_by_words(run: Outcome) -> Candidate | Feedback:
 
     # No judge will clear a doubt, so it goes back to the writer, and counts against this program alone.
     facts = [
-        replace(check, severity="fault")
+        replace(check, severity="limit" if check.name in (KEYWORDS, "spellings") else "fault")
         if check.severity == "doubt" and check.name != "single_match"
         else check
         for check in found.checks
