@@ -33,9 +33,11 @@ def call(request):
 
 def test_the_tool_tells_the_model_the_status_and_keeps_the_answer(client, call):
     message = call(TablewrightTool(REPORT, client=client), "invoke", tool_call())
-    assert message.content.splitlines() == [
+    *lines, reference = message.content.splitlines()
+    assert reference.startswith(f"Reference: {message.artifact['id']}.")
+    assert lines == [
         "VERIFIED: computed from the table, checked, and confirmed by a second attempt.",
-        "Answer: $2183",
+        "Answer: $2,183",
         'Source: sales: F2, F5, F9 {"document": "q1.pdf", "page": 4}',
     ]
     assert tw.Answer.model_validate(json.loads(json.dumps(message.artifact))).value == 2183
@@ -43,7 +45,7 @@ def test_the_tool_tells_the_model_the_status_and_keeps_the_answer(client, call):
 
 def test_a_tool_can_be_copied_and_awaited_on_any_event_loop(client):
     tool = copy.deepcopy(TablewrightTool(REPORT, client=AsyncTablewright.like(client)))
-    assert ["2183" in asyncio.run(tool.ainvoke(NORTH)) for _ in range(2)] == [True, True]
+    assert ["$2,183" in asyncio.run(tool.ainvoke(NORTH)) for _ in range(2)] == [True, True]
 
 
 def test_a_filter_under_another_name_is_refused(client):
@@ -51,11 +53,11 @@ def test_a_filter_under_another_name_is_refused(client):
         TablewrightRetriever(client=client, search_kwargs={"filter": {"document": "other"}})
 
 
-def test_the_model_chooses_only_the_question():
+def test_the_model_chooses_no_table():
     client = replying(Tablewright, ANSWER)
     tool = TablewrightTool(TABLE_ID, client=client, about="Orders of 2025.")
     described = convert_to_openai_tool(tool)["function"]
-    assert list(described["parameters"]["properties"]) == ["question"]
+    assert list(described["parameters"]["properties"]) == ["question", "follows", "explain"]
     assert described["description"].endswith("Orders of 2025.")
     tool.invoke(tool_call(tables=str(SALES)))
     assert client.sent[0].url.path == "/v1/answers"

@@ -20,7 +20,7 @@ def tag():
 
 def test_a_path_gives_a_verified_answer_with_its_cells(either):
     answer = either.ask(NORTH, Source(str(SALES), metadata={"page": 4}))
-    assert (answer.value, answer.verified, str(answer)) == (2183, True, "$2183 (verified)")
+    assert (answer.value, answer.verified, str(answer)) == (2183, True, "$2,183 (verified)")
     cited = [(c.address, c.text) for item in answer.evidence if item.role == "value" for c in item.cells]
     assert cited == [("F2", "$420.00"), ("F5", "$531.00"), ("F9", "$1,232.00")]
     assert answer.evidence[0].metadata == {"page": 4}

@@ -17,6 +17,7 @@ from tests.support.client_replies import TABLE_ID, problem, replying
 
 REPLIES = {"Answer": tw.Answer, "Run": tw.Run, "Job": tw.Job, "Deleted": Deleted, "RowPage": RowPage}
 REPLIES |= {"Tables": TablePage, "TablePage": TablePage, "Progress": tw.Progress}
+REPLIES |= {"EvidencePage": tw.EvidencePage, "LabelPage": tw.LabelPage}
 
 
 @pytest.fixture(scope="module")

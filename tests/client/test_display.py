@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import lxml.html
 import pytest
-from tablewright_client import Answer, Rows, Tablewright
+from tablewright_client import Answer, Job, Rows, Tablewright
 
-from tests.support.client_replies import ANSWER, EVIDENCE, JOB, replying
+from graphs.display import shown
+from tests.support.client_replies import ANSWER, EVIDENCE, EXPLAINED, FIGURES, JOB, LABELLED_CODE, replying
 
 MARKUP = "<img src=x onerror=alert(1)>\x1b[2J"
 CHART = {"mark": "bar", "title": "Revenue", "data": {"values": []}}
@@ -28,7 +29,12 @@ def notebook(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "value", [{"type": "text"}, {"type": "table", "value": {"columns": [MARKUP], "rows": [[MARKUP]]}}]
+    "value",
+    [
+        {"type": "text"},
+        {"parts": [{"name": MARKUP, "type": "text", "value": MARKUP}]},
+        {"type": "table", "value": {"columns": [MARKUP], "rows": [[MARKUP]]}},
+    ],
 )
 def test_text_stays_text_in_a_notebook_and_a_terminal(value):
     cell = {"address": MARKUP, "column": MARKUP, "text": MARKUP, "labels": [MARKUP]}
@@ -38,6 +44,10 @@ def test_text_stays_text_in_a_notebook_and_a_terminal(value):
         "evidence": [EVIDENCE | {"table_name": MARKUP, "cells": [cell]}],
         "program": {"language": MARKUP, "code": MARKUP},
         "checks": [{"name": MARKUP, "passed": False, "detail": MARKUP}],
+        "explanation": MARKUP,
+        "clarify": MARKUP,
+        "assumptions": [{"text": MARKUP, "otherwise": MARKUP}],
+        "labellings": [{"instruction": MARKUP, "text_count": 1, "counts": [{"label": MARKUP, "rows": 1}]}],
         "alternatives": [{"value": 1, "text": MARKUP}],
         "warnings": [{"code": "x", "message": MARKUP + "!"}],
     }
@@ -56,12 +66,60 @@ def test_the_prompt_shows_the_status_the_doubts_and_the_source():
         **ANSWER | doubts | {"evidence": [EVIDENCE], "program": {"language": "sql", "code": "SELECT 1"}}
     )
     assert repr(answer).splitlines() == [
-        "$2183",
+        "$2,183",
         "  UNVERIFIED: this is the best value found, and it may be wrong.",
         "  Failed check agreement: Only one.",
         "  From sales: F2",
         "  sql> SELECT 1",
     ]
+
+
+def test_the_prompt_and_a_notebook_show_parts_assumptions_and_a_program_without_its_labels():
+    answer = Answer(**ANSWER | EXPLAINED)
+    lines = repr(answer).splitlines()
+    assert lines[:5] == [
+        "p-value: 0.003125",
+        "total: 1,234,567 kg",
+        "by region:",
+        "region  order id  revenue",
+        "North   100234    $123,191.50",
+    ]
+    assert lines[-2:] == [
+        f"  pandas> {LABELLED_CODE}",
+        "  pandas> # Its labels are left out here. list_labels gives them.",
+    ]
+    in_a_notebook = lxml.html.fromstring(answer._repr_html_()).text_content()
+    for form in (repr(answer), in_a_notebook, str(answer)):
+        assert "Assumed: 12 repeated rows were counted once. Otherwise: 127,508" in form
+        assert "The North led." in form and "This is a forecast." in form
+        assert "Toaster" not in form
+    assert "$123,191.50" in in_a_notebook and "no 7, yes 3" in in_a_notebook
+    assert "Toaster" in answer.program.code and "Toaster" not in repr(answer.program)
+
+
+@pytest.mark.parametrize(("cells", "unit", "name"), FIGURES)
+def test_numbers_are_written_as_the_service_writes_them(cells, unit, name):
+    table = {"columns": [name], "rows": [[cell] for cell in cells]}
+    answer = Answer(**ANSWER | {"type": "table", "value": table, "column_units": [unit]})
+    assert repr(answer).splitlines()[:-1] == shown(table, column_units=[unit]).splitlines()
+
+
+def test_a_part_is_found_by_its_name():
+    answer = Answer(**ANSWER | EXPLAINED)
+    assert answer.part("P-value").value == 0.00312456
+    assert answer.part("by region").to_pandas()["revenue"].tolist() == [123191.5]
+    with pytest.raises(KeyError, match="'p-value', 'total', 'by region'"):
+        answer.part("W")
+
+
+def test_a_frame_warns_of_the_cut_and_the_assumptions_and_a_jobs_frame_lists_them():
+    with pytest.warns(UserWarning) as caught:
+        Answer(**ANSWER | EXPLAINED).to_pandas()
+    cut, assumed = (str(warning.message) for warning in caught)
+    assert "129,600 rows" in cut and "download_frame" in cut and "Otherwise: 127,508" in assumed
+    assert {warning.filename for warning in caught} == {__file__}
+    job = Job(**JOB | {"results": [{"index": 0, "answer": ANSWER | EXPLAINED}]})
+    assert job.to_pandas()["assumptions"][0][1] == "The year starts in April."
 
 
 def test_a_notebook_gets_the_answer_and_then_its_chart(notebook):

@@ -60,7 +60,7 @@ def test_questions_about_tables_cite_their_document_and_cells(ask):
 def test_a_doubt_is_passed_on(ask, model):
     model.script(by_stage(pandas=PROGRAMS[VISITORS][0]))  # No other attempt confirms it.
     [(value, doubt, *_, cited)] = ask(VISITORS)
-    assert (value, doubt[:6], cited) == ("31600 (unverified)", "Doubt:", "annual-review.html, C5: 31,600")
+    assert (value, doubt[:6], cited) == ("31,600 (unverified)", "Doubt:", "annual-review.html, C5: 31,600")
 
 
 def test_questions_about_prose_quote_it_without_a_model(ask, model):

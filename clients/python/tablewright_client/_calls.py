@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, Protocol, TypeVar
+from typing import IO, Any, Protocol, TypeVar
 
 import httpx2
 from pydantic import ValidationError
@@ -60,6 +60,7 @@ class Call:
     repeatable: bool = False
     """Whether the service may safely do it twice. A GET always is."""
     is_question: bool = False
+    into: IO[bytes] | None = None
 
 
 class HasId(Protocol):
@@ -88,7 +89,7 @@ def send(settings: Settings, call: Call) -> Plan[httpx2.Response]:
     tries = 0
     while True:
         try:
-            response: httpx2.Response = yield Send(call.method, call.path, arguments)
+            response: httpx2.Response = yield Send(call.method, call.path, arguments, call.into)
         except httpx2.RequestError as cause:
             error: TablewrightError = connection_error(settings, cause)
         else:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx2
 
-from tablewright_client import _jobs, _questions, _tables
+from tablewright_client import _downloads, _jobs, _questions, _reviewing, _tables
 from tablewright_client._calls import Settings
 from tablewright_client._plans import Flow, Plan, as_flow, drive, drive_async
 
@@ -123,6 +123,12 @@ class Tablewright(_Client[httpx2.Client]):
     stream = _iterating(_questions.stream)
     watch = _iterating(_questions.watch)
     get_answer = _blocking(_questions.get_answer)
+    download = _blocking(_downloads.download)
+    download_frame = _blocking(_downloads.download_frame)
+    list_evidence = _iterating(_reviewing.list_evidence)
+    evidence_page = _blocking(_reviewing.evidence_page)
+    list_labels = _iterating(_reviewing.list_labels)
+    label_page = _blocking(_reviewing.label_page)
     run = _blocking(_questions.run)
     rerun = _blocking(_questions.rerun)
     upload = _blocking(_tables.upload)
@@ -156,6 +162,12 @@ class AsyncTablewright(_Client[httpx2.AsyncClient]):
     stream = _iterating_async(_questions.stream)
     watch = _iterating_async(_questions.watch)
     get_answer = _awaiting(_questions.get_answer)
+    download = _awaiting(_downloads.download)
+    download_frame = _awaiting(_downloads.download_frame)
+    list_evidence = _iterating_async(_reviewing.list_evidence)
+    evidence_page = _awaiting(_reviewing.evidence_page)
+    list_labels = _iterating_async(_reviewing.list_labels)
+    label_page = _awaiting(_reviewing.label_page)
     run = _awaiting(_questions.run)
     rerun = _awaiting(_questions.rerun)
     upload = _awaiting(_tables.upload)

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+# The service writes a program's labels under this line.
+_LABELS_HEADING = "\n\n# The labels that label_texts gives."
+
+
 class Reply(BaseModel):
     model_config = ConfigDict(extra="allow")
 
@@ -117,6 +121,56 @@ class Evidence(Reply):
     cells: list[Cell] = []
     cell_count: int | None = None
     """How many cells are cited, which may be more than `cells` lists."""
+    row_count: int | None = None
+    """How many rows are cited. `list_evidence` gives them."""
+
+
+class RowCell(Cell):
+    role: str
+
+
+class CitedRow(Reply):
+    table: str
+    table_name: str
+    sheet: str | None = None
+    row: int
+    """Its number in the source, from 1."""
+    cells: list[RowCell]
+
+
+class EvidencePage(Reply):
+    rows: list[CitedRow]
+    row_count: int
+    traced: bool
+    """False where the rows that mattered are only among these."""
+    next: str | None = None
+
+
+class LabelledRow(Reply):
+    instruction: str
+    address: str | None = None
+    table: str | None = None
+    text: str
+    label: str
+
+
+class LabelPage(Reply):
+    rows: list[LabelledRow]
+    row_count: int
+    next: str | None = None
+
+
+class Part(Reply):
+    """One of several named results."""
+
+    name: str
+    type: str | None = None
+    value: Any
+    unit: str | None = None
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """As for an Answer. `download_frame(answer, part=name)` gives a long part uncut."""
+        return _value_frame(self)
 
 
 class Run(Reply):
@@ -126,20 +180,26 @@ class Run(Reply):
     truncated: bool = False
     chart: dict[str, Any] | None = None
     """A Vega-Lite spec, with its data."""
+    parts: list[Part] = []
+    row_count: int | None = None
+    """The rows of a table or the items of a list, before any cut."""
+
+    def part(self, name: str) -> Part:
+        """The part of this name, in any case of letters."""
+        exact = [part for part in self.parts if part.name == name]
+        for part in exact or [part for part in self.parts if part.name.casefold() == name.casefold()]:
+            return part
+        raise KeyError(f"There is no part {name!r}. The parts are {[part.name for part in self.parts]}.")
 
     def to_pandas(self) -> "pd.DataFrame":
         """A table as it is; a list or a single value as the column `value`. Dates stay ISO 8601 text."""
         if self.truncated:
-            warnings.warn("The value was cut to the service's size limit.", stacklevel=2)
-        if doubt := self._doubt():
-            warnings.warn(f"A frame has no status, and this value is in doubt: {doubt}", stacklevel=2)
-        if self.type == "table":
-            return _data_frame(self.value["columns"], self.value["rows"])
-        items = self.value if self.type == "list" else [] if self.value is None else [self.value]
-        return _data_frame(["value"], [[item] for item in items])
+            warnings.warn(_wording.cut_notice(self, self._as_answer()), stacklevel=2)
+        self._warn_of_what_a_frame_lacks()
+        return _value_frame(self)
 
     def __repr__(self) -> str:
-        return _wording.at_the_prompt(self, None)
+        return _wording.at_the_prompt(self, self._as_answer())
 
     def __str__(self) -> str:
         return _wording.printable(_wording.value_text(self))
@@ -154,13 +214,33 @@ class Run(Reply):
     def _ipython_display_(self) -> None:
         _notebook.show(self._repr_mimebundle_())
 
+    def _as_answer(self) -> "Answer | None":
+        return None
+
     def _doubt(self) -> str | None:
         return None
+
+    def _warn_of_what_a_frame_lacks(self) -> None:
+        if doubt := self._doubt():
+            warnings.warn(f"A frame has no status, and this value is in doubt: {doubt}", stacklevel=3)
+        if (answer := self._as_answer()) and answer.assumptions:
+            said = _wording.printable(" ".join(_wording.assumptions(answer)))
+            warnings.warn(f"A frame doesn't show what this value rests on. {said}", stacklevel=3)
 
 
 class Program(Reply):
     language: str
     code: str
+    """Whole, so that it runs again. It may end in thousands of lines of labels."""
+
+    @property
+    def shown_code(self) -> str:
+        """For reading: a comment stands in place of any labels."""
+        code, heading, _ = self.code.partition(_LABELS_HEADING)
+        return f"{code}\n# Its labels are left out here. list_labels gives them." if heading else code
+
+    def __repr_args__(self) -> list[tuple[str, str]]:
+        return [("language", self.language), ("code", self.shown_code)]
 
 
 class Check(Reply):
@@ -197,6 +277,31 @@ class Alternative(Reply):
     text: str
 
 
+class Assumption(Reply):
+    """A choice that changes the value."""
+
+    text: str
+    otherwise: Any = None
+    """The value without it, if that is known."""
+
+    def __str__(self) -> str:
+        return _wording.printable(_wording.assumption_text(self, None))
+
+
+class LabelCount(Reply):
+    label: str
+    rows: int
+
+
+class Labelling(Reply):
+    """Texts that a model sorted by their meaning. `list_labels` gives each row."""
+
+    instruction: str
+    column: str | None = None
+    text_count: int
+    counts: list[LabelCount]
+
+
 class Usage(Reply):
     model: str
     llm_calls: int
@@ -220,7 +325,13 @@ class Answer(Run):
     """`verified`, `unverified`, `ambiguous` or `unanswerable`."""
     reason: str | None = None
     unit: str | None = None
+    column_units: list[str | None] = []
     text: str
+    explanation: str | None = None
+    assumptions: list[Assumption] = []
+    clarify: str | None = None
+    """With `ambiguous`, a question for the user. Ask their reply with `follows`."""
+    labellings: list[Labelling] = []
     program: Program | None = None
     checks: list[Check]
     steps: list[Step]
@@ -235,14 +346,14 @@ class Answer(Run):
     def verified(self) -> bool:
         return self.status == "verified"
 
-    def __repr__(self) -> str:
-        return _wording.at_the_prompt(self, self)
-
     def __str__(self) -> str:
-        return _wording.printable(f"{self.text} ({self.status})")
+        return _wording.printed(self)
 
     def _repr_html_(self) -> str:
         return _notebook.answer_html(self)
+
+    def _as_answer(self) -> "Answer":
+        return self
 
     def _doubt(self) -> str | None:
         return None if self.verified else _wording.verdict(self)
@@ -268,7 +379,7 @@ class Job(Reply):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each result, indexed by its question's place. A failure's `status` is `error`."""
-        columns = ["index", "question", "status", "value", "unit", "text"]
+        columns = ["index", "question", "status", "value", "unit", "text", "assumptions"]
         return _data_frame(columns, list(map(_result_row, self.results))).set_index("index")
 
     def __repr__(self) -> str:
@@ -279,8 +390,16 @@ class Job(Reply):
 
 def _result_row(result: JobResult) -> list[Any]:
     if answer := result.answer:
-        return [result.index, answer.question, answer.status, answer.value, answer.unit, answer.text]
-    return [result.index, None, "error", None, None, result.error and result.error.detail]
+        assumed = [_wording.assumption_text(one, answer) for one in answer.assumptions]
+        return [result.index, answer.question, answer.status, answer.value, answer.unit, answer.text, assumed]
+    return [result.index, None, "error", None, None, result.error and result.error.detail, []]
+
+
+def _value_frame(result: Run | Part) -> "pd.DataFrame":
+    if result.type == "table":
+        return _data_frame(result.value["columns"], result.value["rows"])
+    items = result.value if result.type == "list" else [] if result.value is None else [result.value]
+    return _data_frame(["value"], [[item] for item in items])
 
 
 def _data_frame(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> "pd.DataFrame":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tablewright_client import _wording
 
 if TYPE_CHECKING:
-    from tablewright_client._models import Answer, Run, Table
+    from tablewright_client._models import Answer, Part, Run, Table
 
 # Front ends that know only version 5 can draw these specs as well.
 _CHART_TYPES = ("application/vnd.vegalite.v6+json", "application/vnd.vegalite.v5+json")
@@ -47,11 +47,14 @@ def answer_html(answer: "Answer") -> str:
     badge = f"background:{colour};color:#fff;border-radius:4px;padding:1px 6px"
     program = answer.program
     return _block(
-        _value(answer, answer.text),
+        _value(answer, answer.text, answer.column_units),
+        f'<p style="white-space:pre-wrap">{escape(answer.explanation)}</p>' if answer.explanation else "",
         f'<p><b style="{badge}">{escape(status)}</b> {escape(meaning)}</p>',
         _bullets(_wording.caveats(answer, answer)),
         _evidence(answer),
-        _folded(f"Program ({program.language})", f"<pre>{escape(program.code)}</pre>") if program else "",
+        _folded(f"Program ({program.language})", f"<pre>{escape(program.shown_code)}</pre>")
+        if program
+        else "",
     )
 
 
@@ -72,14 +75,18 @@ def table_html(table: "Table") -> str:
 
 
 def grid_html(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    def line(tag: str, values: Sequence[Any]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(_wording.cell_text(v))}</{tag}>" for v in values) + "</tr>"
+    shown = [list(map(_wording.cell_text, row)) for row in [columns, *rows[: _wording.MAX_ROWS_SHOWN]]]
+    return _grid(shown, len(rows))
 
-    shown = rows[: _wording.MAX_ROWS_SHOWN]
-    body = "".join(line("td", row) for row in shown)
+
+def _grid(shown: Sequence[Sequence[str]], row_count: int) -> str:
+    def line(tag: str, texts: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    body = "".join(line("td", row) for row in shown[1:])
     return _block(
-        f"<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>",
-        f"<p>… {len(rows) - len(shown):,} more rows</p>" if len(rows) > len(shown) else "",
+        f"<table><thead>{line('th', shown[0])}</thead><tbody>{body}</tbody></table>",
+        *(f"<p>{more}</p>" for more in _wording.more_rows(row_count)),
     )
 
 
@@ -88,9 +95,24 @@ def _block(*parts: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _value(run: "Run", text: str) -> str:
+def _result_grid(table: dict[str, Any], units: Sequence[str | None] = (), count: int | None = None) -> str:
+    return _grid(_wording.readable_grid(table["columns"], table["rows"], units), count or len(table["rows"]))
+
+
+def _part(part: "Part", run: "Run", units: Sequence[str | None]) -> str:
+    name = f"<b>{escape(part.name)}</b>"
+    if part.type != "table":
+        return f"<p>{name}: {escape(_wording.readable(part.value, part.unit, part.name))}</p>"
+    is_main = part is _wording.main_part(run)
+    grid = _result_grid(part.value, units, run.row_count) if is_main else _result_grid(part.value)
+    return f"<p>{name}</p>{grid}"
+
+
+def _value(run: "Run", text: str, units: Sequence[str | None] = ()) -> str:
+    if run.parts:
+        return "".join(_part(part, run, units) for part in run.parts)
     if run.type == "table":
-        return grid_html(run.value["columns"], run.value["rows"])
+        return _result_grid(run.value, units, run.row_count)
     return f'<p style="font-size:1.3em;white-space:pre-wrap">{escape(_wording.shortened(text, 2000))}</p>'
 
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AsyncExitStack, ExitStack, aclosing, closing
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import IO, Any, Generic, TypeAlias, TypeVar
 
 import httpx2
 
@@ -25,6 +25,8 @@ class Send:
     method: str
     path: str
     arguments: dict[str, Any]
+    into: IO[bytes] | None = None
+    """A file for the body of a success, which then is never all in memory."""
 
 
 class NextEvent:
@@ -69,6 +71,13 @@ def is_event_stream(response: httpx2.Response) -> bool:
     return response.is_success and response.headers.get("content-type", "").startswith("text/event-stream")
 
 
+def _emptied(file: IO[bytes]) -> IO[bytes]:
+    """A try that was cut off has left its start there."""
+    file.seek(0)
+    file.truncate()
+    return file
+
+
 def _resume(flow: Flow[T], outcome: object) -> Effect | Emit[T] | None:
     try:
         return flow.throw(outcome) if isinstance(outcome, httpx2.RequestError) else flow.send(outcome)
@@ -83,11 +92,13 @@ def drive(flow: Flow[T], http: httpx2.Client) -> Generator[T, None, None]:
             outcome = None
             try:
                 match effect:
-                    case Send(method, path, arguments):
+                    case Send(method, path, arguments, into):
                         opened.close()
                         outcome = response = opened.enter_context(http.stream(method, path, **arguments))
                         events = iter(httpx2.EventSource(response, MAX_EVENT_BYTES))
-                        if not is_event_stream(response):
+                        if into and response.is_success:
+                            _emptied(into).writelines(response.iter_bytes())
+                        elif not is_event_stream(response):
                             response.read()
                     case NextEvent():
                         outcome = next(events, None)
@@ -109,12 +120,14 @@ async def drive_async(flow: Flow[T], http: httpx2.AsyncClient) -> AsyncGenerator
                 outcome = None
                 try:
                     match effect:
-                        case Send(method, path, arguments):
+                        case Send(method, path, arguments, into):
                             await opened.aclose()
                             sending = http.stream(method, path, **arguments)
                             outcome = response = await opened.enter_async_context(sending)
                             events = await opened.enter_async_context(aclosing(_events_of(response)))
-                            if not is_event_stream(response):
+                            if into and response.is_success:
+                                await _save(response, _emptied(into))
+                            elif not is_event_stream(response):
                                 await response.aread()
                         case NextEvent():
                             outcome = await anext(events, None)
@@ -126,6 +139,11 @@ async def drive_async(flow: Flow[T], http: httpx2.AsyncClient) -> AsyncGenerator
                             yield item
                 except httpx2.RequestError as error:
                     outcome = error
+
+
+async def _save(response: httpx2.Response, file: IO[bytes]) -> None:
+    async for chunk in response.aiter_bytes():
+        file.write(chunk)
 
 
 async def _events_of(response: httpx2.Response) -> AsyncGenerator[httpx2.ServerSentEvent, None]:

@@ -43,6 +43,8 @@ class Options(TypedDict, total=False):
     """With no tables, find them among those uploaded."""
     search_metadata: Mapping[str, Any] | None
     chart: bool | None
+    explain: bool | None
+    """Add an `explanation`, which costs one more model call."""
     max_seconds: float | None
     max_llm_calls: int | None
     max_tokens: int | None

@@ -97,6 +97,10 @@ class Source:
         source._take_text(content)
         return source
 
+    def _identity(self) -> list[Any]:
+        """What tells it from another source, short of its content."""
+        return [self.id, self._content if isinstance(self._content, Path) else self._filename, self.fields]
+
     def _take_text(self, content: str) -> None:
         self._content = content.encode()
         self.fields["reading"] = {**self.fields.get("reading", {}), "encoding": "utf-8"}

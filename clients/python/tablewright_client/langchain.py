@@ -7,35 +7,35 @@ from typing import Any, Unpack
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.tools import BaseTool, ToolException
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from pydantic import ConfigDict, Field, PrivateAttr
 
-from tablewright_client._adapting import AnyClient, Asker, asynchronous, blocking
+from tablewright_client._adapting import (
+    ASKING,
+    REVIEWING,
+    AnyClient,
+    Asker,
+    AskInput,
+    ReviewInput,
+    UnknownReference,
+    asynchronous,
+    blocking,
+)
 from tablewright_client._clients import Tablewright
-from tablewright_client._errors import InvalidRequest, NoTableFound
+from tablewright_client._errors import InvalidRequest, NoTableFound, NotFound
 from tablewright_client._models import Table
 from tablewright_client._questions import Options
 from tablewright_client._sources import Tables
-from tablewright_client._wording import for_a_model
 
 __all__ = ["TablewrightRetriever", "TablewrightTool"]
-
-_DESCRIPTION = (
-    "Answers a question by computing over tables: look-ups, counts, sums, comparisons and rankings. "
-    "The reply starts with a status. Only a VERIFIED value may be stated as fact; "
-    "with any other status, tell the user so."
-)
-
-
-class _Input(BaseModel):
-    question: str = Field(description="One complete question in plain words, with no code.")
 
 
 class TablewrightTool(BaseTool):
     """The model reads the status, the value and its source. The message's artifact is the Answer's JSON.
 
     With no `tables`, each question finds its own among those uploaded. `about` tells the model what the
-    tables hold. The model chooses only the question: never a path, an id or an option.
+    tables hold. The model chooses the question, whether it is explained, and which of this tool's answers it
+    follows: never a path, a table or another option.
     """
 
     _asker: Asker = PrivateAttr()
@@ -47,7 +47,7 @@ class TablewrightTool(BaseTool):
         client: AnyClient | None = None,
         name: str = "ask_tables",
         about: str | None = None,
-        description: str = _DESCRIPTION,
+        description: str = ASKING,
         return_direct: bool = False,
         **options: Unpack[Options],
     ) -> None:
@@ -55,29 +55,55 @@ class TablewrightTool(BaseTool):
             name=name,
             description=f"{description} The tables: {about}" if about else description,
             return_direct=return_direct,
-            args_schema=_Input,
+            args_schema=AskInput,
             response_format="content_and_artifact",
             handle_tool_error=True,
         )
         self._asker = Asker(tables, client, options)
 
-    def _run(self, question: str) -> tuple[str, dict[str, Any]]:
-        with _telling_the_model():
-            answer = self._asker.ask(question)
-        return for_a_model(answer), answer.model_dump(mode="json")
+    def review_tool(self, name: str | None = None) -> BaseTool:
+        """A second tool, with which the model pages through the rows behind this one's answers."""
 
-    async def _arun(self, question: str) -> tuple[str, dict[str, Any]]:
-        with _telling_the_model():
-            answer = await self._asker.ask_async(question)
-        return for_a_model(answer), answer.model_dump(mode="json")
+        def review(**arguments: Any) -> str:
+            with _telling_the_model(arguments["reference"]):
+                return self._asker.review(**arguments)
+
+        async def review_async(**arguments: Any) -> str:
+            with _telling_the_model(arguments["reference"]):
+                return await self._asker.review_async(**arguments)
+
+        return StructuredTool(
+            name=name or f"{self.name}_rows",
+            description=REVIEWING,
+            args_schema=ReviewInput,
+            func=review,
+            coroutine=review_async,
+            handle_tool_error=True,
+        )
+
+    def _run(
+        self, question: str, follows: str | None = None, explain: bool = False
+    ) -> tuple[str, dict[str, Any]]:
+        with _telling_the_model(follows):
+            answer = self._asker.ask(question, follows, explain)
+        return self._asker.briefing(answer), answer.model_dump(mode="json")
+
+    async def _arun(
+        self, question: str, follows: str | None = None, explain: bool = False
+    ) -> tuple[str, dict[str, Any]]:
+        with _telling_the_model(follows):
+            answer = await self._asker.ask_async(question, follows, explain)
+        return self._asker.briefing(answer), answer.model_dump(mode="json")
 
 
 @contextmanager
-def _telling_the_model() -> Iterator[None]:
-    """Another question may mend these. Any other error is the application's to handle."""
+def _telling_the_model(reference: str | None) -> Iterator[None]:
+    """Another call may mend these. Any other error is the application's to handle."""
     try:
         yield
-    except (InvalidRequest, NoTableFound) as error:
+    except (InvalidRequest, NoTableFound, UnknownReference, NotFound) as error:
+        if isinstance(error, NotFound) and not reference:
+            raise
         raise ToolException(f"ERROR: there is no answer. {error}") from error
 
 

@@ -7,12 +7,13 @@ from llama_index.core.base.base_query_engine import BaseQueryEngine
 from llama_index.core.base.response.schema import Response
 from llama_index.core.callbacks import CallbackManager
 from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
+from llama_index.core.tools import FunctionTool
 
-from tablewright_client._adapting import AnyClient, Asker
+from tablewright_client._adapting import ASKING, REVIEWING, AnyClient, Asker, AskInput, ReviewInput
 from tablewright_client._models import Answer, Evidence
 from tablewright_client._questions import Options
 from tablewright_client._sources import Tables
-from tablewright_client._wording import for_a_model, table_title
+from tablewright_client._wording import table_title
 
 __all__ = ["TablewrightQueryEngine"]
 
@@ -35,24 +36,46 @@ class TablewrightQueryEngine(BaseQueryEngine):
         super().__init__(callback_manager)
         self._asker = Asker(tables, client, options)
 
+    def to_tool_list(self, name: str = "ask_tables", about: str | None = None) -> list[FunctionTool]:
+        """Two tools for an agent. One asks, and can follow an answer; one pages through an answer's rows."""
+        asker = self._asker
+
+        def ask(question: str, follows: str | None = None, explain: bool = False) -> Response:
+            answer = asker.ask(question, follows, explain)
+            return _response(answer, asker.briefing(answer))
+
+        async def ask_async(question: str, follows: str | None = None, explain: bool = False) -> Response:
+            answer = await asker.ask_async(question, follows, explain)
+            return _response(answer, asker.briefing(answer))
+
+        asking = f"{ASKING} The tables: {about}" if about else ASKING
+        return [
+            FunctionTool.from_defaults(ask, name, asking, fn_schema=AskInput, async_fn=ask_async),
+            FunctionTool.from_defaults(
+                asker.review, f"{name}_rows", REVIEWING, fn_schema=ReviewInput, async_fn=asker.review_async
+            ),
+        ]
+
     def _get_prompt_modules(self) -> dict[str, Any]:
         return {}
 
     def _query(self, query_bundle: QueryBundle) -> Response:
-        return _response(self._asker.ask(query_bundle.query_str))
+        answer = self._asker.ask(query_bundle.query_str)
+        return _response(answer, self._asker.briefing(answer, with_reference=False))
 
     async def _aquery(self, query_bundle: QueryBundle) -> Response:
-        return _response(await self._asker.ask_async(query_bundle.query_str))
+        answer = await self._asker.ask_async(query_bundle.query_str)
+        return _response(answer, self._asker.briefing(answer, with_reference=False))
 
 
-def _response(answer: Answer) -> Response:
+def _response(answer: Answer, text: str) -> Response:
     nodes: dict[str, TextNode] = {}
     for item in answer.evidence:
         for node in _nodes(item, answer.status):
             nodes.setdefault(node.id_, node)
     score = 1.0 if answer.verified else None
     return Response(
-        for_a_model(answer),
+        text,
         [NodeWithScore(node=node, score=score) for node in nodes.values()],
         {"status": answer.status, "value": answer.value, "answer": answer.model_dump(mode="json")},
     )
