@@ -65,13 +65,19 @@ def mcp(
     folder: Annotated[
         list[Path] | None, typer.Option(exists=True, file_okay=False, help="Let add_table read files here.")
     ] = None,
+    save_to: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="Where download_answer saves. Else, a temporary folder."
+        ),
+    ] = None,
 ) -> None:
     """Serve MCP on standard input and output. TABLEWRIGHT_API_KEY is the key to call with."""
     from app.mcp import over_stdio
 
     with _reported(as_json=False):
         key = os.environ.get("TABLEWRIGHT_API_KEY")
-        asyncio.run(over_stdio.serve(_logged_settings(), url, key, folder or []))
+        asyncio.run(over_stdio.serve(_logged_settings(), url, key, folder or [], save_to))
 
 
 @cli.command()
@@ -97,6 +103,7 @@ def ask(
     effort: Literal["fast", "balanced", "thorough"] = "balanced",
     task: Literal["answer", "verify"] = "answer",
     context: Annotated[str | None, typer.Option(help="Text around the table, or a glossary.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add a short explanation.")] = False,
     max_seconds: float | None = None,
     sheet: Sheet = None,
     reading: ReadingJson = "",
@@ -114,7 +121,13 @@ def ask(
         options = {"strategy": strategy, "effort": effort, "task": task, "context": context}
         with users_input():
             fields = QuestionFields.model_validate(
-                {"question": question, "max_seconds": max_seconds, "store": False, **options}
+                {
+                    "question": question,
+                    "max_seconds": max_seconds,
+                    "explain": explain,
+                    "store": False,
+                    **options,
+                }
             )
         files, overrides = [file, *(table or [])], reading_from(reading, sheet)
         answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields, line))

@@ -2,9 +2,11 @@
 
 import logging
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.syntax import Syntax
@@ -18,9 +20,12 @@ from app.schemas.progress import Progress
 from app.schemas.tables import TableFields
 from app.service import Service
 from app.settings import Settings
+from graphs.display import shown
 from graphs.journal import Step
+from sandbox.label_lines import without_labels
 from tabular.description import Reading
 
+MAX_RANGES_SHOWN = 12
 _COLOURS = {"verified": "green", "unverified": "yellow", "ambiguous": "yellow", "unanswerable": "red"}
 
 
@@ -69,17 +74,39 @@ def show_answer(answer: Answer) -> None:
 
     say(answer.text, "bold")
     say(f"{answer.status} ({answer.usage.model}, {answer.usage.seconds:.1f} s)", _COLOURS[answer.status])
-    doubts = [check.detail for check in answer.checks if not check.passed and check.detail != answer.text]
-    for doubt in dict.fromkeys([*doubts, *(warning.message for warning in answer.warnings)]):
-        say(f"  {doubt}")
-    for alternative in answer.alternatives[1:]:
-        say(f"  Or: {alternative.text}")
+    if answer.explanation:
+        say(f"\n{answer.explanation}\n")
+    for note in _notes(answer):
+        say(f"  {note}")
+    if answer.clarify:
+        say(f"{answer.clarify} Ask again, and say which.", "bold")
     if answer.evidence:
-        say(
-            "From " + ", ".join(f"{item.sheet or item.table_name}!{item.range}" for item in answer.evidence),
-            "dim",
-        )
+        ranges = [f"{item.sheet or item.table_name}!{item.range}" for item in answer.evidence]
+        more = f", and {len(ranges) - MAX_RANGES_SHOWN} more" if len(ranges) > MAX_RANGES_SHOWN else ""
+        say(f"From {', '.join(ranges[:MAX_RANGES_SHOWN])}{more}", "dim")
     if answer.program:
         lexer = "sql" if answer.program.language == "sql" else "python"
+        code = without_labels(answer.program.code)
         console.print()
-        console.print(Syntax(plain(answer.program.code), lexer, theme="ansi_dark", word_wrap=True))
+        console.print(Syntax(plain(code), lexer, theme="ansi_dark", word_wrap=True))
+        if code != answer.program.code:
+            say("The program's labels are left out here. --json has them.", "dim")
+
+
+def _otherwise(value: Any, answer: Answer) -> str:
+    if not isinstance(value, dict):
+        return "" if value is None else f" Otherwise: {shown(value, answer.unit)}"
+    units = answer.column_units if len(answer.column_units) == len(value["columns"]) else ()
+    return " Otherwise:\n" + textwrap.indent(shown(value, column_units=units), "    ")
+
+
+def _notes(answer: Answer) -> Iterator[str]:
+    for assumption in answer.assumptions:
+        yield f"Assumed: {assumption.text}{_otherwise(assumption.otherwise, answer)}"
+    doubts = [check.detail for check in answer.checks if not check.passed and check.detail != answer.text]
+    yield from filter(None, dict.fromkeys([*doubts, *(warning.message for warning in answer.warnings)]))
+    for alternative in answer.alternatives[1:]:
+        yield f"Or: {alternative.text}"
+    for labelling in answer.labellings:
+        counts = ", ".join(f"{count.label} {count.rows:,}" for count in labelling.counts)
+        yield f"Labelled by a model: {labelling.instruction} Rows: {counts}"

@@ -8,6 +8,7 @@ import httpx2
 from mcp.server.mcpserver.exceptions import ToolError
 
 from app.mcp.calls import Caller
+from app.mcp.handing_over import SavedResults
 from app.mcp.in_process import in_process_client
 from app.mcp.tools import mcp_server
 from app.settings import Settings, StartError
@@ -15,7 +16,9 @@ from app.settings import Settings, StartError
 CONNECT_SECONDS = 10
 
 
-async def serve(settings: Settings, url: str | None, key: str | None, folders: Sequence[Path]) -> None:
+async def serve(
+    settings: Settings, url: str | None, key: str | None, folders: Sequence[Path], save_to: Path | None = None
+) -> None:
     async with _remote(url) if url else _own(settings) as client:
         caller = Caller(client, {"authorization": f"Bearer {key.strip()}"} if key else {})
         try:
@@ -23,7 +26,8 @@ async def serve(settings: Settings, url: str | None, key: str | None, folders: S
         except ToolError as error:
             refused = str(error).startswith("unauthorized")
             raise StartError("Set TABLEWRIGHT_API_KEY to a valid key." if refused else str(error)) from None
-        await mcp_server(lambda _: caller, settings.mcp_wait_seconds, folders).run_stdio_async()
+        server = mcp_server(lambda _: caller, settings.mcp_wait_seconds, folders, SavedResults(save_to))
+        await server.run_stdio_async()
 
 
 def _remote(url: str) -> httpx2.AsyncClient:

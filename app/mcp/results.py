@@ -1,13 +1,15 @@
 """What the tools return: the API's replies, cut down to what fits a model's context."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from app.schemas.answers import Answer, Program, Run
+from app.schemas.answers import Answer, Assumption, Labelling, Part, Program, Run
 from app.schemas.evidence import Evidence
 from app.schemas.tables import Table
+from sandbox.label_lines import without_labels
 from tabular.description import Column
 
 MAX_VALUE_CHARACTERS = 20_000
@@ -15,6 +17,9 @@ MAX_CITATIONS = 12
 MAX_QUOTE_CHARACTERS = 1000
 MAX_CHART_CHARACTERS = 3000
 MAX_COLUMNS = 200
+MAX_ASSUMPTIONS = 20
+MAX_EXPLANATION_CHARACTERS = 4000
+LABELS_LEFT_OUT = "\n# Its labels are left out here. To run it with them, give run_code this answer's id."
 _ADVICE = {
     "verified": "Computed from the table, checked, and confirmed by a second attempt.",
     "unverified": "Not confirmed, and may be wrong. Say so, or check it with run_code.",
@@ -61,6 +66,7 @@ class Citation(BaseModel):
     role: str
     precision: str = Field(description="`cell`, or `column` where the range only holds what was used.")
     cell_count: int | None
+    row_count: int | None
     metadata: dict[str, Any]
     cells: dict[str, str] = Field(description="The cited cells' text by address, if they are few and short.")
 
@@ -72,9 +78,15 @@ class Citation(BaseModel):
         )
 
 
+class PartBrief(Part):
+    truncated: bool = Field(description="The value is only the start of this part.")
+
+
 class RunResult(BaseModel):
     value: Any
     type: str | None
+    parts: list[PartBrief] = Field(description="The named results, if there are several.")
+    row_count: int | None = Field(description="The rows or items of the whole value, before any cut.")
     truncated: bool = Field(description="The value is only the start of what was computed.")
     evidence: list[Citation]
     evidence_left_out: int
@@ -85,6 +97,7 @@ class RunResult(BaseModel):
         value = shortened(run.value)
         brief = {
             "value": value,
+            "parts": _parts(run.parts),
             "truncated": run.truncated or value != run.value,
             "chart": run.chart if _size(run.chart) <= MAX_CHART_CHARACTERS else None,
             "evidence": [Citation.of(item) for item in run.evidence[:MAX_CITATIONS]],
@@ -99,23 +112,33 @@ class _Verdict(BaseModel):
     status: str = Field(description="`verified`, `unverified`, `ambiguous` or `unanswerable`.")
     advice: str
     text: str
+    assumptions: list[Assumption] = Field(description="Choices that change the value. Pass them on.")
+    clarify: str | None = Field(description="A question for the user. Ask their reply with `follows`.")
+    explanation: str | None = Field(description="Prose whose figures were checked.")
 
 
 class AskResult(RunResult, _Verdict):
     unit: str | None
+    column_units: list[str | None]
+    labellings: list[Labelling] = Field(description="Free text that a model labelled. See list_labels.")
     reason: str | None
     doubts: list[str] = Field(description="The failed checks and the warnings.")
     alternatives: list[str]
     program: Program | None
     table_ids: list[str] = Field(description="In the order in which `program` expects them.")
-    id: str = Field(description="For `follows`.")
+    id: str = Field(description="For `follows`, and for any tool's `answer_id`.")
 
     @classmethod
     def of_answer(cls, answer: Answer) -> Self:
         failed = [check.detail or check.name for check in answer.checks if not check.passed]
         return cls.of(
             answer,
-            advice=_ADVICE.get(answer.reason or answer.status, _ADVICE["attempts_failed"]),
+            advice=" ".join(_advice(answer)),
+            assumptions=list(map(_assumption, answer.assumptions[:MAX_ASSUMPTIONS])),
+            clarify=shortened(answer.clarify, MAX_QUOTE_CHARACTERS),
+            explanation=shortened(answer.explanation, MAX_EXPLANATION_CHARACTERS),
+            column_units=answer.column_units[:MAX_COLUMNS],
+            program=answer.program and _shown(answer.program),
             text=shortened(answer.text),
             doubts=list(dict.fromkeys([*failed, *(warning.message for warning in answer.warnings)])),
             alternatives=[shortened(other.text) for other in answer.alternatives],
@@ -123,20 +146,60 @@ class AskResult(RunResult, _Verdict):
         )
 
 
+def _advice(answer: Answer) -> Iterator[str]:
+    if answer.clarify:
+        yield (
+            "The question has several readings. Put `clarify` to the user, and don't choose for them. "
+            "Then ask their reply as the question, with this `id` as `follows`."
+        )
+    else:
+        yield _ADVICE.get(answer.reason or answer.status, _ADVICE["attempts_failed"])
+    if answer.assumptions:
+        yield "Pass the `assumptions` on with the value."
+    if any(warning.code == "forecast" for warning in answer.warnings):
+        yield "Say that this is a forecast, and give its interval."
+    if answer.truncated or shortened(answer.value) != answer.value:
+        yield "This is only the start of the value: download_answer gets the user all of it."
+
+
+def _assumption(assumption: Assumption) -> Assumption:
+    """A part of the other value could be taken for all of it, so a large one is left out."""
+    fits = _size(assumption.otherwise) <= MAX_QUOTE_CHARACTERS
+    return Assumption(
+        text=assumption.text[:MAX_QUOTE_CHARACTERS], otherwise=assumption.otherwise if fits else None
+    )
+
+
+def _parts(parts: list[Part]) -> list[PartBrief]:
+    room = MAX_VALUE_CHARACTERS // max(sum(part.type in ("list", "table", "text") for part in parts), 1)
+    values = [shortened(part.value, room) for part in parts]
+    return [
+        PartBrief.model_validate(dict(part) | {"value": value, "truncated": value != part.value})
+        for part, value in zip(parts, values, strict=True)
+    ]
+
+
+def _shown(program: Program) -> Program:
+    code = without_labels(program.code)
+    return (
+        program if code == program.code else Program(language=program.language, code=code + LABELS_LEFT_OUT)
+    )
+
+
 def _size(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False))
 
 
-def shortened(value: Any) -> Any:
+def shortened(value: Any, limit: int = MAX_VALUE_CHARACTERS) -> Any:
     """Whole items or rows, as many as fit."""
     if isinstance(value, str):
-        return value[:MAX_VALUE_CHARACTERS]
+        return value[:limit]
     if isinstance(value, dict):
-        return value | {"rows": shortened(value["rows"])}
+        return value | {"rows": shortened(value["rows"], limit)}
     if isinstance(value, list):
         size = 0
         for count, item in enumerate(value):
             size += _size(item)
-            if size > MAX_VALUE_CHARACTERS:
+            if size > limit:
                 return value[:count]
     return value

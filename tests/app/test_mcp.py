@@ -25,6 +25,8 @@ from tests.support.scripted_server import Hang
 
 pytestmark = pytest.mark.anyio
 ACCEPT = {"accept": "application/json, text/event-stream"}
+TOOLS = ["add_table", "search_tables", "describe_table", "ask", "run_code"]
+TOOLS += ["list_evidence", "list_labels", "download_answer"]
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
@@ -88,7 +90,7 @@ async def test_add_find_describe_ask_and_run(shared, model, mode):
     mine = {"suite": f"mcp-{mode}"}
     async with over_http(shared, mode=mode) as client:
         tools = (await client.list_tools()).tools
-        assert [t.name for t in tools] == ["add_table", "search_tables", "describe_table", "ask", "run_code"]
+        assert [t.name for t in tools] == TOOLS
         id = await added(client, content=SALES, name="sales", metadata=mine)
         found = await result(client, "search_tables", query="kettle revenue", metadata=mine)
         assert [table["id"] for table in found["tables"]] == [id]
@@ -131,7 +133,7 @@ def test_the_address_has_the_apis_guards_and_replies_in_json(shared, service, pa
     )
     assert service.post(path, json=LIST | {"x": "x" * 2**20}, headers=ACCEPT).json()["code"] == "too_large"
     reply = shared.post(path, json=LIST, headers=ACCEPT | {"host": "tables.example"})
-    assert (reply.headers["content-type"], len(reply.json()["result"]["tools"])) == ("application/json", 5)
+    assert (reply.headers["content-type"], len(reply.json()["result"]["tools"])) == ("application/json", 8)
     assert "mcp-session-id" not in reply.headers
 
 
