@@ -1,12 +1,17 @@
 // One question: its steps while they come, then its answer.
 
 import { runProgram } from "./api.js";
+import { assumptionList, clarifyForm } from "./choices.js";
 import { codeEditor } from "./code_editor.js";
 import { button, counted, element, fill, fold } from "./dom.js";
+import { wholeDownloads } from "./downloads.js";
 import { reporting } from "./problems.js";
 import { citedRanges, resultView } from "./result.js";
+import { citedRows, labelledRows } from "./review.js";
 import { badge, checkList, meaningOf } from "./status.js";
 import { Waiting } from "./waiting.js";
+
+const isForecast = ({ code }) => code === "forecast";
 
 export class AnswerCard {
   #view;
@@ -24,7 +29,12 @@ export class AnswerCard {
     const subject = tables.length > 1 ? "All tables" : tables[0].name;
     const about = view.tables.length > 1 && element("small", {}, subject);
     const earlier = follows && element("small", {}, `Follows “${follows.question}”`);
-    this.#summary = element("summary", {}, element("h3", { dir: "auto" }, about, earlier, question), this.#mark);
+    this.#summary = element(
+      "summary",
+      {},
+      element("h3", { dir: "auto" }, about, earlier, question),
+      this.#mark,
+    );
     // Sharing a name keeps one card open at most, so that the grid's marks can only be its own.
     const attributes = { class: "card working", name: "answer", open: true };
     this.element = element("details", attributes, this.#summary, this.#body);
@@ -61,20 +71,33 @@ export class AnswerCard {
     this.#steps.scrollTop = this.#steps.scrollHeight;
   }
 
-  showAnswer(answer) {
-    const { status, checks, warnings, usage } = answer;
+  /** `reply` sends the user's words as a follow-up. `explain` asks again, for an explanation. */
+  showAnswer(answer, { reply, explain }) {
+    const { status, checks, warnings, usage, explanation, clarify } = answer;
     const failed = checks.filter(({ passed }) => !passed);
     const unsaid = warnings.filter(({ message }) => !failed.some(({ detail }) => detail?.includes(message)));
+    const notice = ({ message }) => element("p", { class: "notice caution" }, message);
+    const canExplain = !explanation && ["verified", "unverified"].includes(status);
     const cost = answer.cached ? "repeated from an earlier answer" : counted(usage.llm_calls, "model call");
     this.#finish(
       status,
       badge(status),
       status !== "ambiguous" && this.#value(answer),
-      element("p", { class: "meaning" }, meaningOf(answer)),
+      unsaid.filter(isForecast).map(notice),
+      assumptionList(answer),
+      explanation && element("p", { class: "explanation", dir: "auto" }, explanation),
+      element(
+        "p",
+        { class: "meaning" },
+        meaningOf(answer),
+        canExplain && [" ", button("Explain this answer", explain, { class: "link" })],
+      ),
+      clarify && clarifyForm(clarify, reply),
       status === "ambiguous" && this.#alternatives(answer),
       status !== "unanswerable" && failed.length > 0 && checkList(failed),
-      unsaid.map(({ message }) => element("p", { class: "notice caution" }, message)),
-      status !== "ambiguous" && citedRanges(answer.evidence, this.#view),
+      unsaid.filter((warning) => !isForecast(warning)).map(notice),
+      labelledRows(answer, this.#view),
+      status !== "ambiguous" && [citedRanges(answer.evidence, this.#view), citedRows(answer, this.#view)],
       status !== "ambiguous" && answer.program && this.#code(answer.program, answer, { open: true }),
       checks.length > 0 &&
         fold(`Checks: ${checks.length - failed.length} of ${checks.length} passed`, checkList(checks)),
@@ -113,7 +136,14 @@ export class AnswerCard {
 
   #value(answer) {
     if (answer.status === "unanswerable") return element("p", { dir: "auto" }, answer.text);
-    return resultView(answer, answer.status !== "verified" && "Best guess");
+    const qualifiers = [
+      answer.warnings.some(isForecast) && "Forecast",
+      answer.status !== "verified" && "Best guess",
+    ];
+    return resultView(answer, {
+      qualifier: qualifiers.filter(Boolean).join(" · ") || null,
+      downloads: (_, part) => wholeDownloads(answer.id, part),
+    });
   }
 
   #alternatives(answer) {

@@ -36,6 +36,17 @@ export function fetchGrid(id, place, signal) {
   return parsed(call(`v1/tables/${id}/grid?${new URLSearchParams(place)}`, { signal }));
 }
 
+export const fetchEvidence = (id, wanted) => parsed(call(`v1/answers/${id}/evidence?${given(wanted)}`));
+
+export const fetchLabels = (id, wanted) => parsed(call(`v1/answers/${id}/labels?${given(wanted)}`));
+
+export async function fetchDownload(id, format, part) {
+  const response = await call(`v1/answers/${id}/download?${given({ format, part })}`);
+  return response.blob().catch(() => {
+    throw new Problem({ code: "cut_off" });
+  });
+}
+
 export function runProgram(tables, program) {
   const references = tables.map(({ id, name }) => ({ id, name }));
   return parsed(post("v1/runs", { tables: references, ...program }));
@@ -97,6 +108,8 @@ async function problemIn(response) {
     problem?.code ? problem : { detail: `The request failed with status ${response.status}.` },
   );
 }
+
+const given = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value));
 
 const parsed = async (reply) => parseJson(await (await reply).text());
 

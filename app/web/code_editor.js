@@ -2,14 +2,19 @@
 
 import { runProgram } from "./api.js";
 import { announce, button, element, fill } from "./dom.js";
-import { reporting } from "./problems.js";
-import { citedRanges, plainText, resultView } from "./result.js";
+import { plainText } from "./figures.js";
+import { citedRanges, resultView } from "./result.js";
 import { badge } from "./status.js";
 
 const MOST_NAMES = 200;
+// The service writes a program's labels under this line, and there may be thousands.
+const LABELS_HEADING = "\n\n# The labels that label_texts gives.";
 
 /** `onCells` gets the evidence of the result on show, or null when there is none. */
 export function codeEditor(program, tables, view, onCells) {
+  const end = program.code.indexOf(LABELS_HEADING);
+  const [original, labels] =
+    end < 0 ? [program.code, ""] : [program.code.slice(0, end), program.code.slice(end)];
   let edits = 0;
   const code = element("textarea", {
     class: "code",
@@ -20,8 +25,8 @@ export function codeEditor(program, tables, view, onCells) {
   const output = element("div", { class: "run" });
   const runButton = button("Run", run, { title: "Ctrl+Enter" });
   const resetButton = button("Undo my edits", reset, { class: "link", hidden: true });
-  code.value = program.code;
-  code.rows = Math.min(program.code.split("\n").length + 2, 14);
+  code.value = original;
+  code.rows = Math.min(original.split("\n").length + 2, 14);
   code.addEventListener("input", changed);
   code.addEventListener(
     "keydown",
@@ -31,10 +36,10 @@ export function codeEditor(program, tables, view, onCells) {
   async function run() {
     if (runButton.ariaDisabled) return;
     runButton.ariaDisabled = "true";
-    const label = code.value === program.code ? "Run again, without checks" : "Your edit: not verified";
+    const label = code.value === original ? "Run again, without checks" : "Your edit: not verified";
     const editsBefore = edits;
     try {
-      const result = await runProgram(tables, { language: program.language, code: code.value });
+      const result = await runProgram(tables, { language: program.language, code: code.value + labels });
       if (edits !== editsBefore) return;
       fill(output, badge("edited", label), resultView(result), citedRanges(result.evidence, view));
       announce(`${label}: ${plainText(result.value).slice(0, 300)}`);
@@ -49,7 +54,7 @@ export function codeEditor(program, tables, view, onCells) {
   }
 
   function reset() {
-    code.value = program.code;
+    code.value = original;
     code.focus();
     changed();
   }
@@ -57,7 +62,7 @@ export function codeEditor(program, tables, view, onCells) {
   /** A result must not stand under code that didn't give it. */
   function changed() {
     edits += 1;
-    resetButton.hidden = code.value === program.code;
+    resetButton.hidden = code.value === original;
     if (!output.firstChild) return;
     fill(output);
     onCells(null);
@@ -66,7 +71,10 @@ export function codeEditor(program, tables, view, onCells) {
   const names = namesInCode(tables, view.tables);
   code.addEventListener("focus", () => (names.hidden = false));
   const buttons = element("p", { class: "buttons" }, runButton, resetButton);
-  return element("div", { class: "editor" }, code, buttons, names, output);
+  const leftOut = labels
+    ? element("p", { class: "hint" }, "Its labels are left out here. Run still uses them.")
+    : null;
+  return element("div", { class: "editor" }, code, leftOut, buttons, names, output);
 }
 
 function namesInCode(references, tables) {

@@ -78,11 +78,28 @@ export class Conversation {
     return item;
   }
 
-  async #ask(question) {
+  /** What the form says, unless a card asks about its own tables. */
+  #wishes() {
+    const { follow, explain } = this.#fields;
+    return {
+      follows: follow.checked ? this.#last : null,
+      tables: this.#subjects(),
+      explain: explain.checked,
+    };
+  }
+
+  #askFromCard(question, wishes) {
+    if (!question || this.#working) return;
+    const draft = this.#fields.question.value;
+    this.#ask(question, wishes);
+    this.#fields.question.value = draft;
+    this.#cards[0].focus();
+  }
+
+  async #ask(question, wishes = this.#wishes()) {
     if (!question || this.#working) return;
     const working = (this.#working = new AbortController());
-    const follows = this.#fields.follow.checked ? this.#last : null;
-    const tables = this.#subjects();
+    const { follows, tables, explain } = wishes;
     const card = new AnswerCard(question, follows, tables, this.#view, () => working.abort());
     for (const earlier of this.#cards) earlier.collapse();
     this.#cards.unshift(card);
@@ -95,11 +112,14 @@ export class Conversation {
     announce("Working on it. Press Escape to cancel.");
     try {
       const [references, effort] = [tables.map(({ id }) => ({ id })), this.#fields.effort.value];
-      const request = { question, tables: references, effort, follows: follows?.id };
+      const request = { question, tables: references, effort, explain, follows: follows?.id };
       const listeners = { onStep: (step) => card.addStep(step), onProgress: (now) => card.showProgress(now) };
       const answer = await streamAnswer(request, listeners, working.signal);
       this.#last = answer;
-      card.showAnswer(answer);
+      card.showAnswer(answer, {
+        reply: (words) => this.#askFromCard(words, { ...wishes, follows: answer }),
+        explain: () => this.#askFromCard(question, { ...wishes, explain: true }),
+      });
       announce(spokenAnswer(answer));
     } catch (error) {
       card.showFailure(isCancellation(error) ? null : error.message);

@@ -1,17 +1,13 @@
-// A CSV download in which no text can run as a formula.
-
-import { element } from "./dom.js";
+// CSV in which no text can run as a formula.
 
 const NUMBER = /^[-+]?\d+([.,]\d+)*%?$/;
 // Where the separator is a semicolon or a tab, a spreadsheet starts new cells inside our quoted ones.
 const FORMULA_START = /^(?=[\s\p{C}]*[=+\-@＝＋－＠])|(?<=[;\t\r\n])(?="*[=+\-@＝＋－＠])/gu;
 
-export function downloadCsv(rows, name) {
+export function csvOf(rows) {
   const text = rows.map((row) => `${row.map(field).join(",")}\r\n`).join("");
   // Without the byte-order mark, Excel doesn't read UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return new Blob(["\ufeff", text], { type: "text/csv" });
 }
 
 function field(value) {

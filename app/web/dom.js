@@ -25,6 +25,19 @@ export function fold(summary, ...children) {
   return element("details", { class: "fold" }, element("summary", {}, summary), ...children);
 }
 
+/** `attributesOf(column, row)` gives those of a cell, or with no row, of a heading. */
+export function simpleTable(headings, rows, attributesOf = () => ({})) {
+  const heading = (text, at) => element("th", { scope: "col", ...attributesOf(at) }, text);
+  const line = (cells, row) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell, at) => element("td", attributesOf(at, row), cell)),
+    );
+  const head = element("thead", {}, element("tr", {}, headings.map(heading)));
+  return element("table", {}, head, element("tbody", {}, rows.map(line)));
+}
+
 /** Says it to a screen reader. */
 export function announce(text) {
   byId("spoken").textContent = text;

@@ -1,8 +1,9 @@
-// A computed value with its chart, its download and the ranges that it cites.
+// A computed value with its parts, its chart, its download and the ranges that it cites.
 
 import { chartView } from "./chart.js";
-import { downloadCsv } from "./csv.js";
-import { button, counted, element } from "./dom.js";
+import { button, counted, element, simpleTable } from "./dom.js";
+import { ownDownload } from "./downloads.js";
+import { columnTexts, isNumber, plainText } from "./figures.js";
 import { reporting } from "./problems.js";
 
 const MOST_ROWS = 200;
@@ -10,70 +11,89 @@ const MOST_COLUMNS = 50;
 const MOST_RANGES = 8;
 const LONG_TEXT = 40;
 
-/** For an Answer, an alternative or a Run. Only the first two come with `text`. */
-export function resultView({ value, text, unit, chart, truncated }, qualifier) {
-  const table = asTable(value, unit);
-  const words = table ? "" : (text ?? plainText(value));
+/**
+ * For an Answer, an alternative or a Run. Only the first two come with `text`.
+ * `downloads(table, partName)` gives the links under a table.
+ */
+export function resultView(result, { qualifier, downloads = ownDownload } = {}) {
+  const { value, parts, chart, truncated, row_count } = result;
+  // The line under the table then gives the whole count.
+  const isCutSaid = row_count > (value?.rows ?? value)?.length;
   return element(
     "div",
     { class: "result" },
     qualifier && element("p", { class: "qualifier" }, qualifier),
-    table
-      ? tableView(table)
-      : element("p", { class: words.length > LONG_TEXT ? "words long" : "words", dir: "auto" }, words),
-    truncated && element("p", { class: "notice caution" }, "The value was cut to the service's size limit."),
+    parts?.length ? partsView(result, downloads) : valueView(result, downloads),
+    truncated &&
+      !isCutSaid &&
+      element("p", { class: "notice caution" }, "The value was cut to the size limit."),
     chart && chartView(chart),
   );
 }
 
-export function plainText(value) {
-  if (value === null) return "(empty)";
-  if (typeof value === "boolean") return value ? "Yes" : "No";
-  // Fifteen digits hide the noise of binary fractions, as the service's own text does.
-  const hasNoise = typeof value === "number" && !Number.isInteger(value) && Math.abs(value) < 1e12;
-  if (hasNoise) return String(Number(value.toPrecision(15)));
-  if (Array.isArray(value)) return value.map(plainText).join(", ") || "(none)";
-  return value.rows ? `a table of ${counted(value.rows.length, "row")}` : String(value);
+function valueView(result, downloads) {
+  const table = asTable(result);
+  if (table) return tableView(table, "Value", downloads(table));
+  const words = result.text ?? plainText(result.value, result.unit);
+  const attributes = { class: words.length > LONG_TEXT ? "words long" : "words", dir: "auto" };
+  return element("p", { ...attributes, title: exactly(result.value) }, words);
 }
 
-function asTable(value, unit) {
-  if (!Array.isArray(value)) return value?.rows && value;
-  return (
-    value.length > 1 && { columns: [unit ? `value (${unit})` : "value"], rows: value.map((item) => [item]) }
-  );
-}
-
-function tableView({ columns, rows }) {
-  const isNumber = (value) => ["number", "bigint"].includes(typeof value);
-  const shown = rows.slice(0, MOST_ROWS);
-  const kinds = columns
-    .slice(0, MOST_COLUMNS)
-    .map((_, at) => shown.some((row) => isNumber(row[at])) && "figure");
-  const line = (tag, cells) =>
-    element(
-      "tr",
-      {},
-      kinds.map((kind, at) => element(tag, { class: kind }, plainText(cells[at] ?? ""))),
-    );
-  const table = element(
-    "table",
-    {},
-    element("thead", {}, line("th", columns)),
-    element(
-      "tbody",
-      {},
-      shown.map((row) => line("td", row)),
-    ),
-  );
-  const isCut = rows.length > MOST_ROWS || columns.length > MOST_COLUMNS;
+function partsView({ parts, value, row_count, column_units }, downloads) {
+  const main = parts.find(({ type }) => ["list", "table"].includes(type));
+  const item = (part) => {
+    const table = asTable(part === main ? { ...part, row_count, column_units } : part);
+    const shown = table
+      ? element("dd", {}, tableView(table, part.name, downloads(table, part.name)))
+      : element(
+          "dd",
+          { dir: "auto", title: exactly(part.value) },
+          plainText(part.value, part.unit, part.name),
+        );
+    return element("div", { class: table && "block" }, element("dt", { dir: "auto" }, part.name), shown);
+  };
   return [
-    element("div", { class: "values", tabindex: 0, role: "region", "aria-label": "Value" }, table),
-    element(
-      "p",
-      { class: "hint" },
-      `${counted(rows.length, "row")}${isCut ? ", shown in part" : ""} · `,
-      button("Download CSV", () => downloadCsv([columns, ...rows], "answer.csv"), { class: "link" }),
+    element("dl", { class: "parts" }, parts.map(item)),
+    !main && element("p", { class: "hint" }, counted(parts.length, "part"), downloads(value)),
+  ];
+}
+
+/** What is shown may be rounded. */
+const exactly = (value) => isNumber(value) && String(value);
+
+function asTable({ value, unit, row_count, column_units }) {
+  if (value?.rows) return { ...value, units: column_units ?? [], count: row_count ?? value.rows.length };
+  if (!Array.isArray(value) || value.length < 2) return null;
+  return {
+    columns: ["value"],
+    rows: value.map((item) => [item]),
+    units: [unit],
+    count: row_count ?? value.length,
+  };
+}
+
+function tableView({ columns, rows, units, count }, label, links) {
+  const [names, shown] = [columns.slice(0, MOST_COLUMNS), rows.slice(0, MOST_ROWS)];
+  const kinds = names.map((_, at) => shown.some((row) => isNumber(row[at])) && "figure");
+  const texts = names.map((name, at) =>
+    columnTexts(
+      shown.map((row) => row[at]),
+      units[at],
+      name,
     ),
+  );
+  const table = simpleTable(
+    names,
+    shown.map((_, row) => texts.map((column) => column[row])),
+    (at, row) => ({ class: kinds[at], title: exactly(shown[row]?.[at]) }),
+  );
+  const size = [
+    count > shown.length ? `Showing ${shown.length} of ${counted(count, "row")}` : counted(count, "row"),
+    columns.length > names.length && `${names.length} of ${counted(columns.length, "column")}`,
+  ];
+  return [
+    element("div", { class: "values", tabindex: 0, role: "region", "aria-label": label }, table),
+    element("p", { class: "hint" }, size.filter(Boolean).join(", "), links),
   ];
 }
 

@@ -40,9 +40,10 @@ export function meanings() {
   ]);
 }
 
-export function spokenAnswer({ status, text, alternatives }) {
+export function spokenAnswer({ status, text, alternatives, assumptions, clarify }) {
   const values = status === "ambiguous" ? alternatives.map((one) => one.text).join(", or ") : text;
-  return `${STATUSES[status].label.slice(2)}: ${values.slice(0, 300)}`;
+  const choices = [...assumptions.map((one) => `Assumed: ${one.text}`), clarify].filter(Boolean);
+  return [`${STATUSES[status].label.slice(2)}: ${values.slice(0, 300)}`, ...choices].join("\n");
 }
 
 export function checkList(checks) {

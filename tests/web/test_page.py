@@ -65,14 +65,14 @@ def test_an_answer_marks_its_cells_and_an_edit_is_not_verified(visit, service, m
     model.script(by_stage(**NORTH))
     user = visit(service, failing=[422]).open(SALES)
     card = user.ask(QUESTION)
-    assert (user.text(".card .badge"), user.text(".words")) == ("✓ Verified", "$2183")
+    assert (user.text(".card .badge"), user.text(".words")) == ("✓ Verified", "$2,183")
     assert (user.marked("value"), user.marked("condition")) == (["F2", "F5", "F9"], ["C2", "C5", "C9"])
 
     run = run_edited(card, NORTH["pandas"].replace("North", "West"))
     expect(run.locator(".words")).to_have_text("702")
     expect(run.locator(".badge")).to_have_text("Your edit: not verified")
     assert user.marked("value") == ["F6", "F10"]
-    expect(run_edited(card, "2**62 + len(df)").locator(".words")).to_have_text(str(2**62 + 10))
+    expect(run_edited(card, "2**62 + len(df)").locator(".words")).to_have_text(f"{2**62 + 10:,}")
     expect(run_edited(card, "df['profit']")).to_contain_text("The code failed.")
     assert user.marked("value") == ["F2", "F5", "F9"]
     user.button("Undo my edits").click()
@@ -131,9 +131,9 @@ def test_each_doubtful_status_says_what_is_lacking(visit, service, model):
     model.script(by_stage(pandas=NORTH["pandas"], sql=NORTH["sql"] + " AND units > 10"))
     card = user.ask(QUESTION)
     assert user.text(".card .badge") == "? Ambiguous"
-    assert sorted(card.locator(".words").all_inner_texts()) == ["$1652", "$2183"]
+    assert sorted(card.locator(".words").all_inner_texts()) == ["$1,652", "$2,183"]
     expect(user.page.locator("#grid .value")).to_have_count(0)
-    card.get_by_role("listitem").filter(has_text="$1652").get_by_text("Show its cells").click()
+    card.get_by_role("listitem").filter(has_text="$1,652").get_by_text("Show its cells").click()
     assert user.marked("value") == ["F2", "F9"]
 
     user.page.get_by_label("Effort").select_option("Fast")
@@ -201,8 +201,9 @@ def test_cell_text_stays_text_in_the_grid_the_chart_and_the_download(visit, serv
     assert markup in user.text("#cell")
     assert markup in user.text("#facts")
 
+    # The service doesn't store a run's result, so the page writes this file itself.
     with user.page.expect_download() as download:
-        user.button("Download CSV").click()
+        run_edited(card, "df.head(20)").get_by_role("button", name="Download CSV").click()
     with download.value.path().open(encoding="utf-8-sig", newline="") as saved_file:
         _, *rows = csv.reader(saved_file, quoting=csv.QUOTE_NONNUMERIC)
     harmless = [markup, *(f"'{formula}" for formula in formulas), "a;'=1+1", 'say "hi", twice', "-7"]
@@ -339,5 +340,5 @@ def test_a_key_is_asked_for_until_it_fits_and_then_kept(visit, model, tmp_path):
         model.script(by_stage(**NORTH))
         user.open(SALES).page.reload()
         user.ask(QUESTION)
-        assert user.text(".words") == "$2183"
+        assert user.text(".words") == "$2,183"
         assert not any("key-1" in url for url in user.requested)
