@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from sandbox.lineage import Ledger, Lineage, Part
+from sandbox.lineage import Ledger, Lineage
 from sandbox.observation import Seen
+from sandbox.provenance import Part
 
 INDEXERS = {"loc", "iloc", "at", "iat"}
 
@@ -31,9 +32,13 @@ def look_up(ledger: Ledger, lineage: Lineage, lookup: Lookup) -> Lineage | None:
     """None where the lookup is not understood. The keys choose cells, so their own rows are not cited."""
     target, key = lookup.target, lookup.keys[0]
     if any(each.kind == "function" for each in lookup.keys):
-        ledger.read(lineage)
+        lineage = ledger.chosen(lineage, lineage.with_part(ledger.read(lineage) | lineage.part))
+    if lookup.by_position or target.kind == "sequence" or isinstance(key.value, slice):
+        lineage = lineage.by_place()
+    if isinstance(target.index, pd.MultiIndex) and lookup.indexer is None and target.kind == "frame":
+        return None if lineage.fields is None else _from_frame(ledger, lineage, lookup)
     if isinstance(target.index, pd.MultiIndex):
-        return None
+        return _from_levels(lineage, lookup)
     if lineage.is_grouped:
         return _from_groups(ledger, lineage, key)
     if lineage.is_row:
@@ -51,6 +56,16 @@ def look_up(ledger: Ledger, lineage: Lineage, lookup: Lookup) -> Lineage | None:
     if target.kind == "sequence" and (key.kind == "scalar" or key.mask is not None):
         return lineage.at(key.value if key.mask is None else key.mask)
     return None
+
+
+def _from_levels(lineage: Lineage, lookup: Lookup) -> Lineage | None:
+    """A series with several levels of labels, picked by the outer ones."""
+    if lookup.target.kind != "series" or lineage.fields is not None or lookup.by_position:
+        return None
+    if not all(map(_is_single, lookup.keys)):
+        return None
+    labels = tuple(key.value for key in lookup.keys)
+    return lineage.at_label(labels if len(labels) > 1 else labels[0])
 
 
 def _one_row(lineage: Lineage, lookup: Lookup) -> Lineage:

@@ -4,39 +4,34 @@ Columns are kept sound by one rule: a frame's cells can get out of it only throu
 that is not understood reads all of them. Rows are narrowed only by steps known to keep their order or labels.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sandbox.citations import Citation
 from sandbox.frames import Source
 from sandbox.observation import Seen
+from sandbox.provenance import NO_ROWS, Citation, Link, MadeRows, Mask, Origin, Pairing, Part, union
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """What a column or a scalar was computed from."""
-
-    columns: frozenset[str] = frozenset()
-    """Source columns, taken in the row that the value stands for."""
-    elsewhere: tuple[Citation, ...] = ()
-
-    def __or__(self, other: "Part") -> "Part":
-        return Part(self.columns | other.columns, tuple(dict.fromkeys(self.elsewhere + other.elsewhere)))
+class Groups(NamedTuple):
+    before: "Lineage"
+    groupby: Any
+    key_names: list[Hashable]
 
 
-def union(parts: Iterable[Part]) -> Part:
-    parts = list(parts)
-    elsewhere = dict.fromkeys(citation for part in parts for citation in part.elsewhere)
-    return Part(frozenset().union(*(part.columns for part in parts)), tuple(elsewhere))
+class Keyed(NamedTuple):
+    """The rows that a set or dict was made from, with the key of each."""
+
+    lineage: "Lineage"
+    keys: Any
 
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    source: Source | None = None
+    source: Origin | None = None
     rows: "pd.Index[Any] | None" = None
     """The source rows that are still in play."""
     aligned: bool = False
@@ -49,7 +44,16 @@ class Lineage:
     labels: Part = field(default_factory=Part)
     """What the index, or the group keys, were made from."""
     is_row: bool = False
-    is_grouped: bool = False
+    chosen_by: Part = field(default_factory=Part)
+    """The rows of other frames that let these rows stay."""
+    is_ranked: bool = False
+    """Whether its rows are groups in the order of their figures, so that a place rests on them all."""
+    groups: Groups | None = None
+    keyed: Keyed | None = None
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.groups is not None
 
     @property
     def touches_table(self) -> bool:
@@ -58,6 +62,14 @@ class Lineage:
     def loosened(self) -> "Lineage":
         """The same rows, but no longer in step with the value."""
         return replace(self, aligned=False, index=None)
+
+    def with_part(self, part: Part) -> "Lineage":
+        """A series over the same rows."""
+        return replace(self, fields=None, part=part)
+
+    def by_place(self) -> "Lineage":
+        """Before a step that picks rows by their places."""
+        return self.loosened() if self.is_ranked else self
 
     def at(self, positions: Any) -> "Lineage":
         """The rows at a position, or at a slice or mask of positions."""
@@ -88,11 +100,11 @@ class Lineage:
 
     def emptied(self) -> "Lineage":
         def empty(part: Part) -> Part:
-            return replace(part, elsewhere=tuple(replace(each, rows=_NO_ROWS) for each in part.elsewhere))
+            return replace(part, elsewhere=tuple(replace(each, rows=NO_ROWS) for each in part.elsewhere))
 
         fields = self.fields and {name: empty(part) for name, part in self.fields.items()}
         parts: dict[str, Any] = {"part": empty(self.part), "labels": empty(self.labels), "fields": fields}
-        return replace(self.loosened(), rows=_NO_ROWS, **parts)
+        return replace(self.loosened(), rows=NO_ROWS, **parts)
 
     def relabelled(self, seen: Seen) -> "Lineage":
         """After a step that kept the rows in order and changed or removed their labels."""
@@ -110,6 +122,16 @@ class Lineage:
             return part
         return Part(elsewhere=(Citation(self.source, self.rows, part.columns), *part.elsewhere))
 
+    def paired_with(self, own: "Lineage", behind: Callable[[Mask], Any]) -> Pairing | None:
+        """How these rows lie behind those of `own`. None where they are no longer in step with the value."""
+        if not self.aligned or self.source is None or self.rows is None or own.rows is None:
+            return None
+        return Pairing(own.rows, self.source, self.rows, behind)
+
+    def through(self, pairing: Pairing | None, part: Part) -> Part:
+        """One of this value's parts, in the frame that its rows are paired with."""
+        return self.detached(part) if pairing is None else Part(frozenset([Link(pairing, part)]))
+
     def in_step_with(self, other: "Lineage") -> bool:
         """Whether item n of each stands for the same source row, and pandas would pair them so."""
         if not (self.aligned and other.aligned and self.source == other.source):
@@ -119,8 +141,14 @@ class Lineage:
         return paired and self.rows.equals(other.rows)
 
 
-_NO_ROWS = pd.RangeIndex(0)
 NOTHING = Lineage()
+
+
+def made_rows(seen: Seen) -> Lineage:
+    """For a result whose rows are its own, such as a join's."""
+    rows = pd.RangeIndex(seen.length or 0)
+    is_numbered = isinstance(seen.index, pd.RangeIndex) and seen.index.equals(rows)
+    return Lineage(MadeRows(), rows, aligned=True, index=rows if is_numbered else seen.index)
 
 
 class Ledger:
@@ -128,25 +156,53 @@ class Ledger:
 
     def __init__(self) -> None:
         self.columns: dict[Source, set[str]] = {}
+        self._links: set[Link] = set()
 
     def read(self, lineage: Lineage, names: Iterable[Hashable] | None = None) -> Part:
         """Reads the given fields, or all of them."""
         fields = lineage.fields or {}
         part = union(fields.values() if names is None else (fields[name] for name in names))
-        if lineage.source:
-            self.columns.setdefault(lineage.source, set()).update(part.columns)
-        for citation in part.elsewhere:
-            self.columns.setdefault(citation.source, set()).update(citation.columns)
+        self._note(lineage.source, part)
         return part
 
+    def _note(self, source: Origin | None, part: Part) -> None:
+        for origin, columns in [
+            (source, part.columns),
+            *((each.source, each.columns) for each in part.elsewhere),
+        ]:
+            names = self.columns.setdefault(origin, set()) if isinstance(origin, Source) else set()
+            for column in columns:
+                if isinstance(column, str):
+                    names.add(column)
+                elif column not in self._links:
+                    self._links.add(column)
+                    self._note(column.pairing.source, column.part)
+
     def column(self, lineage: Lineage, name: Hashable) -> Lineage:
-        part = self.read(lineage, [name])
-        # `lineage.part` stands for a frame's rows where it has no source of its own, as after a merge.
-        part = part if part.columns or part.elsewhere else lineage.part
-        return replace(lineage, fields=None, part=part, is_row=False)
+        # `lineage.part` stands for a frame's rows where it has no source of its own.
+        return replace(lineage, fields=None, part=self.read(lineage, [name]) or lineage.part, is_row=False)
 
     def cite(self, lineage: Lineage) -> tuple[Citation, ...]:
-        return lineage.detached(self.read(lineage) | lineage.part | lineage.labels).elsewhere
+        rest = lineage.part | lineage.labels | lineage.chosen_by
+        self._note(lineage.source, rest)
+        return lineage.detached(self.read(lineage) | rest).elsewhere
+
+    def chosen(self, lineage: Lineage, key: Lineage) -> Lineage:
+        """Before `key` picks among its rows. The rows that a filter turns down are not cited for that.
+
+        Groups that are picked by their figures are the exception: the rows of them all were weighed.
+        """
+        if not key.touches_table:
+            return lineage
+        part = self.part_within(lineage, key)
+        if not part.pools:
+            brought = Part(part.columns).in_role("condition") | Part(elsewhere=part.elsewhere).in_role(
+                "aside"
+            )
+            return replace(lineage, chosen_by=lineage.chosen_by | brought)
+        weighed = self.blend([key]).part.in_role("condition")
+        kept = lineage.loosened() if isinstance(lineage.source, MadeRows) else lineage
+        return replace(kept, chosen_by=lineage.chosen_by | weighed)
 
     def blend(self, lineages: Iterable[Lineage]) -> Lineage:
         """The result of a step that may have used anything in its inputs."""
@@ -154,7 +210,14 @@ class Ledger:
 
     def part_within(self, frame: Lineage, value: Lineage) -> Part:
         """What `value` brings when it is laid alongside the rows of `frame`."""
-        return value.part if value.fields is None and frame.in_step_with(value) else self.blend([value]).part
+        own = value.part if value.chosen_by is frame.chosen_by else value.part | value.chosen_by
+        if value.fields is None and frame.in_step_with(value):
+            return own
+        are_made = isinstance(frame.source, MadeRows) and isinstance(value.source, MadeRows)
+        if are_made and value.fields is None and frame.index is not None and frame.index.equals(value.index):
+            # Two results for the same groups, as in a rate for each.
+            return value.through(value.paired_with(frame, lambda wanted: wanted), own)
+        return self.blend([value]).part
 
     def row_by_row(self, operands: Sequence[Lineage], seen: Seen, others: Sequence[Lineage] = ()) -> Lineage:
         """Each item of the result comes from the same item of `operands`, and from anything in `others`."""
@@ -165,4 +228,5 @@ class Ledger:
             return self.blend([*operands, *others])
         part = union(self.part_within(lead, each) for each in operands) | self.blend(others).part
         keeps_index = lead.index is not None and seen.index is not None
-        return replace(lead, part=part, index=lead.index if keeps_index else seen.index)
+        index = lead.index if keeps_index else seen.index
+        return replace(lead, part=part, index=index, is_ranked=any(each.is_ranked for each in operands))

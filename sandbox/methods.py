@@ -2,60 +2,25 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
-from sandbox.lineage import Ledger, Lineage, Part, union
+from sandbox import grouping, matching
+from sandbox.calls import Call, named_fields
+from sandbox.lineage import Ledger, Lineage
 from sandbox.observation import Seen
+from sandbox.provenance import Part
 from sandbox.words import words
 
 ACCESSORS = words("str dt cat")
 _PAIRWISE = words("add sub mul div truediv floordiv mod pow eq ne lt le gt ge between clip where mask fillna")
 _ITEMWISE = words("""
-    abs apply astype convert_dtypes copy isin isna isnull map notna notnull replace round to_list
+    abs apply astype convert_dtypes copy isna isnull notna notnull replace round to_list
     to_numpy tolist
 """)
 _COLUMNWISE = words("abs astype convert_dtypes copy fillna isna isnull notna notnull replace round")
 _ACROSS_COLUMNS = words("all any apply count idxmax idxmin max mean median min prod std sum")
-_GROUP_REDUCTIONS = words("count first last max mean median min nunique std sum var")
-
-
-@dataclass(frozen=True)
-class Argument:
-    lineage: Lineage
-    seen: Seen
-
-
-@dataclass(frozen=True)
-class Call:
-    name: str
-    receiver: Lineage
-    target: Seen
-    positional: list[Argument]
-    named: dict[str, Argument]
-    result: Seen
-
-    @property
-    def arguments(self) -> list[Argument]:
-        return [*self.positional, *self.named.values()]
-
-    @property
-    def inputs(self) -> list[Lineage]:
-        return [argument.lineage for argument in self.arguments]
-
-    def argument(self, name: str, position: int | None = None) -> Argument | None:
-        if position is not None and position < len(self.positional):
-            return self.positional[position]
-        return self.named.get(name)
-
-
-def _named_fields(lineage: Lineage, argument: Argument | None) -> list[Hashable] | None:
-    """The fields that an argument such as `by` names; None if it may mean any of them."""
-    if argument is None or argument.seen.value is None or argument.seen.kind not in ("scalar", "sequence"):
-        return None
-    names = argument.seen.value if argument.seen.kind == "sequence" else [argument.seen.value]
-    return [name for name in names if name in (lineage.fields or {})]
 
 
 def _choose_rows(ledger: Ledger, call: Call, names: Iterable[Hashable] | None) -> Lineage | None:
@@ -64,21 +29,25 @@ def _choose_rows(ledger: Ledger, call: Call, names: Iterable[Hashable] | None) -
         return None
     if call.result.index is None:
         return None
-    ledger.read(lineage, names)
-    ledger.blend(call.inputs)
+    key = ledger.read(lineage, names)
+    if lineage.fields is None and names != []:
+        key = lineage.part
+    lineage = ledger.chosen(ledger.chosen(lineage, lineage.with_part(key)), ledger.blend(call.inputs))
     if "ignore_index" in call.named:
         return lineage.loosened() if call.result.length else lineage.emptied()
     return lineage.following(call.result)
 
 
 def _by(name: str, position: int) -> Callable[[Ledger, Call], Lineage | None]:
-    return lambda ledger, call: _choose_rows(
-        ledger, call, _named_fields(call.receiver, call.argument(name, position))
-    )
+    def choose(ledger: Ledger, call: Call) -> Lineage | None:
+        # A name that is no column's is that of a level of the index.
+        return _choose_rows(ledger, call, named_fields(call.receiver, call.argument(name, position)) or None)
+
+    return choose
 
 
 def _by_place(ledger: Ledger, call: Call) -> Lineage | None:
-    return _choose_rows(ledger, call, [])
+    return _choose_rows(ledger, replace(call, receiver=call.receiver.by_place()), [])
 
 
 def _query(ledger: Ledger, call: Call) -> Lineage | None:
@@ -97,8 +66,8 @@ def _query(ledger: Ledger, call: Call) -> Lineage | None:
 def _drop(ledger: Ledger, call: Call) -> Lineage | None:
     if call.receiver.is_row and call.result.index is not None:
         return call.receiver.narrowed(call.result.index)
-    kept = _by_place(ledger, replace(call, named={}, positional=[]))
-    ledger.blend(call.inputs)
+    lineage = ledger.chosen(call.receiver, ledger.blend(call.inputs))
+    kept = _choose_rows(ledger, replace(call, receiver=lineage, named={}, positional=[]), [])
     if kept is None or kept.fields is None or call.result.columns is None:
         return kept
     return kept.narrowed(call.result.columns)
@@ -106,27 +75,39 @@ def _drop(ledger: Ledger, call: Call) -> Lineage | None:
 
 def _reset_index(ledger: Ledger, call: Call) -> Lineage | None:
     lineage, result = call.receiver, call.result
-    if lineage.is_row or isinstance(call.target.index, pd.MultiIndex):
+    keeps_levels = isinstance(call.target.index, pd.MultiIndex) and (call.positional or "level" in call.named)
+    if lineage.is_row or keeps_levels:
         return None
-    moved = replace(lineage.relabelled(result), labels=Part())
+    moved = replace(lineage.by_place().relabelled(result), labels=Part())
     if result.columns is None:
         return moved
-    if lineage.fields is None:
-        return None
-    return replace(moved, fields={name: lineage.fields.get(name, lineage.labels) for name in result.columns})
+    fields = lineage.fields
+    if fields is None:
+        if call.target.kind != "series" or lineage.source is None:
+            return None
+        fields, moved = {result.columns[-1]: lineage.part}, replace(moved, part=Part())
+    return replace(moved, fields={name: fields.get(name, lineage.labels) for name in result.columns})
 
 
 def _set_index(ledger: Ledger, call: Call) -> Lineage | None:
-    lineage, names = call.receiver, _named_fields(call.receiver, call.argument("keys", 0))
+    lineage, names = call.receiver, named_fields(call.receiver, call.argument("keys", 0))
     if not names or call.result.columns is None:
         return None
     ledger.blend(call.inputs)
-    labelled = replace(lineage.relabelled(call.result), labels=lineage.labels | ledger.read(lineage, names))
+    labels = lineage.labels | ledger.read(lineage, names)
+    lineage = ledger.chosen(lineage, lineage.with_part(labels))  # Labels are there to choose by.
+    labelled = replace(lineage.relabelled(call.result), labels=labels)
     return labelled.narrowed(call.result.columns)
 
 
 def _rename(ledger: Ledger, call: Call) -> Lineage | None:
     fields, columns = call.receiver.fields, call.result.columns
+    if (
+        fields is None
+        and call.target.kind == "series"
+        and not any(each.touches_table for each in call.inputs)
+    ):
+        return call.receiver.relabelled(call.result)
     if fields is None or columns is None or not columns.is_unique or call.positional:
         return None
     ledger.blend(call.inputs)
@@ -144,52 +125,43 @@ def _assign(ledger: Ledger, call: Call) -> Lineage | None:
     return replace(lineage, fields=fields)
 
 
-def _group(ledger: Ledger, call: Call) -> Lineage | None:
-    lineage, by = call.receiver, call.argument("by", 0)
-    if lineage.is_row:
+def _get(ledger: Ledger, call: Call) -> Lineage | None:
+    lineage, key = call.receiver, call.argument("key", 0)
+    if lineage.fields is not None or lineage.index is None or key is None or key.seen.kind != "scalar":
         return None
-    names = [] if by and by.seen.kind == "series" else _named_fields(lineage, by)
-    keys = ledger.read(lineage, names) | union(ledger.part_within(lineage, each) for each in call.inputs)
-    return replace(lineage.loosened(), labels=keys, is_grouped=True)
+    lineage = ledger.chosen(lineage, key.lineage)
+    if call.target.index is not None and key.seen.value in call.target.index:
+        return lineage.at_label(key.seen.value)
+    return ledger.blend([lineage.emptied(), *call.inputs])
 
 
-def _merge(ledger: Ledger, call: Call) -> Lineage | None:
-    other, columns = call.argument("right", 0), call.result.columns
-    if other is None or columns is None or call.receiver.fields is None or other.lineage.fields is None:
+def _look_up_each(ledger: Ledger, call: Call) -> Lineage | None:
+    if call.receiver.fields is not None:
         return None
-    if len(call.positional) > 1 or not set(call.named) <= {"right", "on", "left_on", "right_on", "how"}:
-        return None
-    left, right = call.receiver, other.lineage
-    shared = [name for name in call.receiver.fields if name in other.lineage.fields]
-    fields: dict[Hashable, Part] = {}
-    keys = []
-    for side, suffix, option in ((left, "_x", "left_on"), (right, "_y", "right_on")):
-        given = call.argument("on") or call.argument(option)
-        names = _named_fields(side, given) if given else shared
-        keys.append(Part(elsewhere=ledger.cite(side.narrowed(side.fields or () if names is None else names))))
-        for name, part in (side.fields or {}).items():
-            merged_name = f"{name}{suffix}" if name in shared and name not in columns else name
-            fields[merged_name] = fields.get(merged_name, Part()) | side.detached(part)
-    ledger.blend(argument.lineage for argument in call.arguments if argument is not other)
-    merged = Lineage(part=union(keys), fields=fields).narrowed(columns)
-    return merged if call.result.length else merged.emptied()
+    return matching.look_up_each(ledger, call) or ledger.row_by_row([call.receiver], call.result, call.inputs)
 
 
 def _extreme_label(ledger: Ledger, call: Call) -> Lineage | None:
     lineage = call.receiver
-    if not lineage.aligned or lineage.fields is not None or call.result.kind != "scalar":
+    if (
+        not lineage.aligned
+        or lineage.fields is not None
+        or call.result.kind != "scalar"
+        or lineage.part.pools
+    ):
         return None
-    row = lineage.at_label(call.result.value)
+    row = ledger.chosen(lineage, lineage).at_label(call.result.value)
     return replace(row, part=lineage.labels if lineage.labels.columns else lineage.part)
 
 
-def count_true(lineage: Lineage, seen: Seen) -> Lineage | None:
+def count_true(ledger: Ledger, lineage: Lineage, seen: Seen) -> Lineage | None:
     """A mask that is summed, or asked for any, stands for the rows that it marks."""
     if seen.mask is None or lineage.fields is not None:
         return None
-    if not lineage.aligned:
+    if not lineage.aligned or lineage.part.pools:
         return None if seen.mask.any() else lineage.emptied()
-    return replace(lineage.at(seen.mask).loosened(), part=Part(lineage.part.columns), labels=Part())
+    marked = ledger.chosen(lineage, lineage).at(seen.mask)
+    return replace(marked.loosened(), part=Part(lineage.part.columns), labels=Part())
 
 
 def row_count(lineage: Lineage) -> Lineage:
@@ -199,7 +171,7 @@ def row_count(lineage: Lineage) -> Lineage:
 _RULES: dict[str, Callable[[Ledger, Call], Lineage | None]] = {
     "head": _by_place,
     "tail": _by_place,
-    "sort_index": _by_place,
+    "sort_index": lambda ledger, call: _choose_rows(ledger, call, []),
     "sample": lambda ledger, call: _choose_rows(ledger, call, None),
     "sort_values": _by("by", 0),
     "nlargest": _by("columns", 1),
@@ -212,19 +184,28 @@ _RULES: dict[str, Callable[[Ledger, Call], Lineage | None]] = {
     "set_index": _set_index,
     "rename": _rename,
     "assign": _assign,
-    "groupby": _group,
-    "merge": _merge,
+    "groupby": grouping.group,
+    "value_counts": grouping.value_counts,
+    "merge": matching.merge,
+    "join": matching.merge,
+    "isin": _look_up_each,
+    "map": _look_up_each,
+    "unique": lambda ledger, call: matching.distinct(ledger, call.receiver, call.target),
+    "to_dict": matching.to_dict,
+    "get": _get,
     "idxmax": _extreme_label,
     "idxmin": _extreme_label,
-    "sum": lambda _, call: count_true(call.receiver, call.target),
-    "any": lambda _, call: count_true(call.receiver, call.target),
+    "sum": lambda ledger, call: count_true(ledger, call.receiver, call.target),
+    "any": lambda ledger, call: count_true(ledger, call.receiver, call.target),
 }
 
 
 def call_method(ledger: Ledger, call: Call) -> Lineage | None:
     lineage = call.receiver
     if lineage.is_grouped:
-        return _call_on_groups(ledger, call)
+        return grouping.call_on_groups(ledger, call)
+    if call.name in ("tolist", "to_list") and lineage.keyed:
+        return lineage
     if call.target.kind not in ("frame", "series", "sequence"):
         return None
     axis = call.named.get("axis")
@@ -248,24 +229,6 @@ def call_method(ledger: Ledger, call: Call) -> Lineage | None:
     if call.name in _ITEMWISE:
         return ledger.row_by_row([lineage], call.result, call.inputs)
     return None
-
-
-def _call_on_groups(ledger: Ledger, call: Call) -> Lineage | None:
-    lineage, columns = call.receiver, call.result.columns
-    if call.name == "size":
-        return ledger.blend([row_count(lineage)])
-    if lineage.fields is None or columns is None:
-        return None
-    if call.name in _GROUP_REDUCTIONS and not call.arguments:
-        return replace(lineage, is_grouped=False).narrowed(name for name in columns if name in lineage.fields)
-    if call.name not in ("agg", "aggregate"):
-        return None
-    # Either agg({column: how}) or agg(name=(column, how)).
-    expected = "other" if call.positional else "sequence"
-    if not all(each.seen.kind == expected and each.seen.value for each in call.arguments):
-        return None
-    names = [name for each in call.arguments for name in each.seen.value if name in lineage.fields]
-    return ledger.blend([lineage.narrowed(names), *call.inputs])
 
 
 def read_attribute(ledger: Ledger, lineage: Lineage, name: str, target: Seen, result: Seen) -> Lineage | None:

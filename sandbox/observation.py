@@ -1,11 +1,13 @@
 """Instruments a program so that a run notes the outline of each sub-expression's value.
 
 Only code that runs at most once is instrumented, so the cost is bounded by the program's length. No frame or
-series is kept: that would hold memory, and pandas detects chained assignment by counting references.
+series is kept: that would hold memory, and pandas detects chained assignment by counting references. The keys
+by which rows are matched or grouped are the exception, and a series of them is kept as a shallow copy.
 """
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -32,6 +34,8 @@ class Seen:
     value: Any = None
     """A scalar itself, a series' name, a short sequence's items, or a dict's keys."""
     mask: npt.NDArray[np.bool_] | None = None
+    kept: Any = None
+    """Its items, if they are keys to be matched; or the groups themselves."""
 
 
 def outline(value: Any) -> Seen:
@@ -56,12 +60,33 @@ def outline(value: Any) -> Seen:
     return Seen("other", id(value), value=tuple(value) if type(value) is dict else None)
 
 
+def _holding_keys(nodes: list[ast.AST]) -> Iterator[ast.AST]:
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Attribute(_, "groupby")):
+                yield node
+            case ast.Call(ast.Attribute(owner, "isin" | "map" | "unique" | "value_counts"), arguments):
+                yield from (owner, *arguments[:1])
+            case ast.Call(ast.Name("set" | "zip"), arguments):
+                yield from arguments[:1]
+
+
+def _keys(value: Any) -> Any:
+    if isinstance(value, pd.Series):
+        return value.copy(deep=False)
+    if isinstance(value, list | np.ndarray | pd.api.extensions.ExtensionArray):
+        return value.copy()
+    is_groups = isinstance(value, pd.api.typing.DataFrameGroupBy | pd.api.typing.SeriesGroupBy)
+    return value if is_groups or isinstance(value, pd.Index) else None
+
+
 class Observations:
     """What was seen at each node of `tree`, an untouched parse of the program."""
 
     def __init__(self, tree: ast.Module) -> None:
         self._nodes = list(ast.walk(tree))
         self._seen: dict[ast.AST, Seen] = {}
+        self._holding_keys = set(_holding_keys(self._nodes))
 
     def instrument(self, twin: ast.Module) -> None:
         """Rewrites `twin`, a second parse of the same program, to call this object as OBSERVER."""
@@ -70,6 +95,8 @@ class Observations:
     def __call__(self, number: int, value: Value) -> Value:
         try:
             seen = outline(value)
+            if self._nodes[number] in self._holding_keys:
+                seen = replace(seen, kept=_keys(value))
         except Exception:  # The run must not fail for the sake of its evidence.
             seen = Seen("other")
         self._seen[self._nodes[number]] = seen

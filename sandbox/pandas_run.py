@@ -159,7 +159,7 @@ class PandasRun:
                 # A generator reads its frames only now, so it must be drawn before they are traced.
                 if is_drawn := isinstance(value, Iterator):
                     value = list(itertools.islice(value, self._limits.output_items + 1))
-                self._used = self._trace(frames, in_result)
+                self._used = self._trace(frames, joined, in_result)
                 result = replace(
                     self._render(value),
                     used=self._used,
@@ -180,11 +180,11 @@ class PandasRun:
         with contextlib.redirect_stdout(_Printed()):
             return self._program.evaluate(_Frames(self._tables), self._tables.first_table(), {})[0]
 
-    def _trace(self, frames: _Frames, in_result: bool) -> list[CellsUsed]:
+    def _trace(self, frames: _Frames, joined: joins.Joins, in_result: bool) -> list[CellsUsed]:
         program = self._program
         if program.seen and not program.is_reflective:
             with contextlib.suppress(Exception):  # A program that defeats the tracer still has its value.
-                return Tracer(self._tables, program.seen, frames.given).trace(
+                return Tracer(self._tables, program.seen, frames.given, joined).trace(
                     program.tree, value_is_result=in_result
                 )
         return everything_in(self._tables, frames.given)

@@ -9,8 +9,6 @@ ValueType = Literal["boolean", "number", "text", "date", "list", "table"]
 CleaningKind = Literal["repeats", "gaps", "filled", "unread", "blanked", "spellings"]
 FailureKind = Literal["code_failed", "time_limit", "memory_limit"]
 
-MAX_ROW_RUNS = 200
-
 
 @dataclass(frozen=True)
 class TableFiles:
@@ -55,6 +53,10 @@ class CellsUsed:
     """Runs of row positions, both ends included; empty when no row matched, None when not traced."""
     value_columns: list[str] = field(default_factory=list)
     """Those of `columns` that the value was read or computed from, where that is known."""
+    only_chose: bool = False
+    """Whether these rows only chose others, as those of a table that is joined for a filter do."""
+    packed_rows: str | None = None
+    """Stands in for `rows`, where the runs are many, until the service has read the run's reply."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from pydantic import JsonValue, TypeAdapter
@@ -23,7 +24,8 @@ from sandbox.protocol import (
     MAX_RIVALS,
     Opening,
 )
-from sandbox.records import MAX_ROW_RUNS, CellsUsed, Limits, RunResult, Unlabelled
+from sandbox.records import CellsUsed, Limits, RunResult, Unlabelled
+from sandbox.row_runs import MAX_PLAIN_RUNS, MAX_ROW_RUNS, runs_of, unpacked
 
 _OPENING = TypeAdapter(Opening)
 _RESULT = TypeAdapter(RunResult)
@@ -93,7 +95,18 @@ def parse_result(line: bytes, opening: Opening, limits: Limits) -> RunResult:
     known = {table: set(columns) for table, columns in opening.columns.items()}
     if not all(_is_real(cells, known) for cells in result.used):
         raise ValueError("the evidence names cells that do not exist")
-    return replace(result, printed=printed, tied=[], unlabelled=None)
+    return replace(result, used=with_rows_unpacked(result.used), printed=printed, tied=[], unlabelled=None)
+
+
+def with_rows_unpacked(used: list[CellsUsed]) -> list[CellsUsed]:
+    found, runs_left = [], MAX_ROW_RUNS
+    for cells in used:
+        if cells.packed_rows is not None:
+            cells = replace(cells, rows=runs_of(unpacked(cells.packed_rows, runs_left)), packed_rows=None)
+        if (runs_left := runs_left - len(cells.rows or ())) < 0:
+            raise ValueError("the evidence has too many runs of rows")
+        found.append(cells)
+    return found
 
 
 def parse_rivals(line: bytes, limits: Limits) -> list[Any]:
@@ -138,6 +151,7 @@ def _is_real(cells: CellsUsed, known: dict[str, set[str]]) -> bool:
     return (
         cells.table in known
         and set(cells.value_columns) <= set(cells.columns) <= known[cells.table]
-        and len(runs) <= MAX_ROW_RUNS
-        and all(0 <= first <= last for first, last in runs)
+        and len(runs) <= MAX_PLAIN_RUNS
+        and all(0 <= first <= last < 2**62 for first, last in runs)
+        and all(before[1] < after[0] for before, after in pairwise(runs))
     )

@@ -8,22 +8,21 @@ from dataclasses import replace
 from typing import Any
 
 import duckdb
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sandbox.citations import Citation, cells_used
+from sandbox.citations import Cited, cells_used
 from sandbox.failures import Unusable
 from sandbox.frames import Source, Tables
 from sandbox.large_tables import LargeTable, Scan
 from sandbox.records import Limits, RunResult
+from sandbox.sql_rows import RowFinder, Rows
 from sandbox.sql_trace import ROW_ID, Query
 from sandbox.values import Renderer
 from sandbox.widening import widen
 
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is typed MULTI.
 _BATCH_ROWS = 2048
-_MOST_TRACED_IN_LARGE = 200_000
 
 
 @functools.cache
@@ -153,16 +152,18 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
         database.sql(code)
         raise
 
-    citations = [Citation(source, None, query.value_columns(columns)) for source, columns in read.items()]
-    # Tracing rows takes up to two more queries, which must not cost the run its value.
+    # Tracing rows takes more queries, which must not cost the run its value.
     can_wait = time.monotonic() - started < limits.seconds / 5
-    count = _row_count(code, shown) if can_wait and found.num_rows > limits.output_items else None
-    for name, source in sources.items():
-        if name.lower() == query.simple_table():
-            if rows is None and can_wait:
-                with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
-                    rows = _trace_rows(query, name, shown[name], found)
-            citations = [replace(each, rows=rows) if each.source == source else each for each in citations]
+    is_cut = found.num_rows > limits.output_items
+    count = _row_count(code, shown) if can_wait and is_cut else None
+    traced = [] if rows is None or is_cut else [Rows(query.simple_table() or "", rows, "value")]
+    if can_wait and len(traced) < len(sources):
+        traced = _trace_rows(query, shown, found, deadline=started + limits.seconds * 2 / 5) or traced
+    citations = [
+        citation
+        for name, source in sources.items()
+        for citation in _citations(source, query.value_columns(read[source]), traced, name.lower())
+    ]
     used = cells_used(tables, {source: set(columns) for source, columns in read.items()}, citations)
     result = replace(_render(found, tables, read, limits), used=used)
     if result.truncated and result.row_count is not None:
@@ -195,26 +196,25 @@ def _fetch_with_rows(
     return _fetch(code, max_rows), None
 
 
-def _trace_rows(query: Query, name: str, table: pa.Table | Scan, found: pa.Table) -> "pd.Index[Any] | None":
-    if isinstance(table, Scan):
-        most = _MOST_TRACED_IN_LARGE
-        _show(name, table.numbered(ROW_ID))
-    else:
-        most = table.num_rows
-        _show(name, table.append_column(ROW_ID, pa.array(np.arange(table.num_rows))))
-    if statement := query.with_row_ids():
-        with contextlib.suppress(duckdb.BinderException):  # As it will for an aggregate.
-            again = _fetch(statement, found.num_rows)
-            # A tie under LIMIT may fall differently the second time.
-            same = again.num_rows == found.num_rows and all(
-                map(pa.ChunkedArray.equals, found.columns, again.columns)
-            )
-            if same:
-                return pd.Index(np.asarray(again.columns[-1], np.int64))
-    if not query.filters_rows():
-        return pd.RangeIndex(table.num_rows)
-    matching = _fetch(query.matching_row_ids(), most)
-    return pd.Index(matching.column(0).to_numpy()) if matching.num_rows <= most else None
+def _trace_rows(
+    query: Query, shown: dict[str, pa.Table | Scan], found: pa.Table, deadline: float
+) -> list[Rows]:
+    for name, table in shown.items():
+        _show(name, table)
+    tables = {name.lower(): table for name, table in shown.items()}
+    with contextlib.suppress(Exception):  # A statement that defeats the tracer still has its value.
+        return RowFinder(query, tables, found, _show, _connection().unregister, _fetch, deadline).rows()
+    return []
+
+
+def _citations(source: Source, values: frozenset[str], traced: list[Rows], name: str) -> list[Cited]:
+    own = [rows for rows in traced if rows.table == name] or [Rows(name, None, "value")]
+    return [
+        Cited(
+            source, rows.positions, values, "condition" if rows.role == "value" and not values else rows.role
+        )
+        for rows in own
+    ]
 
 
 def _plain(column: pa.ChunkedArray) -> list[Any]:

@@ -8,6 +8,7 @@ from sandbox.words import words
 _REFLECTION = words("""
     eval exec globals locals vars builtins gc inspect importlib sys duckdb sandbox setattr delattr
 """)
+_STATISTICS = words("scipy sklearn statsmodels")
 MUTATORS = words("""
     add append appendleft clear discard extend fill insert isetitem pipe pop popitem put remove reverse
     setdefault sort update write
@@ -23,6 +24,26 @@ def is_reflective(tree: ast.AST) -> bool:
             ):
                 return True
     return False
+
+
+def statistics_imports(tree: ast.AST) -> set[str]:
+    """The names that it takes from libraries whose functions leave their arguments as they were."""
+    return {
+        alias.asname or alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and (node.module or "").partition(".")[0] in _STATISTICS
+        for alias in node.names
+    }
+
+
+def parameters(node: ast.AST) -> set[str]:
+    """The names that, all through a function's text, are its own."""
+    if not isinstance(node, ast.Lambda | ast.FunctionDef):
+        return set()
+    outside = [node.args, *getattr(node, "decorator_list", ())]
+    named = {each.id for part in outside for each in ast.walk(part) if isinstance(each, ast.Name)}
+    named |= {name for each in ast.walk(node) if isinstance(each, ast.Global) for name in each.names}
+    return {each.arg for each in node.args.args} - named
 
 
 def is_print(node: ast.AST) -> bool:

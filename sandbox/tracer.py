@@ -5,22 +5,22 @@ import builtins
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from sandbox import methods
+from sandbox.calls import Argument, Call
 from sandbox.citations import cells_used
 from sandbox.frames import Source, Tables
+from sandbox.functions import call_function
 from sandbox.indexing import INDEXERS, Lookup, look_up
-from sandbox.lineage import NOTHING, Ledger, Lineage, Part
-from sandbox.methods import ACCESSORS, Argument, Call
+from sandbox.joins import Joins, site_of
+from sandbox.lineage import NOTHING, Ledger, Lineage
+from sandbox.methods import ACCESSORS
 from sandbox.observation import COMPREHENSIONS, Observations, Seen
+from sandbox.protocol import LABEL_TEXTS, NAMED_PARTS
+from sandbox.provenance import Citation, Part, followed, links_in
 from sandbox.records import CellsUsed
-from sandbox.syntax import MUTATORS, is_print, may_have_effect
-from sandbox.words import words
-
-_ITEMWISE_FUNCTIONS = words("""
-    abs array asarray ceil cut exp floor isfinite isna isnan isnull list log log10 notna notnull round sqrt
-    to_datetime to_numeric to_timedelta where
-""")
+from sandbox.syntax import MUTATORS, is_print, may_have_effect, parameters, statistics_imports
 
 
 @dataclass
@@ -31,9 +31,11 @@ class _Binding:
 
 
 class Tracer:
-    def __init__(self, tables: Tables, seen: Observations, given: dict[Source, Seen]) -> None:
+    def __init__(self, tables: Tables, seen: Observations, given: dict[Source, Seen], joins: Joins) -> None:
         """`given` has the frames that the program was handed, as they were at first."""
         self._tables, self._seen, self._ledger = tables, seen, Ledger()
+        self._pairs = joins.pairs
+        self._functions = {LABEL_TEXTS, NAMED_PARTS}
         self._sources = {
             source: _Binding(_whole(source, first), first.identity) for source, first in given.items()
         }
@@ -45,6 +47,7 @@ class Tracer:
         self._condition = NOTHING  # Of the `if` statements around the one being walked.
 
     def trace(self, tree: ast.Module, *, value_is_result: bool) -> list[CellsUsed]:
+        self._functions |= statistics_imports(tree)
         for statement in tree.body if value_is_result else tree.body[:-1]:
             self._statement(statement)
         if value_is_result:
@@ -52,9 +55,9 @@ class Tracer:
         else:
             assert isinstance(tree.body[-1], ast.Expr)
             value = self._value(tree.body[-1].value)
-        citations = [
-            replace(each, rows=None) if self._rows_lost else each for each in self._ledger.cite(value)
-        ]
+        citations = followed(self._ledger.cite(value))
+        if self._rows_lost:
+            citations = [replace(each, rows=None) for each in citations]
         return cells_used(self._tables, self._ledger.columns, citations)
 
     def _statement(self, node: ast.stmt) -> None:
@@ -124,8 +127,7 @@ class Tracer:
             case ast.Subscript(ast.Attribute(ast.Name() as frame, "loc" | "at"), ast.Tuple([rows, key])) if (
                 self._is_column_of(frame, key) and self._seen[rows].kind != "function"
             ):
-                self._ledger.cite(self._value(rows))
-                self._set_column(frame, key, lineage, keeps_old=True)
+                self._set_column(frame, key, lineage, keeps_old=True, rows=self._value(rows))
             case _:
                 self._change([target], self._ledger.blend([lineage, *self._children(target)]))
 
@@ -133,12 +135,16 @@ class Tracer:
         is_frame = self._seen[frame].kind == "frame" and self._value(frame).fields is not None
         return is_frame and self._seen[key].kind == "scalar"
 
-    def _set_column(self, name: ast.Name, key: ast.expr, value: Lineage, *, keeps_old: bool) -> None:
+    def _set_column(
+        self, name: ast.Name, key: ast.expr, value: Lineage, *, keeps_old: bool, rows: Lineage = NOTHING
+    ) -> None:
         frame, label = self._value(name), self._seen[key].value
         fields = dict(frame.fields or {})
         self._ledger.cite(self._value(key))
         old = fields.get(label, Part()) if keeps_old else Part()
-        fields[label] = old | self._ledger.part_within(frame, value)
+        self._ledger.cite(rows)
+        chose = self._ledger.chosen(replace(frame, chosen_by=Part()), rows).chosen_by
+        fields[label] = old | self._ledger.part_within(frame, value) | chose
         self._rebind(self._seen[name].identity, replace(frame, fields=fields))
 
     def _change(self, nodes: Iterable[ast.expr], cause: Lineage) -> None:
@@ -244,7 +250,9 @@ class Tracer:
 
     def _subscript(self, node: ast.Subscript) -> Lineage:
         owner, indexer = node.value, None
-        key = self._ledger.blend([self._value(node.slice)])
+        keys = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        choosers = [self._value(each) for each in keys]
+        key = self._ledger.blend(choosers)
         if isinstance(owner, ast.Name) and owner.id == "tables" and "tables" not in self._names:
             return self._sources[Source(self._seen[node.slice].value, "df")].lineage
         if isinstance(owner, ast.Attribute) and owner.attr in INDEXERS:
@@ -253,9 +261,8 @@ class Tracer:
         lineage = self._value(owner)
         if self._is_accessor(owner):
             return self._ledger.row_by_row([lineage], self._seen[node], [key])
-        keys = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         lookup = Lookup(indexer, self._seen[owner], [self._key(each) for each in keys], self._seen[node])
-        if found := look_up(self._ledger, lineage, lookup):
+        if found := look_up(self._ledger, reduce(self._ledger.chosen, choosers, lineage), lookup):
             return found
         blended = self._picked(self._ledger.blend([lineage, key]), lookup.target, lookup.keys[-1].value)
         return blended.emptied() if lookup.result.index is not None and not lookup.result.length else blended
@@ -264,13 +271,15 @@ class Tracer:
         """One column of a frame that went through an unknown step: not every column is a value column."""
         if target.columns is None or not isinstance(label, str) or label not in target.columns:
             return lineage
-        citations = tuple(
-            replace(each, columns=each.columns & {label})
-            if len(each.columns) == self._tables.arrow[each.source].num_columns
-            else each
-            for each in lineage.part.elsewhere
-        )
-        return Lineage(part=Part(elsewhere=citations))
+
+        def narrowed(citation: Citation) -> Citation:
+            links = frozenset(links_in(citation.columns))
+            table = self._tables.arrow[citation.source] if isinstance(citation.source, Source) else None
+            if table is None or len(citation.columns) - len(links) != table.num_columns:
+                return citation
+            return replace(citation, columns=citation.columns & {label} | links)
+
+        return Lineage(part=Part(elsewhere=tuple(map(narrowed, lineage.part.elsewhere))))
 
     def _key(self, node: ast.expr) -> Seen:
         if not isinstance(node, ast.Slice):
@@ -286,24 +295,30 @@ class Tracer:
         named = {
             each.arg or f"**{place}": self._argument(each.value) for place, each in enumerate(node.keywords)
         }
-        call = Call(name, self._value(owner), self._seen[owner], positional, named, seen)
+        pairs = self._pairs.get(site_of(function))
+        call = Call(name, self._value(owner), self._seen[owner], positional, named, seen, pairs)
         if name == "query":
-            self._read_query_variables(call)
+            call = self._with_query_variables(call)
         is_spread = any(isinstance(each, ast.Starred) for each in node.args) or any(
             "*" in each for each in named
         )
         is_library = (
             isinstance(owner, ast.Name)
             and owner.id not in self._names
-            and (owner.id in ("pd", "np") or (owner is function and hasattr(builtins, name)))
+            and (
+                owner.id in ("pd", "np")
+                or (owner is function and (name in self._functions or hasattr(builtins, name)))
+            )
         )
         # Series.add is arithmetic, where set.add is a change.
         changes = "inplace" in named or (
             name in MUTATORS and not (name == "add" and call.target.index is not None)
         )
+        # A model learns in place. One that has no name is known only by what `fit` returns.
+        changes |= name.startswith(("fit", "partial_fit")) and not isinstance(owner, ast.Call)
         found = None
         if is_library and not is_spread:
-            found = self._call_function(call)
+            found = call_function(self._ledger, call)
         elif self._is_accessor(owner):
             found = self._ledger.row_by_row([call.receiver], seen, call.inputs)
         elif owner is not function and not is_spread and not changes:
@@ -320,30 +335,15 @@ class Tracer:
             )
         return blended
 
-    def _call_function(self, call: Call) -> Lineage | None:
-        if not call.positional:
-            return None
-        first, alone = call.positional[0], len(call.arguments) == 1
-        if call.name == "len":
-            return methods.row_count(first.lineage)
-        if call.name in ("sum", "any", "count_nonzero") and alone:
-            return methods.count_true(first.lineage, first.seen)
-        if call.name == "merge":
-            call = replace(call, receiver=first.lineage, target=first.seen, positional=call.positional[1:])
-            return methods.call_method(self._ledger, call)
-        if call.name in _ITEMWISE_FUNCTIONS:
-            return self._ledger.row_by_row(call.inputs, call.result)
-        return None
-
-    def _read_query_variables(self, call: Call) -> None:
-        for argument in call.arguments:
-            for name in re.findall(r"@\s*(\w+)", str(argument.seen.value)):
-                self._ledger.cite(self._look_up_name(name))
+    def _with_query_variables(self, call: Call) -> Call:
+        names = [name for each in call.arguments for name in re.findall(r"@\s*(\w+)", str(each.seen.value))]
+        variables = self._ledger.blend(map(self._look_up_name, names))
+        return replace(call, receiver=self._ledger.chosen(call.receiver, variables))
 
     def _unfollowed(self, node: ast.AST, but: ast.expr | None = None) -> Lineage:
         """Code that may run many times, or later, and was not observed: it may use whatever it names."""
         skipped = set(ast.walk(but)) if but else set()
-        own = {each.arg for each in node.args.args} if isinstance(node, ast.Lambda) else set()
+        own = parameters(node)
         inputs = []
         for each in ast.walk(node):
             if each in skipped:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from sandbox.frames import Source
+from sandbox.reply import with_rows_unpacked
 from tests.support.in_process_runs import read_arrow, run_here
 
 ALL = "name team pay age joined"
@@ -58,7 +59,7 @@ AGGREGATES = [
     (
         "g = df.groupby('team').pay.sum().reset_index()\ng[g.team == 'x'].pay.sum()",
         [],
-        "team pay",
+        "pay",
         "team pay",
     ),
     ("df.drop(0, inplace=True)\ndf.name.iloc[0]", EVERY_ROW, "name", ALL),
@@ -69,7 +70,7 @@ AGGREGATES = [
     ("df[df.age > 30].groupby('team')['pay'].sum().idxmax()", [0, 2, 3, 4], "team pay", "team pay age"),
     ("df.groupby('team').agg(top=('pay', 'max'))", EVERY_ROW, "team pay", "team pay"),
     ("df.groupby('team').size().max()", EVERY_ROW, "team", "team"),
-    ("df.groupby('age')['pay'].sum().reset_index().loc[0, 'pay']", EVERY_ROW, "pay age", "pay age"),
+    ("df.groupby('age')['pay'].sum().reset_index().loc[0, 'pay']", [5], "pay", "pay age"),
     ("df.sort_values('pay', ignore_index=True).loc[0, 'name']", EVERY_ROW, "name", "name pay"),
     ("df.pay.shift(1).iloc[3]", EVERY_ROW, "pay", "pay"),
     ("names = df.name.tolist()\nnames.reverse()\nnames[0]", EVERY_ROW, "name", "name"),
@@ -90,7 +91,7 @@ SQL = [
     ("SELECT lag(pay) OVER () FROM df ORDER BY name DESC LIMIT 1", EVERY_ROW, "pay", "name pay"),
     ("SELECT #3 FROM df LIMIT 1", [0], "", ALL),
     ("SELECT d FROM df d LIMIT 1", EVERY_ROW, "", ALL),
-    ("WITH r AS (SELECT pay FROM df WHERE age > 40) SELECT max(pay) FROM r", None, "pay", "pay age"),
+    ("WITH r AS (SELECT pay FROM df WHERE age > 40) SELECT max(pay) FROM r", [0, 2, 4], "pay", "pay age"),
 ]
 AWKWARD = [
     "df.dropna().pay.sum()",
@@ -196,10 +197,11 @@ def test_a_program_that_ignores_the_table_cites_nothing(arrow, language, code):
     assert (result.failure, result.used) == (None, [])
 
 
-def test_scattered_rows_are_left_untraced_rather_than_widened():
+def test_scattered_rows_are_kept_exactly():
     numbers = pa.table({"n": range(5000)})
     arrow = {Source("t", "df"): numbers, Source("t", "totals"): numbers.slice(0, 0)}
-    assert run_here("df[df.n % 2 == 0].n.sum()", arrow).used[0].rows is None
+    (cells,) = with_rows_unpacked(run_here("df[df.n % 2 == 0].n.sum()", arrow).used)
+    assert rows_of(cells) == list(range(0, 5000, 2))
     assert run_here("df[df.n >= 7].n.sum()", arrow).used[0].rows == [(7, 4999)]
 
 
