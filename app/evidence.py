@@ -2,41 +2,47 @@
 
 from collections.abc import Sequence
 
+from app.cited_rows import ROLES, CitedRows, Role, cell_count, row_count
 from app.quoted_cells import MAX_QUOTED_CELLS, quoted_cells
 from app.schemas.evidence import CitedCell, Evidence
 from graphs.known_table import KnownTable
+from sandbox import row_runs
 from sandbox.records import CellsUsed
 from tabular.addresses import Area, parse_range
 
 MAX_RANGES = 50
 MAX_NAMED_COLUMNS = 200
+_MOST_RUNS_SPELLED_OUT = 200
 
 
 def evidence_for(used: Sequence[CellsUsed], tables: Sequence[KnownTable]) -> list[Evidence]:
     """The value's cells first. Past MAX_RANGES, scattered cells are given as the block that holds them."""
     by_name = {table.name: table for table in tables}
+    every = [CitedRows.of(cells, by_name[cells.table]) for cells in used]
+    groups: dict[tuple[str, Role], list[Evidence]] = {}
     found: list[Evidence] = []
     quotes_left = MAX_QUOTED_CELLS
-    for role in ("value", "condition"):
-        for cells in used:
-            known = by_name[cells.table]
-            # A count reads no column: the rows themselves are what it counts.
-            read = cells.value_columns or cells.columns or list(known.contents.columns)[:1]
-            columns = read if role == "value" else [name for name in cells.columns if name not in read]
-            cited = {_identity(item) for item in found}
-            new = [item for item in _ranges(known, cells, columns, role) if _identity(item) not in cited]
-            quotes_left -= _add_quotes(new, quoted_cells(known, cells, columns, quotes_left))
+    for role in ROLES:
+        for cited in every:
+            known = by_name[cited.table_name]
+            before = {_identity(item) for item in found}
+            new = [item for item in _ranges(known, cited, role) if _identity(item) not in before]
+            quotes_left -= _add_quotes(new, quoted_cells(known, cited, cited.columns[role], quotes_left))
             found += new
+            groups.setdefault((known.name, role), []).extend(new)
     if len(found) <= MAX_RANGES:
         return found
-    groups: dict[tuple[str, str], list[Evidence]] = {}
-    for item in found:
-        groups.setdefault((item.table, item.role), []).append(item)
-    return [_enclosing(group) for group in groups.values()]
+    return [
+        _enclosing(group, by_name[name], [each for each in every if each.table_name == name], role)
+        if len(group) > 1
+        else group[0]
+        for (name, role), group in groups.items()
+        if group
+    ]
 
 
 def _identity(item: Evidence) -> tuple[object, ...]:
-    return item.table_name, item.range, item.role, item.precision, *item.columns
+    return item.table_name, item.range, item.role, item.precision, item.row_count, *item.columns
 
 
 def _add_quotes(items: list[Evidence], cells: list[CitedCell]) -> int:
@@ -51,35 +57,35 @@ def _add_quotes(items: list[Evidence], cells: list[CitedCell]) -> int:
     return sum(len(item.cells) for item in items)
 
 
-def _size(area: Area) -> int:
-    return ((area.bottom or 0) - area.top + 1) * ((area.right or 0) - area.left + 1)
-
-
-def _ranges(known: KnownTable, cells: CellsUsed, columns: list[str], role: str) -> list[Evidence]:
-    if not columns:
+def _ranges(known: KnownTable, cited: CitedRows, role: Role) -> list[Evidence]:
+    if not (columns := cited.columns[role]):
         return []
-    # When no row matched, it is the whole column that shows it.
-    ranges = known.table.ranges(cells.rows or None, columns, cells.frame)
-    cited = [
-        Evidence(
+    edges = cited.shown_edges(known.table)
+    is_scattered = len(edges) > 2 * _MOST_RUNS_SPELLED_OUT
+    # The first run and the last are enough to find the block that holds them all.
+    runs = row_runs.runs_of(edges[[0, 1, -2, -1]] if is_scattered else edges)
+    is_exact = cited.traced and len(cited.edges) > 0
+    items = []
+    for text, names in known.table.ranges(runs, columns, cited.frame):
+        area = parse_range(text)
+        height, width = (area.bottom or 0) - area.top + 1, (area.right or 0) - area.left + 1
+        item = Evidence(
             table=known.id,
             table_name=known.name,
             sheet=known.table.description.source.sheet,
-            range=area,
+            range=text,
             columns=names[:MAX_NAMED_COLUMNS],
-            precision="cell" if cells.rows else "column",
+            precision="cell" if is_exact else "column",
             role=role,
             metadata=known.metadata,
-            cell_count=_size(parse_range(area)),
+            cell_count=height * width,
+            row_count=height * is_exact if cited.traced else None,
         )
-        for area, names in ranges
-    ]
-    return cited if len(cited) <= MAX_RANGES else [_enclosing(cited)]
+        items.append(item)
+    return [_enclosing(items, known, [cited], role)] if is_scattered or len(items) > MAX_RANGES else items
 
 
-def _enclosing(group: list[Evidence]) -> Evidence:
-    if len(group) == 1:
-        return group[0]
+def _enclosing(group: list[Evidence], known: KnownTable, cited: list[CitedRows], role: Role) -> Evidence:
     areas = [parse_range(item.range) for item in group]
     block = Area(
         min(area.top for area in areas),
@@ -88,11 +94,13 @@ def _enclosing(group: list[Evidence]) -> Evidence:
         max(area.right or 0 for area in areas),
     )
     columns = list(dict.fromkeys(name for item in group for name in item.columns))[:MAX_NAMED_COLUMNS]
+    cited = [each for each in cited if each.columns[role]]
     changes = {
         "range": str(block),
         "columns": columns,
         "precision": "column",
         "cells": [cell for item in group for cell in item.cells],
-        "cell_count": sum(item.cell_count or 0 for item in group),
+        "cell_count": cell_count(known.table, cited, role),
+        "row_count": row_count(cited) if all(each.traced for each in cited) else None,
     }
     return group[0].model_copy(update=changes)
