@@ -100,7 +100,7 @@ class Limits:
             return self.tools
         if method == "POST":
             return self.questions if path.endswith(_QUESTION_PATHS) else self.other_work
-        return self.other_work if path.endswith(("/rows", "/grid")) else None
+        return self.other_work if path.endswith(("/rows", "/grid", "/download")) else None
 
 
 class Admission:

@@ -141,6 +141,8 @@ class Settings(OperatingSettings):
     allow_unisolated_code: bool = False
     run_seconds: PositiveFloat = 30
     run_memory_mib: Annotated[int, Field(ge=256)] = 4096
+    download_seconds: PositiveFloat = 300
+    max_download_mib: PositiveInt = 1024
     max_file_mib: PositiveInt = 4096
     max_json_mib: PositiveInt = 16
     read_seconds: PositiveFloat | None = None

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from sandbox import confinement, failures
+from sandbox.export import export
 from sandbox.frames import Tables
 from sandbox.pandas_run import PandasRun
-from sandbox.protocol import MAX_TABLES, Opening, Request
+from sandbox.protocol import MAX_TABLES, Opening, Request, encoded
 from sandbox.records import Limits, RunResult
 from sandbox.sql_run import run_sql
 
@@ -22,13 +23,13 @@ def serve(channel: socket.socket) -> None:
         fields = json.loads(stream.readline())
     request = Request(**{**fields, "limits": Limits(**fields["limits"])})
 
-    def send(message: Any) -> None:
-        # A lone surrogate has no UTF-8 form.
-        unsent = memoryview(
-            json.dumps(message, default=vars, ensure_ascii=False).encode(errors="replace") + b"\n"
-        )
+    def write(line: bytes) -> None:
+        unsent = memoryview(line)
         while unsent:
             unsent = unsent[os.write(channel.fileno(), unsent) :]
+
+    def send(message: Any) -> None:
+        write(encoded(message))
 
     try:
         files = list(map(_opened, descriptors))
@@ -40,7 +41,10 @@ def serve(channel: socket.socket) -> None:
         send(Opening({}, error=f"A run could not be set up: {error}"))
         return
     send(Opening(tables.column_names()))
-    answer(request, tables, send)
+    if request.export:
+        export(request, tables, write)
+    else:
+        answer(request, tables, send)
 
 
 def _opened(descriptor: int) -> mmap.mmap | io.FileIO:

@@ -2,12 +2,15 @@
 
 The service sends one byte that carries the tables' descriptors, then a `Request` as JSON. The process
 answers in lines of JSON: an `Opening`, a `RunResult`, and the rival values. Only the opening is written
-before the code starts, so only the opening can be believed.
+before the code starts, so only the opening can be believed. For an export, `Batch`es follow the opening,
+and a `RunResult` ends them.
 """
 
 import builtins
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from sandbox.records import Language, Limits
 
@@ -17,6 +20,7 @@ MAX_MESSAGE_CHARS = 2_000
 MAX_PRINTED_CHARS = 20_000
 MAX_RIVALS = 5
 MAX_PARTS = 50
+MAX_BATCH_BYTES = 8 * 2**20
 MAX_CLEANINGS, MAX_EXAMPLES, MAX_EXAMPLE_CHARS = 12, 12, 60
 MAX_LABELLINGS, MAX_INSTRUCTION_CHARS, MAX_LABELS, MAX_LABEL_CHARS = 4, 1_000, 30, 80
 # With their labels, the texts must fit in a program.
@@ -56,6 +60,22 @@ EXCEPTION_NAMES = frozenset(
 """The names that a `Failure` may give. Code can name a class after a cell, so the list is closed."""
 
 
+class Wanted(NamedTuple):
+    """A result that is to be exported whole."""
+
+    part: int | None
+    """Its place among the program's named parts, or None for the value."""
+    is_table: bool
+    """As the answer gave it: a Series can be a table or a list."""
+
+
+class Batch(NamedTuple):
+    piece: int
+    """The place of its result among those wanted."""
+    names: list[str]
+    rows: list[list[Any]]
+
+
 @dataclass(frozen=True)
 class Request:
     language: Language
@@ -67,6 +87,7 @@ class Request:
     """The start and stop of the only rows of `df` that the code sees."""
     undo: Sequence[int] = ()
     """The sites of cleanings that are to be left undone."""
+    export: Sequence[Wanted] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +96,11 @@ class Opening:
     """Each table's column names."""
     error: str | None = None
     """Why the process could not be confined or could not read a table."""
+
+
+def encoded(message: Any) -> bytes:
+    # A lone surrogate has no UTF-8 form.
+    return json.dumps(message, default=vars, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def memory_message(limits: Limits) -> str:

@@ -14,14 +14,25 @@ from dataclasses import asdict, replace
 from sandbox import reply, selftest
 from sandbox.errors import IsolationError, SandboxError
 from sandbox.launcher import Child, ParentKeeper, send_descriptors
-from sandbox.protocol import MAX_CODE_CHARS, MAX_RIVALS, MAX_TABLES, Opening, Request, memory_message
+from sandbox.protocol import (
+    MAX_BATCH_BYTES,
+    MAX_CODE_CHARS,
+    MAX_RIVALS,
+    MAX_TABLES,
+    Opening,
+    Request,
+    Wanted,
+    memory_message,
+)
 from sandbox.records import Failure, Language, Limits, RunResult, TableFiles
+from sandbox.spool import Spool
 from sandbox.statistics_libraries import WANTED_EXIT_CODE
 
 _MODES_BY_PLATFORM = {"linux": (("landlock", "seccomp"), ("seccomp",)), "darwin": (("seatbelt",),)}
 _OPENING_BYTES = 64 * 2**20
 _EVIDENCE_BYTES = 8 * 2**20
 _SELF_TEST_SECONDS = 60
+_UNREADABLE = "The code interfered with the reply of its run, which could not be read."
 
 _Converse = Callable[[Child, Request, list[int]], Awaitable[RunResult]]
 
@@ -52,7 +63,9 @@ class Sandbox:
         self.isolation: list[str] = []
         self._modes = modes
         self._allow_unisolated = allow_unisolated
-        self._slots = asyncio.Semaphore(max_parallel or max(2, os.cpu_count() or 1))
+        slots = max_parallel or max(2, os.cpu_count() or 1)
+        self._slots = asyncio.Semaphore(slots)
+        self._export_slots = asyncio.Semaphore(max(1, slots // 2))  # Exports are long, and must leave room.
         self._parent = ParentKeeper(limits.memory_mib, with_statistics=False)
         self._statistics_parent = ParentKeeper(limits.memory_mib, with_statistics=True)
         self._proven = False
@@ -92,6 +105,21 @@ class Sandbox:
         """A page of `df`, of a table of any size, with values as a run gives them."""
         request = self._request("pandas", "df", [table], self.limits.seconds)
         return await self._run(replace(request, window=(start, start + count)), [table], _converse)
+
+    async def export(
+        self,
+        language: Language,
+        code: str,
+        tables: Sequence[TableFiles],
+        wanted: Sequence[Wanted],
+        spool: Spool,
+        *,
+        seconds: float,
+    ) -> Failure | None:
+        """Puts the wanted results into `spool`, uncut. Raises SpoolFull if they don't fit."""
+        request = replace(self._request(language, code, tables, seconds), export=wanted)
+        async with self._export_slots:
+            return (await self._run(request, tables, functools.partial(_collect, spool))).failure
 
     async def _prove_isolation(self) -> list[str]:
         parent = await self._parent.living()
@@ -184,17 +212,15 @@ async def _converse(child: Child, request: Request, descriptors: list[int]) -> R
     deadline = loop.time() + limits.seconds
     try:
         async with asyncio.timeout_at(deadline):
-            await send_descriptors(child.channel, descriptors)
-            await loop.sock_sendall(child.channel, json.dumps(asdict(request)).encode() + b"\n")
-            opening = await _read_opening(lines)
+            opening = await _begin(child, request, descriptors, lines)
             line = await lines.read(limits.output_bytes + _EVIDENCE_BYTES)
             if line is None:
                 return _explain_end(await child.exit_code(), limits)
         result = await asyncio.to_thread(reply.parse_result, line, opening, limits)
     except TimeoutError:
-        return RunResult(failure=Failure("time_limit", f"The code ran for more than {limits.seconds:.3g} s."))
+        return _out_of_time(limits)
     except ValueError:
-        return _failed("The code interfered with the reply of its run, which could not be read.")
+        return _failed(_UNREADABLE)
     # The value stands even if the search for rivals runs out of time or memory.
     with contextlib.suppress(TimeoutError, ValueError):
         async with asyncio.timeout_at(deadline):
@@ -204,7 +230,30 @@ async def _converse(child: Child, request: Request, descriptors: list[int]) -> R
     return result
 
 
-async def _read_opening(lines: reply.LineReader) -> Opening:
+async def _collect(spool: Spool, child: Child, request: Request, descriptors: list[int]) -> RunResult:
+    limits, lines = request.limits, reply.LineReader(child.channel)
+    await asyncio.to_thread(spool.clear)  # Of an earlier attempt's batches.
+    try:
+        async with asyncio.timeout(limits.seconds):
+            opening = await _begin(child, request, descriptors, lines)
+            while (line := await lines.read(MAX_BATCH_BYTES)) and line.startswith(b"["):
+                await asyncio.to_thread(spool.add, line)
+            if line is None:
+                return _explain_end(await child.exit_code(), limits)
+        return await asyncio.to_thread(reply.parse_result, line, opening, limits)
+    except TimeoutError:
+        return _out_of_time(limits)
+    except ValueError:
+        return _failed(_UNREADABLE)
+
+
+def _out_of_time(limits: Limits) -> RunResult:
+    return RunResult(failure=Failure("time_limit", f"The code ran for more than {limits.seconds:.3g} s."))
+
+
+async def _begin(child: Child, request: Request, descriptors: list[int], lines: reply.LineReader) -> Opening:
+    await send_descriptors(child.channel, descriptors)
+    await asyncio.get_running_loop().sock_sendall(child.channel, json.dumps(asdict(request)).encode() + b"\n")
     line = await lines.read(_OPENING_BYTES)
     if line is None:
         raise _LostProcess("The run's process ended before the code began.")

@@ -24,7 +24,7 @@ _MAX_INTEGER_BITS = 1023
 _SEQUENCES = (Collection, Iterator)
 _TEXTS = (str, bytes, bytearray)
 # Most cells are of these types, and need none of the slower tests.
-_PLAIN, _NUMBERS = {str, bool, type(None)}, {int, float, np.int64, np.float64}
+_PLAIN, _FLOATS, _DATES = {str, bool, type(None)}, {float, np.float64}, {dt.date, dt.datetime, pd.Timestamp}
 
 
 def _size(value: Any) -> int:
@@ -32,7 +32,8 @@ def _size(value: Any) -> int:
 
 
 def _is_sequence(value: Any) -> bool:
-    return isinstance(value, _SEQUENCES) and not isinstance(value, _TEXTS)
+    is_one_number = isinstance(value, np.ndarray) and value.ndim == 0
+    return isinstance(value, _SEQUENCES) and not (isinstance(value, _TEXTS) or is_one_number)
 
 
 def _number(value: Any) -> int | float | None:
@@ -41,7 +42,10 @@ def _number(value: Any) -> int | float | None:
         if int(value).bit_length() > _MAX_INTEGER_BITS:
             raise Unusable("The value is a whole number of more than 300 digits, which JSON readers refuse.")
         return int(value)
-    number = float(str(value)) if isinstance(value, np.float32 | np.float16) else float(value)
+    return _float(float(str(value)) if isinstance(value, np.float32 | np.float16) else float(value))
+
+
+def _float(number: float) -> int | float | None:
     if not math.isfinite(number):
         return None
     # pandas holds whole numbers as floats beside a gap, and the year 2019 should not come back as 2019.0.
@@ -65,6 +69,45 @@ def _holds_labels(index: "pd.Index[Any]") -> bool:
     return any(name is not None for name in index.names) or not (
         pd.api.types.is_integer_dtype(index.dtype) or index.empty
     )
+
+
+def _ordered(items: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(items, set | frozenset):
+        try:
+            return sorted(items)
+        except TypeError:
+            return sorted(items, key=str)
+    if isinstance(items, pd.Series | pd.Index):
+        items = items.array if not isinstance(items, pd.MultiIndex) else items
+    return items
+
+
+def _as_frame(value: Any, labelled: bool) -> tuple[pd.DataFrame, bool] | None:
+    """With whether its index is shown."""
+    if isinstance(value, pd.Series) and (labelled or _holds_labels(value.index)):
+        named = isinstance(value.name, str | tuple) and value.name not in value.index.names
+        return value.to_frame(value.name if named else "value"), True
+    return (value, _holds_labels(value.index)) if isinstance(value, pd.DataFrame) else None
+
+
+def _frame_rows(frame: pd.DataFrame, with_index: bool) -> tuple[list[Hashable], Iterator[Sequence[Any]]]:
+    names: list[Hashable] = list(frame.columns)
+    columns = [_ordered(column) for _, column in frame.items()]
+    if with_index:
+        names[:0] = ["index" if name is None else name for name in frame.index.names]
+        columns[:0] = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    return names, zip(*columns, strict=True)
+
+
+def names_and_rows(value: Any, *, labelled: bool) -> tuple[list[str], Iterable[Sequence[Any]]]:
+    """All of a value, laid out as `Renderer` would. A list or a scalar is one column."""
+    value = unwrapped(value)
+    if found := _as_frame(value, labelled):
+        names, rows = _frame_rows(*found)
+        return list(map(_label, names)), rows
+    if isinstance(value, Mapping):
+        return ["key", "value"], value.items()
+    return ["value"], zip(_ordered(value) if _is_sequence(value) else [value])
 
 
 class Renderer:
@@ -91,18 +134,13 @@ class Renderer:
         return RunResult(table, "table", self._truncated, row_count=len(table["rows"]))
 
     def _top(self, value: Any, labelled: bool) -> tuple[Any, ValueType | None]:
-        if isinstance(value, np.ndarray) and value.ndim == 0:
-            value = value[()]
-        if isinstance(value, pd.Series) and (labelled or _holds_labels(value.index)):
-            named = isinstance(value.name, str | tuple) and value.name not in value.index.names
-            return self._frame(value.to_frame(value.name if named else "value"), True), "table"
-        if isinstance(value, pd.DataFrame):
-            return self._frame(value, _holds_labels(value.index)), "table"
+        if found := _as_frame(value, labelled):
+            return self._frame(*found), "table"
         if isinstance(value, Mapping):
             return self._table(["key", "value"], value.items()), "table"
         if _is_sequence(value):
             name = value.name if isinstance(value, pd.Series | pd.Index) else None
-            items = (self._cell(item, name) for item in self._ordered(value))
+            items = (self.cell(item, name) for item in _ordered(value))
             return self._fit(items, self._limits.output_bytes - 2), "list"
         plain, kind = self._scalar(value, None)
         if isinstance(plain, str):
@@ -116,30 +154,14 @@ class Renderer:
         self._truncated |= too_long
         return too_long
 
-    def _ordered(self, items: Iterable[Any]) -> Iterable[Any]:
-        if isinstance(items, set | frozenset):
-            try:
-                return sorted(items)
-            except TypeError:
-                return sorted(items, key=str)
-        if isinstance(items, pd.Series | pd.Index):
-            items = items.array if not isinstance(items, pd.MultiIndex) else items
-        return items
-
     def _frame(self, frame: pd.DataFrame, with_index: bool) -> dict[str, Any]:
-        shown = frame.iloc[: self._limits.output_items + 1]
-        names: list[Hashable] = list(shown.columns)
-        columns = [self._ordered(column) for _, column in shown.items()]
-        if with_index:
-            names[:0] = ["index" if name is None else name for name in shown.index.names]
-            columns[:0] = [shown.index.get_level_values(level) for level in range(shown.index.nlevels)]
-        return self._table(names, zip(*columns, strict=True))
+        return self._table(*_frame_rows(frame.iloc[: self._limits.output_items + 1], with_index))
 
     def _table(self, names: Sequence[Hashable], rows: Iterable[Iterable[Any]]) -> dict[str, Any]:
         room = self._limits.output_bytes - _size({"columns": [], "rows": []})
         labels = self._fit(map(_label, names), room)
         kept = names[: len(labels)]
-        cells = ([self._cell(cell, name) for name, cell in zip(kept, row, strict=False)] for row in rows)
+        cells = ([self.cell(cell, name) for name, cell in zip(kept, row, strict=False)] for row in rows)
         return {"columns": labels, "rows": self._fit(cells, room - _size(labels))}
 
     def _fit(self, items: Iterable[Any], room: int) -> list[Any]:
@@ -152,21 +174,25 @@ class Renderer:
             kept.append(item)
         return kept
 
-    def _cell(self, value: Any, column: Hashable, depth: int = 0) -> Any:
-        if type(value) in _PLAIN:
+    def cell(self, value: Any, column: Hashable = None, depth: int = 0) -> Any:
+        if (kind := type(value)) in _PLAIN:
             return value
-        if type(value) in _NUMBERS:
-            return _number(value)
+        if kind is np.int64 or (kind is int and value.bit_length() <= _MAX_INTEGER_BITS):
+            return int(value)
+        if kind in _FLOATS:
+            return _float(float(value))
+        if kind in _DATES:
+            return self._scalar(value, column)[0]
         value = unwrapped(value, nested=True)
-        if not _is_sequence(value) or (isinstance(value, np.ndarray) and value.ndim == 0):
+        if not _is_sequence(value):
             return self._scalar(value, column)[0]
         if depth > _MAX_DEPTH:
             raise Unusable(f"The value is nested more than {_MAX_DEPTH} levels deep.")
         if isinstance(value, pd.DataFrame):
             return self._frame(value, _holds_labels(value.index))
         if isinstance(value, Mapping) or (isinstance(value, pd.Series) and _holds_labels(value.index)):
-            return {_label(key): self._cell(item, key, depth + 1) for key, item in self._first(value.items())}
-        return [self._cell(item, column, depth + 1) for item in self._first(self._ordered(value))]
+            return {_label(key): self.cell(item, key, depth + 1) for key, item in self._first(value.items())}
+        return [self.cell(item, column, depth + 1) for item in self._first(_ordered(value))]
 
     def _first(self, items: Iterable[Any]) -> list[Any]:
         first = list(itertools.islice(items, self._limits.output_items + 1))

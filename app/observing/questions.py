@@ -20,12 +20,14 @@ from graphs.journal import Journal, Step
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
 from llms.records import Role
-from sandbox.records import Language, RunResult, TableFiles
+from sandbox.records import Failure, Language, RunResult, TableFiles
 from sandbox.runner import Sandbox
+from sandbox.spool import SpoolFull
 
 _OUTCOMES: dict[type[BaseException], str] = {
     asyncio.CancelledError: "cancelled",
     BudgetSpent: "budget_spent",
+    SpoolFull: "too_large",
     ContextOverflow: "context_overflow",
     ModelUnavailable: "model_unavailable",
 }
@@ -104,6 +106,12 @@ class WatchedSandbox(Sandbox):
             if result.failure:
                 timing.outcome = result.failure.kind
         return result
+
+    async def export(self, language: Language, *arguments: Any, **options: Any) -> Failure | None:
+        with _timed("export", metrics.run_seconds, "language", language) as timing:
+            if failure := await super().export(language, *arguments, **options):
+                timing.outcome = failure.kind
+        return failure
 
 
 @dataclass

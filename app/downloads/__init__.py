@@ -1,0 +1,1 @@
+"""An answer's whole result, as a file."""
