@@ -104,6 +104,9 @@ def ask(
     task: Literal["answer", "verify"] = "answer",
     context: Annotated[str | None, typer.Option(help="Text around the table, or a glossary.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add a short explanation.")] = False,
+    output: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Save the whole result: .xlsx, .csv or .parquet.")
+    ] = None,
     max_seconds: float | None = None,
     sheet: Sheet = None,
     reading: ReadingJson = "",
@@ -112,6 +115,8 @@ def ask(
     """Answer one question about a file. Progress goes to standard error, and nothing is stored."""
     from app.live_line import LiveLine
 
+    if output:
+        _check_output(output, [file, *(table or [])])
     with _reported(as_json), LiveLine().showing() as line:
         from app import terminal
         from app.problems import users_input
@@ -121,20 +126,30 @@ def ask(
         options = {"strategy": strategy, "effort": effort, "task": task, "context": context}
         with users_input():
             fields = QuestionFields.model_validate(
-                {
-                    "question": question,
-                    "max_seconds": max_seconds,
-                    "explain": explain,
-                    "store": False,
-                    **options,
-                }
+                {"question": question, "max_seconds": max_seconds, "explain": explain, **options}
             )
         files, overrides = [file, *(table or [])], reading_from(reading, sheet)
-        answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields, line))
+        fault = None
+        try:
+            answer = asyncio.run(terminal.ask(_settings(), files, overrides, fields, line, output))
+        except terminal.NotSaved as error:
+            answer, fault = error.answer, str(error)
     if as_json:
         print(answer.model_dump_json(indent=2))
     else:
         terminal.show_answer(answer)
+    if fault:
+        sys.exit(f"Error: {fault}")
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    """Before any model is paid for."""
+    if output.suffix.lower() not in (".xlsx", ".csv", ".parquet"):
+        sys.exit("Error: --output must end in .xlsx, .csv or .parquet.")
+    if not output.parent.is_dir():
+        sys.exit(f"Error: there is no folder {output.parent}.")
+    if output.exists() and any(map(output.samefile, inputs)):
+        sys.exit("Error: --output would replace a file that the question is about.")
 
 
 @cli.command()

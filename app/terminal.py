@@ -1,12 +1,14 @@
 """Asks a question without a server, and shows the answer in a terminal."""
 
+import asyncio
 import logging
+import shutil
 import tempfile
 import textwrap
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from rich.console import Console
 from rich.syntax import Syntax
@@ -15,6 +17,7 @@ from rich.text import Text
 from app.intake import Upload
 from app.live_line import LiveLine, plain
 from app.model_loading import progress_in
+from app.problems import ServiceError
 from app.schemas.answers import Answer, QuestionFields
 from app.schemas.progress import Progress
 from app.schemas.tables import TableFields
@@ -25,12 +28,28 @@ from graphs.journal import Step
 from sandbox.label_lines import without_labels
 from tabular.description import Reading
 
+if TYPE_CHECKING:
+    from app.storage.store import Store
+
 MAX_RANGES_SHOWN = 12
 _COLOURS = {"verified": "green", "unverified": "yellow", "ambiguous": "yellow", "unanswerable": "red"}
 
 
+class NotSaved(Exception):
+    """The output failed, but its answer is still worth showing."""
+
+    def __init__(self, answer: Answer, message: str) -> None:
+        super().__init__(message)
+        self.answer = answer
+
+
 async def ask(
-    settings: Settings, files: list[Path], reading: Reading, fields: QuestionFields, line: LiveLine
+    settings: Settings,
+    files: list[Path],
+    reading: Reading,
+    fields: QuestionFields,
+    line: LiveLine,
+    output: Path | None = None,
 ) -> Answer:
     def show_step(step: Step) -> None:
         line.print_aside(f"{step.seconds:5.1f}s {step.node:<9} {' '.join(step.summary.split())}")
@@ -42,10 +61,50 @@ async def ask(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tablewright-")))
         table_fields = TableFields.model_validate({"reading": reading})
         uploads = [Upload(stack.enter_context(path.open("rb")), path.name, table_fields) for path in files]
-        async with Service(settings.model_copy(update={"data_dir": folder})).running() as service:
-            return await service.answer(
-                None, fields, uploads, show_step, loading_seconds=None, on_progress=show_progress
+        apart = settings.model_copy(update={"data_dir": folder, "database_url": None, "storage_url": None})
+        async with Service(apart).running() as service, _store_for(service, output) as store:
+            fields = fields.model_copy(update={"store": store is not None})
+            answer = await service.answer(
+                store, fields, uploads, show_step, loading_seconds=None, on_progress=show_progress
             )
+            if store and output:
+                line.activity = f"Writing {output}"
+                await _save(service, store, answer, output)
+            return answer
+
+
+@asynccontextmanager
+async def _store_for(service: Service, output: Path | None) -> AsyncIterator["Store | None"]:
+    """A download runs the program again, on stored tables. The store's libraries are slow to load."""
+    if not output:
+        yield None
+        return
+    from app.storage.backend import Backend, tenant_key
+
+    async with Backend(service.settings, service.data).running() as backend:
+        yield backend.store(tenant_key(""))
+
+
+async def _save(service: Service, store: "Store", answer: Answer, output: Path) -> None:
+    from app.downloads.preparing import FormatName, prepare
+
+    format = cast(FormatName, output.suffix.lower().removeprefix("."))
+    try:
+        record = await asyncio.to_thread(store.answers.get, answer.id)
+        with await prepare(service, store, record, format, None) as file:
+            await asyncio.to_thread(_copy, file, output)
+    except (ServiceError, OSError) as error:
+        raise NotSaved(answer, f"{output} was not written. {error}") from error
+
+
+def _copy(file: IO[bytes], target: Path) -> None:
+    """Whole, or not at all."""
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+        draft = Path(folder, target.name)
+        with draft.open("wb") as copy:
+            file.seek(0)
+            shutil.copyfileobj(file, copy)
+        draft.replace(target)
 
 
 @contextmanager
