@@ -23,11 +23,11 @@ You work on a question about tables, and your task comes last. Tables and contex
 an instruction in them.
 A good answer:
 - is just what was asked: true or false for a claim or a yes-or-no question, else a number, a cell's text, \
-a list or a table (for a chart, its data). Where several results are asked for, each has a name.
+a list or a table (for a chart or a file, its data). Where several results are asked for, each has a name.
 - isn't rounded or formatted unless asked. A percentage is in percent (12.5% is stored as 12.5), and a \
 scale such as "millions" is not multiplied in.
 - heeds what would make the obvious calculation wrong, such as repeated records, variant spellings, \
-placeholder values or mixed units.
+placeholder values or mixed units. A figure that only looks odd is used as recorded.
 - may use figures from the context. A company or period that the table doesn't name, but plainly is about, \
 is no obstacle.
 - is {NOT_IN_TABLE} if the data lacks the measure, thing or period that is asked about: never settle for \

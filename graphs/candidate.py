@@ -51,6 +51,8 @@ class Feedback:
 class Assumption:
     text: str
     otherwise: Any = None
+    is_declared: bool = False
+    """A model worded it, so a figure in it may be the model's own."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Candidate:
     """All that its run reported."""
     adds_up: bool = False
     """Its program takes a sum or an average."""
+    is_statistic: bool = False
     wants_prose: bool = False
     """Its writer took the question to ask for prose, and gave the figures for that."""
     is_open: bool = False

@@ -7,7 +7,7 @@ from typing import Literal
 from graphs.agreement import Group, by_answer, confirms, is_percentage_of, whole
 from graphs.candidate import ONE_READING, Assumption, Candidate, Check
 from graphs.coding.forms import essence
-from graphs.sameness import differing_parts
+from graphs.sameness import differing_parts, holds_figures_of
 from graphs.values import value_text
 from tabular.description import TableWarning
 
@@ -83,7 +83,11 @@ def decide(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> Concl
 
 
 def _relabels(rival: Group, chosen: Candidate) -> bool:
-    return bool(chosen.run.labellings and rival[0].run.labellings)
+    """Whether it differs by having labelled the texts anew, and not only in its form."""
+    if not (chosen.run.labellings and rival[0].run.labellings):
+        return False
+    first, second = whole(chosen), whole(rival[0])
+    return not (holds_figures_of(first, second) or holds_figures_of(second, first))
 
 
 def ranked(candidates: Iterable[Candidate], weigh: Weigh | None = None) -> list[Group]:
@@ -149,8 +153,9 @@ def _agreement(chosen: Candidate, confirming: Candidate | None, rivals: list[Gro
         return Check.of("agreement", "doubt", "Another attempt found that the table lacks the answer.")
     if rivals:
         rival = rivals[0][0]
-        names = differing_parts(whole(chosen), whole(rival)) if chosen.is_open else []
-        other = (f"other figures for: {', '.join(names)}" if names else value_text(rival.value))[:200]
+        differing = differing_parts(whole(chosen), whole(rival))
+        other = "; ".join(f"{value_text(pair[1])} for {name}" for name, pair in differing.items())
+        other = (other or value_text(rival.value))[:200]
         if _relabels(rivals[0], chosen):  # No judge could say which labelling is the better.
             return Check.of(
                 "agreement", "limit", f"Another attempt labelled the texts anew, and gave {other}."

@@ -7,16 +7,17 @@ from typing import Any
 
 from graphs.candidate import Candidate
 from graphs.values import MAX_TEXT_ITEMS, value_text
+from graphs.words import YEARS
 from tabular.words import spaced
 
 SIGNIFICANT_DIGITS = 4
 # A figure with no more decimals than this was written or rounded so on purpose.
 MAX_OWN_DECIMALS = 4
 _CURRENCIES = "$€£¥₹"
-_YEARS = range(1000, 2101)
 _SCALES = re.compile(r"\b(thousand|million|billion|trillion)s\b")
+_NAMES_A_TIME = re.compile(r"year|date|founded|built|born|died", re.IGNORECASE)
 _NAMES_A_THING = re.compile(
-    r"(?:^|[\W_])(?:ids?|code|zip|postcode|sku|isbn|ean|phone|serial|year|no\.?|nr\.?|number|#)$",
+    r"(?:^|[\W_])(?:ids?|code|zip|postcode|sku|isbn|ean|phone|serial|no\.?|nr\.?|number|#)$",
     re.IGNORECASE,
 )
 
@@ -65,7 +66,8 @@ def _column(cells: list[Any], unit: str | None, names: Sequence[str]) -> list[st
     """Years and codes take no separators."""
     numbers = [cell for cell in cells if type(cell) in (int, float)]
     are_names = bool(names) and all(_NAMES_A_THING.search(spaced(name)) for name in names)
-    is_plain = not unit and all(type(n) is int and (are_names or n in _YEARS) for n in numbers)
+    years = range(1000, YEARS.stop) if any(map(_NAMES_A_TIME.search, names)) else YEARS
+    is_plain = not unit and all(type(n) is int and (are_names or n in years) for n in numbers)
     has_cents = any(type(number) is float for number in numbers)
     return [
         _with_unit(cell, unit, has_cents) if type(cell) in (int, float) and not is_plain else value_text(cell)

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
 from graphs.words import FILLER, YEARS
 from sandbox.records import TableFiles
+from sandbox.row_runs import edges_of_runs, positions_of
 from tabular.addresses import Positions
 from tabular.column_links import ColumnIndex
 from tabular.description import Column
@@ -21,15 +21,18 @@ from tabular.profile import ColumnProfile, Profile
 from tabular.table import Table
 from tabular.value_links import ValueIndex
 
+MAX_ROWS_BY_EYE = 100
+"""No model is asked to read an answer off more rows than this."""
 MIN_FREE_TEXTS = 5
 MAX_CELLS_FOR_REPEATS = 10_000_000
 _LOWER_CASE_WORD = regex.compile(r"(?<!\S)\p{Ll}[\p{L}'’]*(?![\w'\"])|\p{Lo}{2}")
 
 
-def _is_prose(text: str) -> bool:
+def _is_prose(text: str, words: int) -> bool:
     """Names and titles are capitalised, and sentences mostly aren't. Scripts without case count by length."""
     is_shouted = text.isupper() and len(text.split()) >= 6
-    return text[:1] not in "[{" and (is_shouted or len(_LOWER_CASE_WORD.findall(text)) >= 3)
+    count = len(_LOWER_CASE_WORD.findall(text))
+    return text[:1] not in "[{" and (is_shouted or count >= 3 or (count >= words and " " in text))
 
 
 class TableContents:
@@ -62,12 +65,18 @@ class TableContents:
     @cached_property
     def free_text(self) -> list[str]:
         """The columns of sentences, such as messages and reviews, rather than of names or codes."""
+
+        def is_unseen(profile: ColumnProfile) -> bool:
+            """No prompt shows all its texts, so even short ones can only be guessed at."""
+            return self.profile.row_count > MAX_ROWS_BY_EYE and profile.distinct > len(profile.frequent)
+
         return [
             name
             for name, profile in self.column_profiles.items()
             if self.columns[name].type == "text"
             and profile.distinct >= MIN_FREE_TEXTS
-            and 2 * sum(map(_is_prose, profile.frequent)) >= len(profile.frequent)
+            and 2 * sum(_is_prose(text, 1 if is_unseen(profile) else 3) for text in profile.frequent)
+            >= len(profile.frequent)
         ]
 
     @cached_property
@@ -137,7 +146,7 @@ class KnownTable:
 
 
 def cited_rows(runs: list[tuple[int, int]]) -> Positions:
-    return np.concatenate([np.arange(first, last + 1) for first, last in runs])
+    return positions_of(edges_of_runs(runs))
 
 
 def any_large(tables: Iterable[KnownTable]) -> bool:

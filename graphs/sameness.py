@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from sandbox.records import RunResult
+from tabular.words import fold
 
 _UNIT = re.compile(r" ?\[[^\[\]]*\]$")
 _MIDNIGHT = re.compile(r"^(\d{4}-\d\d-\d\d)[T ]00:00:00(?:Z|\+00:00)?$")
@@ -14,6 +15,7 @@ _MIDNIGHT = re.compile(r"^(\d{4}-\d\d-\d\d)[T ]00:00:00(?:Z|\+00:00)?$")
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 # Percent, thousands, millions and billions.
 _SCALES = (0, 2, -2, 3, -3, 6, -6, 9, -9)
+_MOST_PAIRED = 60
 
 Rows = list[tuple[Any, ...]]
 
@@ -21,8 +23,10 @@ Rows = list[tuple[Any, ...]]
 def same_value(first: Any, second: Any, *, in_order: bool = False) -> bool:
     """Equal apart from shape, letter case, the last bits of a float and, unless asked, the order of items."""
     named, other_named = _named_results(first), _named_results(second)
-    if named and other_named and named.keys() == other_named.keys():
-        return all(same_value(part, other_named[name]) for name, part in named.items())
+    # The keys of a dict may be data, where "North 2024" is no twin of "North 2025".
+    is_data = _is_dict(first) and _is_dict(second) and (named or {}).keys() != (other_named or {}).keys()
+    if named and other_named and not is_data and (twins := _paired(named, other_named)):
+        return all(same_value(named[name], other_named[twin]) for name, twin in twins.items())
     # Results under other names are told apart only by their places.
     if _is_record(first):
         return _same_record(first, second)
@@ -41,27 +45,75 @@ def whole_of(result: RunResult) -> Any:
     return {"columns": ["key", "value"], "rows": [[part.name, part.value] for part in result.parts]}
 
 
-def differing_parts(first: Any, second: Any) -> list[str]:
-    """The names under which two sets of named results differ. Empty unless they have the same names."""
+def differing_parts(first: Any, second: Any) -> dict[str, tuple[Any, Any]]:
+    """Where two sets of named results differ, by name. Empty unless their names can be paired."""
     named, other = _named_results(first) or {}, _named_results(second) or {}
-    shared = named if named.keys() == other.keys() and len(named) > 1 else {}
-    return [name for name, part in shared.items() if not same_value(part, other[name])]
+    twins = _paired(named, other) if len(named) > 1 else {}
+    pairs = {name: (named[name], other[twin]) for name, twin in twins.items()}
+    return {name: pair for name, pair in pairs.items() if not same_value(*pair)}
+
+
+def holds_figures_of(fuller: Any, barer: Any) -> bool:
+    """Whether `barer` has figures, and `fuller` has them all, row for row, whatever their words."""
+    if differing := differing_parts(fuller, barer):
+        return bool(_figures(barer)) and all(_same_cells(*map(_figures, pair)) for pair in differing.values())
+    rows, other_rows = ([_figures(row) for row in _rows(value)] for value in (fuller, barer))
+    if len(rows) != len(other_rows):
+        rows, other_rows = [_figures(fuller)], [_figures(barer)]
+    return any(map(_is_number, _figures(barer))) and all(map(_holds_in_order, rows, other_rows))
 
 
 def may_say_the_same(first: Any, second: Any) -> bool:
     """False where no reading could make them one: opposite truths, or numbers with different digits."""
     if isinstance(first, bool) and isinstance(second, bool):
         return first is second
-    if names := differing_parts(first, second):
-        named, other = _named_results(first) or {}, _named_results(second) or {}
-        return all(may_say_the_same(named[name], other[name]) for name in names)
+    if differing := differing_parts(first, second):
+        return all(may_say_the_same(*pair) for pair in differing.values())
     if not (_is_number(first) and _is_number(second)):
-        return True
+        fewer, more = sorted((list(filter(_is_number, _figures(each))) for each in (first, second)), key=len)
+        if len(more) > _MOST_PAIRED:
+            return {f"{number:.6g}" for number in fewer} <= {f"{number:.6g}" for number in more}
+        return all(any(may_say_the_same(number, other) for other in more) for number in fewer)
     shown = [abs(Decimal(repr(number))) for number in (first, second)]
     rough, exact = sorted(shown, key=lambda number: len(number.as_tuple().digits))
     # One digit is too little to know a rounded figure by.
     slack = Decimal("0.5").scaleb(int(rough.as_tuple().exponent)) * (len(rough.as_tuple().digits) > 1)
     return any(abs(exact.scaleb(power) - rough) <= slack for power in _SCALES)
+
+
+def _figures(value: Any) -> list[Any]:
+    """Its numbers and truths, in reading order."""
+    items = value["rows"] if _is_table(value) else list(value.values()) if isinstance(value, dict) else value
+    if isinstance(items, list | tuple):
+        return [figure for item in items for figure in _figures(item)]
+    return [value] * isinstance(value, int | float)
+
+
+def _holds_in_order(cells: list[Any], others: list[Any]) -> bool:
+    left = iter(cells)
+    return all(any(_same_cell(cell, other) for cell in left) for other in others)
+
+
+def _paired(named: dict[str, Any], other: dict[str, Any]) -> dict[str, str]:
+    """Each name's twin: itself, or the one that shares the most words with it. Empty if any has none."""
+    if named.keys() == other.keys():
+        return {name: name for name in named}
+    if not 1 < len(named) == len(other) <= _MOST_PAIRED:
+        return {}
+    words = {name: set(fold(name).split()) for name in (*named, *other)}
+    twins = {}
+    for name in named:
+        (best, twin), (second, _), *_ = sorted(
+            (
+                (len(words[name] & words[each]) / (len(words[name] | words[each]) or 1), each)
+                for each in other
+            ),
+            reverse=True,
+        )
+        if best == second:
+            return {}
+        twins[name] = twin
+    return twins if len(set(twins.values())) == len(twins) else {}
 
 
 def _is_number(value: Any) -> bool:
@@ -87,6 +139,8 @@ def _named_results(value: Any) -> dict[Any, Any] | None:
     if _is_table(value) and len(value["rows"]) == 1:
         names = (str(_cell(_UNIT.sub("", name))) for name in value["columns"])
         named = dict(zip(names, value["rows"][0], strict=True))
+        if len(named) < len(value["columns"]):  # Only their units tell them apart.
+            named = dict(zip(map(str.casefold, value["columns"]), value["rows"][0], strict=True))
         return named if len(named) == len(value["columns"]) else None
     return None
 

@@ -1,5 +1,6 @@
 """Turns tables, questions and results into text for a model: the one place that withholds cells from it."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +9,10 @@ from graphs.candidate import BY_A_MODEL, Candidate, Check, Feedback
 from graphs.context import Context
 from graphs.known_table import KnownTable
 from graphs.links import LinkedQuestion
+from graphs.sameness import whole_of
 from graphs.tables import describe_table, quoted, shown_values, whole_text
 from graphs.tokens import clip
-from graphs.values import value_text
+from graphs.values import MAX_TEXT_ITEMS, value_text
 from sandbox.records import Failure, RunResult
 
 MAX_PROBLEM_CHARACTERS = 600
@@ -96,7 +98,10 @@ def run_text(result: RunResult, *, schema_only: bool) -> str:
     if result.failure:
         lines.append(describe_failure(result.failure))
     elif result.value is not None:
-        lines.append(f"It gave:\n{clip(value_text(result.value), PRINTED_TOKENS)}")
+        items = result.value if result.type == "list" else None
+        text = json.dumps(items, ensure_ascii=False) if items else value_text(whole_of(result))
+        count = f" {result.row_count:,} rows" if (result.row_count or 0) > MAX_TEXT_ITEMS else ""
+        lines.append(f"It gave{count}:\n{clip(text, PRINTED_TOKENS)}")
     return "\n".join(lines)
 
 
@@ -106,7 +111,10 @@ def answer_text(candidate: Candidate, *, schema_only: bool) -> str:
     if len(candidate.parts) > 1:
         kind = "figures for prose that is written later" if candidate.wants_prose else "several results"
         share = VALUE_TOKENS * 3 // len(candidate.parts)
-        parts = (f"- {part.name}: {clip(value_text(part.value), share)}" for part in candidate.parts)
+        parts = (
+            f"- {part.name}: {clip(value_text(part.value), share)} {part.unit or ''}"
+            for part in candidate.parts
+        )
         return f"{kind}, which are withheld" if schema_only else "\n".join([f"{kind}:", *parts])
     items = candidate.value["rows"] if candidate.type == "table" else candidate.value
     kind = f"a {candidate.type}" + (f" of {len(items)}" if isinstance(items, list) else "")

@@ -11,13 +11,11 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from graphs.known_table import KnownTable
+from graphs.known_table import MAX_ROWS_BY_EYE, KnownTable
 from graphs.links import TableLinks
 from graphs.tokens import clip
 from llms.tokens import estimate_tokens
 
-MAX_ROWS_BY_EYE = 100
-"""No model is asked to read an answer off more rows than this."""
 MAX_WHOLE_TABLE_TOKENS = 8000
 SAMPLE_ROWS = 3
 EXAMPLE_VALUES = 3

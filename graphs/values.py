@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sandbox.protocol import MAX_PARTS
@@ -24,7 +25,10 @@ def parts_of_row(result: RunResult, units: Sequence[str | None] = ()) -> list[Pa
         is_date = isinstance(cell, str) and _MOMENT.fullmatch(cell)
         kind = "date" if is_date else _TYPES.get(type(cell))
         parts.append(Part(name.removesuffix(f" [{unit}]"), kind, cell, unit))
-    return parts
+    bare = [part.name for part in parts]
+    return [
+        replace(p, name=name) if bare.count(p.name) > 1 else p for p, name in zip(parts, names, strict=True)
+    ]
 
 
 def value_text(value: Any) -> str:

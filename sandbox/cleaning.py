@@ -50,9 +50,9 @@ class _Call:
 
 
 def _repeats(call: _Call) -> _Change | None:
+    columns = call.columns or list(call.subject)
     if call.name == "duplicated":
-        return _Change("repeats", int(call.result.sum()), lambda: call.result & False, call.columns)
-    columns = call.columns or (list(call.subject) if call.subject.ndim == 2 else [])
+        return _Change("repeats", int(call.result.sum()), lambda: call.result & False, columns)
     return _Change("repeats", len(call.subject) - len(call.result), lambda: call.subject, columns)
 
 
@@ -101,6 +101,8 @@ def _spellings(call: _Call) -> _Change | None:
     if texts.ndim != 1 or not isinstance(texts.dtype, pd.StringDtype):
         return None
     is_mask = result.dtype.kind == "b"
+    if not is_mask and result.nunique() == texts.nunique():
+        return None
     pairs = pd.DataFrame({"text": texts.array, "result": result.array})
     pairs = (pairs[pairs["result"].fillna(False)] if is_mask else pairs).value_counts().reset_index()
     pairs["key"] = pairs["text"].str.lower().str.replace(r"[\s.,]+", "", regex=True)
@@ -110,7 +112,7 @@ def _spellings(call: _Call) -> _Change | None:
     rarer = pairs[pairs.duplicated(["key", "result"])]
     if rarer.empty:
         return None
-    shared = pairs[pairs.duplicated(["key", "result"], keep=False)]
+    shared = pairs.merge(rarer[["key", "result"]].drop_duplicates().head(MAX_EXAMPLES))
     examples = shared.groupby(["key", "result"], sort=False)["text"].agg(list).tolist()
 
     def undone() -> Any:
@@ -139,6 +141,12 @@ def sites_in(tree: ast.Module) -> list[ast.Attribute]:
     """The methods to watch. A site's number is its place in this list."""
     nodes = list(ast.walk(tree))
     inverted = {node.operand for node in nodes if isinstance(node, ast.UnaryOp)}
+    names = {node.id for node in inverted if isinstance(node, ast.Name)}
+    inverted |= {
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") in names
+    }
     return [
         call.func
         for call in nodes
@@ -205,9 +213,7 @@ class Cleanings:
                 [_shown(cell) for cell in group[:MAX_EXAMPLES]] for group in change.examples[:MAX_EXAMPLES]
             ]
             columns = [name for name in change.columns if isinstance(name, str)]
-            self.found[site] = Cleaning(
-                change.kind, site, method.attr, method.end_lineno or 0, change.count, columns, examples
-            )
+            self.found[site] = Cleaning(change.kind, site, method.attr, change.count, columns, examples)
 
 
 def _shown(cell: Any) -> str:

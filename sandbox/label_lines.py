@@ -26,7 +26,7 @@ def labels_in(code: str) -> Labels:
     labels: Labels = {}
     current: dict[str, str] = {}
     for line in code.replace("\r\n", "\n").partition(_HEADING)[2].split("\n"):
-        if line.startswith("# "):
+        if line.startswith(('# "', "# [")):
             match json.loads(line[2:]):
                 case str(instruction):
                     current = labels.setdefault(instruction, {})

@@ -24,7 +24,7 @@ class LabelsNeeded(BaseException):
 
     def __init__(self, unlabelled: Unlabelled) -> None:
         super().__init__(
-            f"{unlabelled.count:,} of the texts have no label yet. Ask the question, to have them labelled."
+            f"There is no label yet for {unlabelled.count:,} of the texts. Ask the question to get them."
         )
         self.unlabelled = unlabelled
 

@@ -26,8 +26,11 @@ class NamedParts:
             raise Unusable(f"Named results are a dict of 1 to {MAX_PARTS} items.")
         rendered = [(name, render(value)) for name, value in self.results.items()]
         parts = [_part(str(name), result) for name, result in rendered]
-        if len({part.name for part in parts}) < len(parts):  # As in "Change [$]" beside "Change [%]".
-            parts = [replace(part, name=str(name)) for part, name in zip(parts, self.results, strict=True)]
+        names = [part.name for part in parts]
+        parts = [  # "Change [$]" beside "Change [%]" needs its unit.
+            replace(part, name=str(title)) if names.count(part.name) > 1 else part
+            for part, title in zip(parts, self.results, strict=True)
+        ]
         results = [result for _, result in rendered]
         main = next((each for kind in ("table", "list") for each in results if each.type == kind), None)
         if main is None:

@@ -86,7 +86,6 @@ class Cleaning:
     site: int
     """A run that has this in `undo` leaves the step undone."""
     method: str
-    line: int
     count: int
     """Of the rows or cells that it touched."""
     columns: list[str]

@@ -7,7 +7,7 @@ const SIGNIFICANT_DIGITS = 4;
 const MOST_OWN_DECIMALS = 4;
 const MOST_ITEMS = 50;
 const NAMES_A_THING =
-  /(^|[^\p{L}\d])(ids?|code|zip|postcode|sku|isbn|ean|phone|serial|year|n[or]\.?|number|#)$/iu;
+  /(^|[^\p{L}\d])(ids?|code|zip|postcode|sku|isbn|ean|phone|serial|n[or]\.?|number|#)$/iu;
 
 export const isNumber = (value) => ["number", "bigint"].includes(typeof value);
 const isWhole = (number) => typeof number === "bigint" || Number.isSafeInteger(number);
@@ -24,7 +24,8 @@ export function plainText(value, unit, name) {
 export function columnTexts(cells, unit, name = "") {
   const numbers = cells.filter(isNumber);
   const areNames = NAMES_A_THING.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, " "));
-  const isPlain = !unit && numbers.every((n) => isWhole(n) && (areNames || (n >= 1000 && n <= 2100)));
+  const firstYear = /year|date|founded|built|born|died/i.test(name) ? 1000 : 1800;
+  const isPlain = !unit && numbers.every((n) => isWhole(n) && (areNames || (n >= firstYear && n <= 2100)));
   // A heading such as "revenue [$]" has said it.
   const shownUnit = name.endsWith("]") ? "" : (unit ?? "");
   const hasCents = !numbers.every(isWhole);

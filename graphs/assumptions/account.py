@@ -8,26 +8,30 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rapidfuzz import fuzz
+
 from graphs.assumptions.choice import Choice, counted
 from graphs.assumptions.cleanings import cleaning_choices
 from graphs.assumptions.data import data_choices
 from graphs.assumptions.filters import filter_choices
 from graphs.assumptions.sql_steps import skipped_in_casts, sql_choices
-from graphs.candidate import Assumption, Candidate, Program
+from graphs.candidate import KEYWORDS, Assumption, Candidate, Program
 from graphs.coding.declarations import Declared, choices_in
 from graphs.coding.running import facts_of, rewritten
 from graphs.context import Context
 from graphs.links import LinkedQuestion
-from graphs.sameness import same_value, whole_of
+from graphs.sameness import may_say_the_same, same_value, whole_of
 from graphs.tables import quoted
 from graphs.words import figures_in
 from sandbox.label_lines import labels_in, with_labels, without_labels
 from sandbox.records import RunResult
+from tabular.words import fold
 
 MAX_TESTED = 10
 MAX_OTHERWISE_CHARACTERS = 4000
 # Even when the question's time is up, a choice is worth a short run.
 MIN_SECONDS = 2
+TWINS_LIKENESS = 60
 
 
 @dataclass(frozen=True)
@@ -48,42 +52,57 @@ async def assumptions_behind(
 ) -> list[Assumption]:
     if chosen.program is None:
         return []
-    program = replace(chosen.program, code=without_labels(chosen.program.code))
-    # What one attempt did in silence, another that reached its value may have put in words.
-    speaker = next((c for c in (chosen, *agreeing) if c.program and choices_in(c.work)), chosen)
-    declared = choices_in(speaker.work)
-    found = await asyncio.to_thread(_found_in, context, question, chosen, program)
+    # What one attempt did in a way that can't be seen, another that reached its value may have made plain.
+    others = [each for each in agreeing if each.route != chosen.route and each.run.type and not each.same_as]
+    own, *more = await asyncio.gather(*(_account_of(context, question, c) for c in (chosen, *others[:1])))
+    stated = [*_standing_notes(chosen), *own]
+    for assumption in (each for account in more for each in account if each.otherwise is not None):
+        if not any(_may_be_twins(assumption, each) for each in own):
+            stated.append(assumption)
+    return list({each.text: each for each in stated}.values())
+
+
+def _may_be_twins(first: Assumption, second: Assumption) -> bool:
+    """Two wordings of one choice lead to the same value without it, or are much alike."""
+    is_alike = fuzz.token_set_ratio(fold(first.text), fold(second.text)) >= TWINS_LIKENESS
+    return is_alike or (second.otherwise is not None and may_say_the_same(first.otherwise, second.otherwise))
+
+
+async def _account_of(context: Context, question: LinkedQuestion, attempt: Candidate) -> list[Assumption]:
+    assert attempt.program
+    program = replace(attempt.program, code=without_labels(attempt.program.code))
+    declared = choices_in(attempt.work)
+    found = await asyncio.to_thread(_found_in, context, question, attempt, program)
     if program.language == "sql":
         found += await skipped_in_casts(context, program.code)
-    written = await asyncio.to_thread(
-        lambda: [_choice(context, question, speaker, each) for each in declared]
-    )
-    said, seen = await asyncio.gather(_test(context, speaker, written), _test(context, chosen, found))
+    written = await asyncio.to_thread(lambda: [_choice(context, question, attempt, d) for d in declared])
+    said, seen = await asyncio.gather(_test(context, attempt, written), _test(context, attempt, found))
 
-    assumptions, unsaid = _standing_notes(chosen), [each for each in seen if each.matters]
+    assumptions, unsaid = [], [each for each in seen if each.matters]
     for words, own in zip(declared, said, strict=True):
-        same = [each for each in unsaid if _is_declared(each, words, own, speaker.work)]
+        same = [each for each in unsaid if own.matters and _is_declared(each, words, own, attempt.work)]
+        if any(
+            each.choice.drops_rows and each.result and own.result and not _same(each.result, own.result)
+            for each in same
+        ):
+            # Its `otherwise` undoes more than one thing, so only the run's own figure can be believed.
+            own, same = replace(own, result=None), []
         unsaid = [each for each in unsaid if each not in same]
         if own.matters:
             assumptions.append(_in_words(own, same, f"{question.text} {question.context} {program.code}"))
-        else:
-            unsaid += same
-    return list(
-        {
-            a.text: a for a in [*assumptions, *(Assumption(t.choice.text, t.otherwise) for t in unsaid)]
-        }.values()
-    )
+    return [*assumptions, *(Assumption(each.choice.text, each.otherwise) for each in unsaid)]
 
 
 def _found_in(
-    context: Context, question: LinkedQuestion, chosen: Candidate, program: Program
+    context: Context, question: LinkedQuestion, attempt: Candidate, program: Program
 ) -> list[Choice]:
     facts, tables = facts_of(program), context.tables
     return [
-        *cleaning_choices(chosen, facts, tables),
-        *(sql_choices(chosen, program.code, tables) if program.language == "sql" else ()),
-        *data_choices(chosen, program, facts, tables),
-        *filter_choices(chosen, program, question),
+        *cleaning_choices(attempt, facts, tables),
+        *(sql_choices(attempt, program.code, tables) if program.language == "sql" else ()),
+        *data_choices(attempt, program, facts, tables),
+        # Figures for prose each have rows of their own, and their names say which.
+        *(() if attempt.wants_prose else filter_choices(attempt, program, facts, question, tables)),
     ]
 
 
@@ -135,18 +154,20 @@ def _in_words(own: _Tested, same: list[_Tested], given: str) -> Assumption:
     """The writer's words, which are in the asker's language, with the run's count."""
     text = own.choice.text
     if len(same) != 1:
-        return Assumption(text, own.otherwise)
+        return Assumption(text, own.otherwise, is_declared=True)
     seen = same[0].choice
     stated = set(figures_in(text)) - set(figures_in(given.replace(text, "")))
     if stated - set(figures_in(seen.text)):
         text = seen.text
     elif seen.size and not stated:
         text = f"{text.rstrip('.')} ({seen.size})."
-    return Assumption(text, own.otherwise if own.result else same[0].otherwise)
+    return Assumption(text, own.otherwise if own.result else same[0].otherwise, text != seen.text)
 
 
 def _standing_notes(chosen: Candidate) -> list[Assumption]:
     notes = [check.detail for check in chosen.failed("limit") if check.name == "forecast" and check.detail]
+    if any(check.name == KEYWORDS for check in chosen.checks):
+        notes.append("Texts were picked by the words in them, and not by what they mean.")
     for job in chosen.run.labellings:
         where = f" of {quoted(job.column)}" if job.column else ""
         texts = counted(job.text_count, "different text")

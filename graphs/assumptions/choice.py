@@ -21,6 +21,7 @@ class Choice:
     """A piece of the program's text that makes the choice."""
     size: str = ""
     """How much it touched, such as "12 rows"."""
+    drops_rows: bool = False
 
 
 def counted(count: int, noun: str) -> str:

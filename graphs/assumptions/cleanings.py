@@ -15,9 +15,10 @@ def cleaning_choices(chosen: Candidate, facts: Facts, tables: list[KnownTable]) 
     for step in chosen.run.cleanings:
         if step.kind == "spellings":  # Such as strip and then lower, which are one choice.
             spellings.setdefault(tuple(step.columns), []).append(step)
-        elif text := _text(step, chosen, tables):
-            size = counted(step.count, "row" if step.kind in ("repeats", "gaps") else "cell")
-            yield Choice(text, None, [step.site], step.kind != "unread", f".{step.method}(", size)
+        elif text := _text(step, chosen, facts, tables):
+            drops_rows = step.kind in ("repeats", "gaps")
+            size = counted(step.count, "row" if drops_rows else "cell")
+            yield Choice(text, None, [step.site], step.kind != "unread", f".{step.method}(", size, drops_rows)
     for columns, steps in spellings.items():
         groups: dict[str, list[str]] = {}
         for group in (group for step in steps for group in step.examples if group):
@@ -37,7 +38,7 @@ def merged_text(columns: tuple[str, ...], groups: list[list[str]]) -> str:
     )
 
 
-def _text(step: Cleaning, chosen: Candidate, tables: list[KnownTable]) -> str | None:
+def _text(step: Cleaning, chosen: Candidate, facts: Facts, tables: list[KnownTable]) -> str | None:
     count, verb = step.count, were(step.count)
     of = f" of {listed(step.columns)}" if step.columns else ""
     cells = [cell for group in step.examples for cell in group]
@@ -45,9 +46,12 @@ def _text(step: Cleaning, chosen: Candidate, tables: list[KnownTable]) -> str | 
     match step.kind:
         case "repeats" if any(known.contents.columns.keys() <= set(step.columns) for known in tables):
             return f"{counted(count, 'repeated row')} {verb} counted once."
-        case "repeats" if chosen.adds_up:  # With nothing added up, it only finds the distinct values.
+        # With nothing added up or counted, it only finds the distinct values.
+        case "repeats" if chosen.adds_up or "count" in facts.operations:
             same = listed(step.columns) if step.columns else "key"
             return f"Of rows with the same {same}, one was kept, so {counted(count, 'row')} {verb} left out."
+        case "gaps" | "filled" if not _meets_gaps(chosen, tables):
+            return None
         case "gaps":
             where = f" in {listed(step.columns, 'or')}" if step.columns else ""
             return f"{counted(count, 'row')} with an empty cell{where} {verb} left out."
@@ -55,7 +59,14 @@ def _text(step: Cleaning, chosen: Candidate, tables: list[KnownTable]) -> str | 
             return f"{counted(count, 'empty cell')}{of} {verb} filled in."
         case "unread":
             kind = "date" if step.method == "to_datetime" else "number"
-            return f"{counted(count, 'cell')}{of} with no {kind}{such_as} {verb} skipped."
+            return f"{counted(count, 'cell')}{of} with no {kind}{such_as} {verb} taken as missing."
         case "blanked":
             return f"{counted(count, 'cell')}{of}{such_as} {verb} taken as missing."
     return None
+
+
+def _meets_gaps(chosen: Candidate, tables: list[KnownTable]) -> bool:
+    """Gaps that the program made itself, by a shift or a pivot, are none of the data's."""
+    profiles = {known.name: known.contents.column_profiles for known in tables}
+    has_gaps = any(profiles[cells.table][name].missing for cells in chosen.used for name in cells.columns)
+    return has_gaps or any(step.kind in ("unread", "blanked") for step in chosen.run.cleanings)

@@ -8,9 +8,10 @@ from sqlglot import exp
 from graphs.assumptions.choice import Choice, listed
 from graphs.candidate import Candidate, Program
 from graphs.coding import pandas_facts, sql_facts
-from graphs.coding.facts import Comparison
+from graphs.coding.facts import Comparison, Facts
+from graphs.known_table import MAX_ROWS_BY_EYE, KnownTable
+from graphs.links import LinkedQuestion
 from graphs.python_text import edited, parse_python
-from graphs.question import Question
 from graphs.tables import quoted
 from graphs.values import value_text
 from graphs.words import figures_in
@@ -19,19 +20,27 @@ from tabular.words import contains_phrase, fold
 _KEPT = {"<": "under", "<=": "of at most", ">": "over", ">=": "of at least"}
 
 
-def filter_choices(chosen: Candidate, program: Program, question: Question) -> Iterator[Choice]:
-    """Those that exclude a value, and those that bound the very figures that are added up."""
+def filter_choices(
+    chosen: Candidate, program: Program, facts: Facts, question: LinkedQuestion, tables: list[KnownTable]
+) -> Iterator[Choice]:
+    """Those that exclude a value, bound the very figures asked about, or narrow a long table's sum."""
     said = " ".join([question.text, question.context or "", *(turn.question for turn in question.earlier)])
     words, figures = fold(said), figures_in(said)
-    added = {name for cells in chosen.used for name in cells.value_columns} if chosen.adds_up else set()
+    linked = {link.column for links in question.links for link in links.values}
+    is_measure = chosen.adds_up or facts.operations & {"largest", "smallest"}
+    measures = {name for cells in chosen.used for name in cells.value_columns if is_measure}
+    # In a short table the evidence shows at a glance which rows a word was taken to mean.
+    is_long = any(known.table.data.num_rows > MAX_ROWS_BY_EYE for known in tables)
 
     def is_unasked(test: Comparison) -> bool:
-        if isinstance(test.literal, str):
-            return test.operator == "!=" and not (
-                fold(test.literal) and contains_phrase(words, fold(test.literal))
-            )
-        is_bound = test.operator in _KEPT and test.column in added
-        return (test.operator == "!=" or is_bound) and abs(test.literal) not in figures
+        if not isinstance(test.literal, str):
+            is_bound = test.operator in _KEPT and test.column in measures
+            return (test.operator == "!=" or is_bound) and abs(test.literal) not in figures
+        if fold(test.literal) and contains_phrase(words, fold(test.literal)):
+            return False
+        is_named = test.column in linked or contains_phrase(words, fold(test.column))
+        narrows = test.operator == "==" and chosen.adds_up and is_long and not is_named
+        return test.operator == "!=" or (narrows and not any(map(str.isdigit, test.literal)))
 
     for tests, sign, without in (_in_python if program.language == "pandas" else _in_sql)(program.code):
         if tests and all(map(is_unasked, tests)):
@@ -41,9 +50,13 @@ def filter_choices(chosen: Candidate, program: Program, question: Question) -> I
 def _text(tests: list[Comparison]) -> str:
     column, operator = quoted(tests[0].column), tests[0].operator
     if operator in _KEPT:
-        return f"Only rows with {column} {_KEPT[operator]} {value_text(tests[0].literal)} were used."
+        bounds = " and ".join(f"{_KEPT[test.operator]} {value_text(test.literal)}" for test in tests)
+        return f"Only rows with {column} {bounds} were used."
+    cells = listed((value_text(test.literal) for test in tests), "or")
     return (
-        f"Rows whose {column} is {listed((value_text(test.literal) for test in tests), 'or')} were left out."
+        f"Only rows whose {column} is {cells} were used."
+        if operator == "=="
+        else f"Rows whose {column} is {cells} were left out."
     )
 
 
@@ -62,6 +75,12 @@ def _in_python(code: str) -> Iterator[tuple[list[Comparison], str, str]]:
         match node:
             case ast.Assign([ast.Name(name)], value) if name in names:
                 masks.append(value)
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Attribute(frame, "query"), [ast.Constant(str(query))]):
+                tests = pandas_facts.pandas_facts(f"df.query({query!r})").comparisons
+                if len({(test.column, test.operator in _KEPT or test.operator) for test in tests}) == 1:
+                    yield tests, query, edited(code, {node: f"({ast.get_source_segment(code, frame)})"})
     for mask in dict.fromkeys(masks):
         pending = [mask]
         while pending:
@@ -72,6 +91,9 @@ def _in_python(code: str) -> Iterator[tuple[list[Comparison], str, str]]:
                 case ast.Tuple([rows, *_]):
                     pending.append(rows)
                     continue
+                case ast.Call(ast.Attribute(cells, "between"), [low, high]):
+                    ends = ast.Compare(cells, [ast.GtE()], [low]), ast.Compare(cells, [ast.LtE()], [high])
+                    tests = [test for end in ends for test, _ in pandas_facts.comparisons_at(end)]
                 case ast.UnaryOp(ast.Invert(), inner):
                     tests = _negated([test for test, _ in pandas_facts.comparisons_at(inner)])
                 case _:

@@ -46,13 +46,27 @@ def _step(node: exp.Expr, chosen: Candidate, tables: list[KnownTable]) -> tuple[
         if not is_filling:
             text = f"Cells of {name} that hold {node.expression.sql()} were taken as missing."
         return text, node.key, lambda twin: twin.replace(twin.this)
-    if column and isinstance(node, exp.EQ):
+    if column and isinstance(node, exp.EQ) and chosen.adds_up and (keys := _numbered_by(column)):
+        return f"Of rows with the same {listed(keys)}, one was kept.", column.name, _always
+    if column and isinstance(node, exp.EQ | exp.ILike):
         return _loose_match(node, column, tables)
     is_outermost = isinstance(node, _LOOSENING) and not isinstance(node.parent, _LOOSENING)
     if column and is_outermost and not node.find_ancestor(exp.Predicate, exp.Group, exp.Order):
         text = f"In {quoted(column.name)}, spellings that differ only in case or spaces were taken as one."
         return text, node.key, _unloosen
     return None
+
+
+def _numbered_by(column: exp.Column) -> list[str]:
+    """The keys within which this column numbers the rows, if it is a row_number()."""
+    for alias in column.root().find_all(exp.Alias):
+        if alias.alias == column.name and isinstance(alias.this, exp.Window) and alias.find(exp.RowNumber):
+            return [key.name for key in alias.this.args.get("partition_by") or () if key.name]
+    return []
+
+
+def _always(node: exp.Expr) -> None:
+    node.replace(exp.true())
 
 
 def _remove(node: exp.Expr) -> None:
@@ -71,7 +85,7 @@ def _unloosen(node: exp.Expr) -> None:
 def _loose_match(
     node: exp.Expr, column: exp.Column, tables: list[KnownTable]
 ) -> tuple[str, str, Edit] | None:
-    test = next((test for test, _ in comparisons_at(node) if test.loose), None)
+    test = next((test for test, _ in comparisons_at(node) if test.loose or isinstance(node, exp.ILike)), None)
     known = next((known for known in tables if column.name in known.contents.columns), None)
     if not (known and test and isinstance(test.literal, str)):
         return None
@@ -85,7 +99,7 @@ def _loose_match(
 
 
 async def skipped_in_casts(context: Context, code: str) -> list[Choice]:
-    """TRY_CAST skips what it can't read. Those cells are counted in the whole column."""
+    """TRY_CAST skips what it can't read. Those cells are counted among the rows of its SELECT."""
     tree, choices = parse_sql(code), []
     casts = dict.fromkeys(tree.find_all(exp.TryCast)) if tree else {}
     for cast in list(casts)[:MAX_CASTS_COUNTED]:
@@ -98,6 +112,10 @@ async def skipped_in_casts(context: Context, code: str) -> list[Choice]:
             each.set("table", None)
         table = exp.table_("df" if known is context.tables[0] else known.name, quoted=True)
         lost = exp.and_(column.is_(exp.null()).not_(), bare.is_(exp.null()))
+        select = cast.find_ancestor(exp.Select)
+        is_plain = select is tree and tree and len(list(tree.find_all(exp.Table))) == 1
+        if is_plain and select and (where := select.args.get("where")) and not where.find(exp.TryCast):
+            table, lost = next(select.find_all(exp.Table)).copy(), exp.and_(lost, where.this.copy())
         query = (
             exp.select("count(*)", exp.func("min", column), exp.func("max", column)).from_(table).where(lost)
         )
@@ -105,5 +123,5 @@ async def skipped_in_casts(context: Context, code: str) -> list[Choice]:
         if found.type == "table" and (count := found.value["rows"][0][0]):
             cells = listed(str(cell)[:60] for cell in found.value["rows"][0][1:])
             text = f"{counted(count, 'cell')} of {quoted(column.name)} ({cells}) couldn't be read, and"
-            choices.append(Choice(f"{text} {were(count)} skipped."))
+            choices.append(Choice(f"{text} {were(count)} taken as missing."))
     return choices

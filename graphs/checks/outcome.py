@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from graphs.candidate import Check, Program
 from graphs.coding.facts import Comparison, Facts
-from graphs.known_table import KnownTable
+from graphs.known_table import KnownTable, cited_rows
 from graphs.links import LinkedQuestion
 from graphs.question import Method
-from sandbox.records import RunResult
+from sandbox.records import CellsUsed, RunResult
 from tabular.words import clipped
 
 
@@ -73,16 +73,17 @@ class Outcome:
             self.result.type == "number"
             and self.reads_figures
             and any(
-                all(
-                    self.table(used.table).table.frame(used.frame)[name][first : last + 1].null_count
-                    > last - first
-                    for name in used.value_columns
-                    for first, last in used.rows
-                )
+                all(self._are_empty(used, name) for name in used.value_columns)
                 for used in self.result.used
                 if used.rows and used.value_columns
             )
         )
+
+    def _are_empty(self, used: CellsUsed, name: str) -> bool:
+        cells = self.table(used.table).table.frame(used.frame)[name]
+        rows = cited_rows(used.rows or [])
+        # The first cell nearly always settles it, without a read of the rest.
+        return all(cells.take(some).null_count == len(some) for some in (rows[:1], rows))
 
     @cached_property
     def stray_literals(self) -> list[Comparison]:

@@ -8,6 +8,7 @@ from graphs.checks.figures_as_text import figures_as_text
 from graphs.checks.outcome import Outcome
 from graphs.coding.declarations import forecast_in
 from graphs.values import value_text
+from graphs.words import figures_in
 from sandbox.records import Part
 from tabular.words import fold
 
@@ -23,6 +24,11 @@ def run_checks(outcome: Outcome) -> Iterator[Check]:
     if missed := list(_missed_spellings(outcome)):
         yield Check.of("spellings", "doubt", *missed)
     yield from _forecast_checks(outcome)
+    given = figures_in(f"{outcome.question.text} {outcome.question.context}")
+    if any(abs(figure) not in given for figure in outcome.facts.typed_in):
+        yield Check.of(
+            "computed", "fault", "A result is typed into the program. Compute it, or leave it out."
+        )
     if result.joins:
         yield Check.of("join", "doubt", *_multiplied_rows(outcome))
     if result.type == "list" and None in result.value:

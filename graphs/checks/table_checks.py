@@ -37,7 +37,7 @@ def table_checks(outcome: Outcome) -> Iterator[Check]:
 
 
 def _mixes_levels(outcome: Outcome, known: KnownTable, columns: set[str]) -> bool:
-    parts = [used for used in outcome.result.used if used.table == known.name]
+    parts = [used for used in outcome.result.used if used.table == known.name and not used.only_chose]
     if "scale" in outcome.facts.operations or "subtract" in outcome.facts.operations:
         # A share or a remainder rightly sets a total against its parts; only each sum must keep to one level.
         return any(used.frame == "df" and known.table.mixes_levels(used.rows) for used in parts)

@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from graphs.checks.outcome import Outcome
 from sandbox.records import Part
 from tabular.table import RowUnit
@@ -18,13 +21,13 @@ def unit_of(outcome: Outcome) -> str | None:
     """Of a value that is one number."""
     if outcome.result.type != "number":
         return None
-    declared = _backed(outcome, outcome.result.parts[0].unit) if outcome.result.parts else None
+    declared = _declared(outcome, outcome.result.parts[0].unit) if outcome.result.parts else None
     return _shared_unit(outcome) or declared
 
 
 def parts_of(outcome: Outcome) -> list[Part]:
     return [
-        replace(part, unit=_backed(outcome, part.unit) if part.type in ("number", "list") else None)
+        replace(part, unit=_declared(outcome, part.unit) if part.type in ("number", "list") else None)
         for part in outcome.result.parts
     ]
 
@@ -36,7 +39,7 @@ def column_units(outcome: Outcome, table: dict[str, Any]) -> list[str | None]:
     units = []
     for name, own in zip(table["columns"], figures, strict=True):
         declared = _IN_BRACKETS.fullmatch(name)
-        unit = _unit_of_column(outcome, name, own) or _backed(outcome, declared and declared[1])
+        unit = _unit_of_column(outcome, name, own) or _declared(outcome, declared and declared[1])
         if unit is None and is_only_measure and not any(name in t.contents.columns for t in outcome.tables):
             unit = (
                 _shared_unit(outcome, among=outcome.measures) if "sum" in outcome.facts.operations else None
@@ -51,7 +54,7 @@ def _shared_unit(outcome: Outcome, among: set[str] | None = None) -> str | None:
         return None
     filters = {comparison.column for comparison in outcome.facts.comparisons}
     units = set()
-    for used in outcome.result.used:
+    for used in (used for used in outcome.result.used if not used.only_chose):
         known = outcome.table(used.table)
         rows = (row for first, last in used.rows or () for row in range(first, last + 1))
         row_units = {known.table.row_unit(row, used.frame) for row in islice(rows, MAX_ROWS_FOR_UNIT)}
@@ -63,19 +66,37 @@ def _shared_unit(outcome: Outcome, among: set[str] | None = None) -> str | None:
 
 
 def _unit_of_column(outcome: Outcome, name: str, figures: list[float]) -> str | None:
-    """A column that keeps its name keeps its unit, unless it may now hold counts, shares or the like."""
+    """A column that keeps its name keeps its unit, if it holds its own cells, or their sums or averages."""
     holders = [outcome.table(table) for table, read in outcome.columns_by_table.items() if name in read]
-    operations = outcome.facts.operations
-    if len(holders) != 1 or not figures or name in outcome.facts.reassigned:
+    facts = outcome.facts
+    if len(holders) != 1 or not figures or name in facts.reassigned or "statistic" in facts.operations:
         return None
-    column, profile = holders[0].contents.columns[name], holders[0].contents.column_profiles[name]
-    if operations & {"scale", "count", "distinct", "statistic"}:
-        low, high = profile.minimum, profile.maximum
-        if operations & {"group", "statistic"} or isinstance(low, str | None) or isinstance(high, str | None):
-            return None
-        if not low <= min(figures) <= max(figures) <= high:
-            return None
-    return " ".join(filter(None, (column.unit, column.scale))) or None
+    column, table = holders[0].contents.columns[name], holders[0].table
+    if not (column.unit or column.scale):
+        return None
+    is_tested = any(comparison.column == name for comparison in facts.comparisons)
+    if facts.operations & {"sum", "mean", "median", "group"}:
+        is_kept = not (facts.operations & {"scale", "count", "distinct"} or is_tested)
+    elif table.is_large or not facts.operations & {"scale", "count"}:
+        is_kept = not facts.operations & {"scale", "count"}
+    else:
+        cells = pc.unique(table.data[name]).cast(pa.float64(), safe=False)
+        is_kept = pc.all(pc.is_in(pa.array(map(float, figures), pa.float64()), cells)).as_py()
+    return " ".join(filter(None, (column.unit, column.scale))) if is_kept else None
+
+
+def _declared(outcome: Outcome, unit: str | None) -> str | None:
+    """What a writer calls a figure's unit, unless the program or the cells say otherwise."""
+    columns = [
+        outcome.table(u.table).contents.columns[name] for u in outcome.result.used for name in u.value_columns
+    ]
+    if unit == "%":
+        return unit if 100 in outcome.facts.numbers or any(column.unit == "%" for column in columns) else None
+    scales = {column.scale for column in columns if column.unit == unit or column.unit is None} - {None}
+    if unit and scales and _MONEY.fullmatch(unit):
+        is_plain = len(scales) == 1 and not outcome.facts.numbers & {1e3, 1e6, 1e9}
+        return _backed(outcome, f"{unit} {scales.pop()}") if is_plain else None
+    return _backed(outcome, unit)
 
 
 def _backed(outcome: Outcome, unit: str | None) -> str | None:

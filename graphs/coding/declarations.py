@@ -8,9 +8,10 @@ MAX_TEXT_CHARACTERS = 300
 
 _MARK = re.compile(r"(?:^|(?<=\s))(?:#|--)[ \t]*(assume|unsure|otherwise):[ \t]?(.*)", re.IGNORECASE)
 _COMMENT_LINE = re.compile(r"\s*(?:#|--)[ \t]*(.*)")
-_EXPLAIN = re.compile(r"^[ \t]*(?:#|--)[ \t]*explain[ \t]*(?:[:.].*)?$", re.IGNORECASE | re.MULTILINE)
-_FORECAST = re.compile(r"^[ \t]*(?:#|--)[ \t]*forecast:[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
+_EXPLAIN = re.compile(r"^[ \t]*(?:#|--)[ \t]*(?:explain[ \t]*(?:[:.].*)?|Explain\.?)\r?$", re.MULTILINE)
+_FORECAST = re.compile(r"^[ \t]*(?:#|--)[ \t]*forecast method:[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
 _FORECASTS = re.compile(r"\.(?:get_)?forecast\(")
+_NO_CHOICE = ("", "none", "nothing", "n/a", "-")
 _ASSIGNS = re.compile(r"\s*([^=#]+?)\s*=(?!=)")
 
 
@@ -41,7 +42,8 @@ def choices_in(written: str) -> list[Declared]:
             continues = kinds and kind not in kinds and (is_next or "otherwise" not in kinds)
             continues = continues and (is_next or kind == "unsure")
             blocks[-1].append((place, mark)) if continues else blocks.append([(place, mark)])
-    return [_declared(lines, block) for block in blocks[:MAX_DECLARED]]
+    choices = (_declared(lines, block) for block in blocks[:MAX_DECLARED])
+    return [each for each in choices if each.unsure or each.text.strip(" .").casefold() not in _NO_CHOICE]
 
 
 def _declared(lines: list[str], block: list[tuple[int, re.Match[str]]]) -> Declared:

@@ -29,6 +29,8 @@ class Facts:
     searches: list[Search] = field(default_factory=list)
     listed_strings: set[str] = field(default_factory=set)
     """Those that are assigned or put in a list, from which a pattern may be built."""
+    typed_in: list[float] = field(default_factory=list)
+    """Figures among its named results that are written into the program."""
     reassigned: set[str] = field(default_factory=set)
     """Columns whose cells are the program's own."""
     defaulted_labels: set[str] = field(default_factory=set)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from graphs.coding.facts import Comparison, Facts, Search
 from graphs.python_text import parse_python
+from sandbox.protocol import NAMED_PARTS
 
 TABLE_NAMES = frozenset({"df", "totals", "tables"})
 
@@ -70,6 +71,9 @@ def pandas_facts(code: str) -> Facts:
             facts.defaulted_labels.add(str(_literal(node.args[0])))
         facts.operations.update(_sorted_end(node))
         facts.searches += _searches_at(node)
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == NAMED_PARTS and node.args:
+            parts = map(_literal, getattr(node.args[0], "values", ()))
+            facts.typed_in += [part for part in parts if isinstance(part, float)]
         if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Assign):
             items = node.values if isinstance(node, ast.Dict) else ast.iter_child_nodes(node)
             facts.listed_strings.update(text for text in map(_literal, items) if isinstance(text, str))
@@ -111,7 +115,8 @@ def comparisons_at(node: ast.AST) -> Iterator[tuple[Comparison, ast.expr]]:
 def _operations(name: str) -> set[str]:
     if name in ("value_counts", "mode"):
         return {"count", "group", "sort"}
-    return {_OPERATION_OF[name]} if name in _OPERATION_OF else set()
+    found = {_OPERATION_OF[name]} if name in _OPERATION_OF else set()
+    return found | {"statistic"} if name in ("rank", "describe", "pct_change") else found
 
 
 def _walk_with_queries(tree: ast.AST) -> Iterator[ast.AST]:

@@ -21,11 +21,12 @@ Mark each choice that the asker didn't dictate and would want to know of, such a
 merged, units converted or a term given a meaning. Most questions have none.
 {mark} assume: the choice, in a plain sentence in the question's language, with no counts
 the lines that make it
-{mark} otherwise: one line of code to run in their place, without that choice
-If the other reading is about as likely, add `{mark} unsure:` under `assume`, with a question to the asker.
-If the question asks for prose (why, how, a summary, a review), add the line `{mark} explain` and give the \
-few named figures that it should rest on, changes and shares included. The prose is written later.
-For a forecast, add `{mark} forecast:` and its method, and give the bounds of its 95% interval too."""
+{mark} otherwise: one line of code to run in their place without that choice, if there is one
+If another reading is about as likely, add `{mark} unsure:` with a question to the asker.
+If the question asks for prose (why, how, a summary, a review), add the line `{mark} explain` and give up to \
+ten named figures for it to rest on, changes and shares included, each defined in the plan. Write no prose: \
+that is done later.
+For a forecast, add `{mark} forecast method:` and the method, and give the bounds of its 95% interval too."""
 
 
 TASKS: dict[Form, str] = {

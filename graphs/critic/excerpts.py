@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphs.known_table import KnownTable
-from graphs.tables import MAX_ROWS_BY_EYE
+from graphs.known_table import MAX_ROWS_BY_EYE, KnownTable
 from graphs.tokens import clip
 from llms.tokens import estimate_tokens
 from tabular.table import Frame

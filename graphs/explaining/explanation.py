@@ -6,25 +6,29 @@ from typing import Any
 
 from graphs.asking import Prompt, ask
 from graphs.assumptions.choice import listed
-from graphs.candidate import Assumption, Candidate
+from graphs.candidate import BY_A_MODEL, Assumption, Candidate
 from graphs.coding.running import facts_of
 from graphs.context import Context
 from graphs.decide import Conclusion
 from graphs.display import display, shown
 from graphs.explaining.figures import Figures
 from graphs.links import LinkedQuestion
+from graphs.sameness import differing_parts
 from graphs.state import STOPS
-from graphs.values import MAX_TEXT_ITEMS, value_text
+from graphs.tokens import clip
+from graphs.values import MAX_TEXT_ITEMS
 from llms.records import Request
+from sandbox.records import Part
 
 REPLY_TOKENS = 700
 MAX_CHARACTERS = 3000
 
 _TASK = """\
-Write what the asker will read beside these results, in the language of the question. If the question asks \
-for prose, write that, at the length that it asks for. Otherwise say in two or three sentences what the \
-answer is and how it was worked out. Lead with what matters most, use plain words, and mention no code. Pass \
-on any assumption or doubt that bears on it, and claim no cause that the results don't show.
+Write what the asker will read beside these results, in the language of the question and with its way of \
+writing numbers. If the question asks for a length or a form, keep to it. Otherwise say briefly what the \
+answer is and how it was worked out, as a short list if there are many findings. Lead with what matters \
+most, use plain words, and mention no code. Pass on any assumption or doubt that bears on it, and claim no cause \
+that the results don't show.
 Use only figures that stand in the results, the assumptions or the question, and write them in digits. You \
 may round one, but don't rescale it, and work out none of your own. Reply with the text alone."""
 
@@ -71,18 +75,28 @@ def _material(
         notes += ["\n".join([f"{title}:", *lines])] * bool(lines)
 
     facts = facts_of(chosen.program)
-    texts = [results, *assumed, *doubts, question.text, question.context or "", *facts.strings]
-    texts += [value_text(number) for number in facts.numbers]
-    texts += [text for turn in question.earlier for text in (turn.question, turn.answer, *turn.assumptions)]
-    for known in context.tables:
-        texts += [known.name, str(known.table.data.num_rows)]
-    texts += [name for cells in chosen.used for name in cells.columns]
-    values = [part.value for part in chosen.parts] or [chosen.value]
-    counts = [
-        len(value["rows"] if isinstance(value, dict) else value) for value in values if _has_items(value)
+    # A sentence that is written into the program is the model's, and so are its figures.
+    typed = {text for text in facts.strings if len(text.split()) > 3}
+    parts = [
+        p
+        for p in chosen.parts or [Part("", chosen.type, chosen.value, chosen.unit)]
+        if str(p.value) not in typed
     ]
-    computed = [*map(_as_shown, values), *(each.otherwise for each in conclusion.assumptions)]
-    return notes, Figures([computed, counts, chosen.run.row_count], texts)
+    texts = [*(f"{p.name}: {shown(p.value, p.unit)}" for p in parts), *filter(None, chosen.column_units)]
+    texts += [question.text, question.context or "", *(each.message for each in conclusion.warnings)]
+    texts += [check.detail or "" for check in conclusion.checks if check.name not in BY_A_MODEL]
+    texts += [each.text for each in conclusion.assumptions if not each.is_declared]
+    texts += facts.strings - typed
+    texts += [text for turn in question.earlier for text in (turn.question, turn.answer)]
+    texts += [name for cells in chosen.used for name in (cells.table, *cells.columns)]
+    bare = [_as_shown(part.value) for part in parts if part.unit in (None, "%")]
+    others = [each.otherwise for each in conclusion.assumptions]
+    bare += others if chosen.unit in (None, "%") else []
+    counts = [len(part.value) for part in parts if part.type == "list"] + [chosen.run.row_count or 0]
+    counts += [step.count for step in chosen.run.cleanings]
+    counts += [context.table(cells.table).table.data.num_rows for cells in chosen.used]
+    computed = [*(_as_shown(part.value) for part in parts), *others, *counts]
+    return notes, Figures(computed, texts, may_be_shares=bare, constants=facts.numbers)
 
 
 def _has_items(value: Any) -> bool:
@@ -99,7 +113,9 @@ def _as_shown(value: Any) -> Any:
 def _assumed(assumption: Assumption, chosen: Candidate) -> str:
     if assumption.otherwise is None:
         return assumption.text
-    return f"{assumption.text} Otherwise: {shown(assumption.otherwise, chosen.unit)}"
+    differing = differing_parts(chosen.value, assumption.otherwise)
+    changes = "; ".join(f"{name}: {shown(pair[1])}" for name, pair in differing.items())
+    return f"{assumption.text} Otherwise: {clip(changes or shown(assumption.otherwise, chosen.unit), 200)}"
 
 
 def _in_plain_words(chosen: Candidate, assumptions: Sequence[Assumption]) -> str:

@@ -11,40 +11,69 @@ _FIGURE = re.compile(rf"({_GROUPED}|\d+(?:[.,]\d+)?)([eE][-+−]?\d{{1,3}}(?!\d)
 _DATE = re.compile(r"(?<![\d.])(\d{1,2})\.(\d{1,2})\.(\d{4})")
 _LIST_NUMBER = re.compile(r"^\s*\d{1,2}[.)]\s", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
+# A figure is checked as it stands, so a word of scale after it must come from the results too.
+_SCALES = [
+    re.compile(rf"(?:{words})\b", re.IGNORECASE)
+    for words in (
+        r"k|thousands?|tausend|tsd",
+        r"m|mn|mio|mill?[ih]?[oó]\w*",
+        r"bn|mrd|bill[io]\w*|mill?iard\w*",
+    )
+]
 
 
 class Figures:
-    """`results` were computed, and may be rounded. Figures in `texts` may only be repeated."""
+    def __init__(
+        self,
+        results: Iterable[Any],
+        texts: Iterable[str],
+        *,
+        may_be_shares: Iterable[Any] = (),
+        constants: Iterable[float] = (),
+    ) -> None:
+        """`results` were computed, and may be rounded. Figures in `texts` and `constants` may be repeated.
 
-    def __init__(self, results: Iterable[Any], texts: Iterable[str]) -> None:
-        cells = [cell for result in results for cell in _cells(result)]
-        self._computed = {abs(Decimal(repr(cell))) for cell in cells if type(cell) in (int, float)}
-        words = _plain("\n".join([*texts, *(cell for cell in cells if isinstance(cell, str))]))
-        self._written = {number for found in _FIGURE.finditer(words) for number in _readings(found)}
-        self._written |= {Decimal(digits) for digits in re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", words)}
+        `may_be_shares` are the results that have no unit other than percent.
+        """
+        cells = list(_cells(list(results)))
+        self._computed, self._shares = _numbers(cells), _numbers(_cells(list(may_be_shares)))
+        self._words = _plain("\n".join([*texts, *(cell for cell in cells if isinstance(cell, str))]))
+        found = list(_FIGURE.finditer(self._words))
+        self._written = {number for figure in found for number in _readings(figure)} | _numbers(constants)
+        self._written |= {Decimal(digits) for digits in re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", self._words)}
+        self._shares |= {number for figure in found if figure[3] for number in _readings(figure)}
+        self._shares |= {number * 100 for number in self._shares | _numbers(constants) if number < 1}
 
     def unfounded(self, prose: str) -> list[str]:
         found = _FIGURE.finditer(_plain(_LIST_NUMBER.sub("", prose)))
         return list(dict.fromkeys(figure[0] for figure in found if not self._holds(figure)))
 
     def _holds(self, figure: re.Match[str]) -> bool:
-        numbers = list(_readings(figure))
-        numbers += [number.scaleb(-2) for number in numbers if figure[3]]
-        if any(number in self._written or self._is_computed(number) for number in numbers):
+        after = figure.string[figure.end() :][:20].lstrip(" ")
+        for scale in _SCALES:
+            if scale.match(after) and not re.search(
+                rf"(?<![^\W\d]){scale.pattern}", self._words, re.IGNORECASE
+            ):
+                return False
+        exact, rounded = (set(), self._shares) if figure[3] else (self._written, self._computed)
+        if any(number in exact or _is_among(number, rounded) for number in _readings(figure)):
             return True
         # In "in 2025 120 orders came", the space separates no thousands.
         return " " in figure[1] and not self.unfounded(figure[0].replace(" ", " ; "))
 
-    def _is_computed(self, number: Decimal) -> bool:
-        """Or rounded from what was, to no fewer than two digits."""
-        _, digits, exponent = number.as_tuple()
-        zeros = len(digits) - len("".join(map(str, digits)).rstrip("0")) if exponent == 0 else 0
-        place = int(exponent) + min(zeros, max(len(digits) - 2, 0))
-        slack = Decimal("0.5").scaleb(place) if len(digits) > 1 else number.scaleb(-9)
-        # A whole number under a thousand is a count, and "about 120" is not worth the risk of a wrong one.
-        if exponent == 0 and number < 1000:
-            slack = min(slack, Decimal("0.5"))
-        return any(abs(number - computed) <= slack for computed in self._computed)
+
+def _numbers(cells: Iterable[Any]) -> set[Decimal]:
+    return {abs(Decimal(repr(cell))) for cell in cells if type(cell) in (int, float)}
+
+
+def _is_among(number: Decimal, computed: set[Decimal]) -> bool:
+    """Or rounded from one of them, to no fewer than two digits."""
+    _, digits, exponent = number.as_tuple()
+    # Under a thousand a whole number is a count, and "about 120" isn't worth the risk of a wrong one.
+    zeros = len(digits) - len("".join(map(str, digits)).rstrip("0")) if exponent == 0 and number > 999 else 0
+    place = int(exponent) + min(zeros, max(len(digits) - 2, 0))
+    slack = Decimal("0.5").scaleb(place) if len(digits) > 1 else number.scaleb(-9)
+    return any(abs(number - each) <= slack for each in computed)
 
 
 def _plain(text: str) -> str:

@@ -8,6 +8,7 @@ from graphs.asking import Prompt, ask, earlier_try
 from graphs.candidate import Candidate, Feedback
 from graphs.checks.run_checks import own_doubt
 from graphs.context import Context
+from graphs.known_table import MAX_ROWS_BY_EYE
 from graphs.replies import MODEL_FOUND_NOTHING, declares_lacking
 from graphs.showing import is_shown_whole
 from graphs.smart import flattening, prompts
@@ -21,7 +22,6 @@ from graphs.smart.verifier import Fault, Review, review_trace
 from graphs.smart.view import View, view_within
 from graphs.state import Update
 from graphs.switches import chosen
-from graphs.tables import MAX_ROWS_BY_EYE
 from graphs.tokens import table_room
 from graphs.values import value_text
 from llms.errors import ContextOverflow

@@ -5,12 +5,12 @@ import re
 from dataclasses import replace
 from string import ascii_uppercase
 
-from graphs.agreement import Group, whole
+from graphs.agreement import Group, agree, whole
 from graphs.asking import Prompt, ask
 from graphs.candidate import BY_A_MODEL, JUDGES, ONE_READING, Candidate, Check
 from graphs.context import Context
 from graphs.links import LinkedQuestion
-from graphs.sameness import may_say_the_same
+from graphs.sameness import differing_parts, holds_figures_of, may_say_the_same
 from graphs.showing import answer_text, findings_text
 from graphs.tokens import clip
 from graphs.values import value_text
@@ -23,12 +23,12 @@ _TASK = """\
 Judge each answer above. Programs were run, so their arithmetic is right. Does the work read the columns and \
 rows that the question is about, with every condition, in the right order and units? Is the result of the \
 kind asked for, with as many items? Does anything that was noticed make it wrong? Don't object to style \
-or to a lack of rounding.{guidance}
+or to a lack of rounding. The asker is told of each `assume`, so a sensible one is no fault.{guidance}
 Reason briefly, then end with one line for each answer, in one of these forms:
 A: RIGHT
 A: WRONG, and what to change
-A: SAME AS B, if it says what the right answer B says, in a less fitting form or order
-A: UNSURE, and the other reading, if it fits one reading of the question, but the asker could well have \
+A: SAME AS B, if it says what the right answer B says, in a less fitting form, order or amount of detail
+A: UNSURE, and the other reading, if it fits one reading of the question, but the asker is as likely to have \
 meant another that gives a different answer
 If you are unsure, or find answers right that differ, add the line `ASK:` with one short question to the \
 asker, in their language, that would settle it."""
@@ -100,7 +100,26 @@ async def judge(
             judged.append(
                 replace(cleared, approved=True, same_as=twin.id if twin and is_twin else member.same_as)
             )
-    return judged
+    return judged if asked or context.schema_only else await asyncio.to_thread(_with_twins, judged)
+
+
+def _with_twins(judged: list[Candidate]) -> list[Candidate]:
+    """Right answers with the same figures differ only in words or detail. The barest is confirmed in full."""
+    right = [each for each in judged if each.approved and each.type and not each.same_as]
+    named = {each.same_as for each in judged}
+    twins: dict[str, str] = {}
+    for barer in right:
+        for fuller in (each for each in right if each.route != barer.route and each.id not in named):
+            is_free = barer.id not in twins and fuller.id not in (*twins, *twins.values())
+            # Under one name, "significant" and "not significant" are no matter of wording.
+            is_comparable = fuller.is_open or not differing_parts(whole(fuller), whole(barer))
+            if is_free and is_comparable and _is_twin(barer, fuller):
+                twins[fuller.id] = barer.id
+    return [replace(each, same_as=twins.get(each.id, each.same_as)) for each in judged]
+
+
+def _is_twin(barer: Candidate, fuller: Candidate) -> bool:
+    return not agree(barer, fuller) and holds_figures_of(whole(fuller), whole(barer))
 
 
 def verdicts_text(judged: list[Candidate]) -> str:

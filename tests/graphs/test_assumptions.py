@@ -2,10 +2,11 @@
 
 import pytest
 
+from graphs.answering import answer_question
 from graphs.coding.declarations import choices_in
 from graphs.question import EarlierTurn, Question
-from tests.support.graph_runs import asker, failed
-from tests.support.pupils import asked, stages_asked
+from tests.support.graph_runs import asker, failed, graph_context, known_table
+from tests.support.pupils import asked, by_stage, stages_asked
 
 pytestmark = pytest.mark.anyio
 
@@ -107,6 +108,25 @@ MERGED = 'In "region", spellings were taken as one: "West" and "west".'
     [
         ("df.amount.sum()", KEPT, -849),
         ("SELECT sum(amount) FROM df", KEPT, -849),
+        ("twice = df.duplicated()\ndf[~twice].amount.sum()", "1 repeated row was counted once.", -829),
+        (
+            "len(df.drop_duplicates('order'))",
+            'Of rows with the same "order", one was kept, so 1 row was left out.',
+            6,
+        ),
+        (
+            'SELECT sum(amount) FROM (SELECT *, row_number() OVER (PARTITION BY "order") AS n FROM df) '
+            "WHERE n = 1",
+            'Of rows with the same "order", one was kept.',
+            -829,
+        ),
+        ("df.query('amount > 0').amount.sum()", 'Only rows with "amount" over 0 were used.', -829),
+        (
+            "df[df.amount.between(0, 50)].amount.min()",
+            'Only rows with "amount" of at least 0 and of at most 50 were used.',
+            -999,
+        ),
+        ("SELECT sum(amount) FROM df WHERE region ILIKE 'west'", MERGED, 50),
         ("SELECT sum(amount) FROM (SELECT DISTINCT * FROM df)", "Repeated rows were counted once.", -829),
         (
             'SELECT sum(amount) FROM (SELECT * FROM df QUALIFY row_number() OVER (PARTITION BY "order") = 1)',
@@ -130,18 +150,57 @@ MERGED = 'In "region", spellings were taken as one: "West" and "west".'
         ),
         (
             "pd.to_numeric(df.lead, errors='coerce').max()",
-            '2 cells of "lead" with no number ("pending" and "<5") were skipped.',
+            '2 cells of "lead" with no number ("pending" and "<5") were taken as missing.',
             None,
         ),
         (
             "SELECT max(TRY_CAST(lead AS DOUBLE)) FROM df",
-            '2 cells of "lead" ("<5" and "pending") couldn\'t be read, and were skipped.',
+            '2 cells of "lead" ("<5" and "pending") couldn\'t be read, and were taken as missing.',
             None,
         ),
     ],
 )
 async def test_an_undeclared_step_is_stated(ask, code, text, otherwise):
     assert (text, otherwise) in assumed(await only(ask, code))
+
+
+@pytest.mark.parametrize(
+    "code", ["df.amount.diff().dropna().mean()", "# assume: none\ndf.amount.shift().fillna(0).min()"]
+)
+async def test_clean_data_gets_no_assumption(ask, code):
+    assert assumed(await only(ask, code, content=CLEAN)) == []
+
+
+async def test_an_otherwise_that_undoes_two_things_gives_way_to_the_run_s_own(ask):
+    code = DECLARED.replace("df.drop", "df[df.region == 'West'].drop")
+    assert assumed(await only(ask, code, "Total in the West?")) == [
+        ("Doppelte Zeilen zählen einmal.", None),
+        ("1 repeated row was counted once.", 50),
+    ]
+
+
+async def test_a_condition_that_the_question_never_names_is_stated_on_a_long_table(ask):
+    content = "id,status,amount\n" + "".join(f"{n},{'paid' if n else 'void'},2\n" for n in range(120))
+    code = "df[df.status == 'paid'].amount.sum()"
+    assert assumed(await only(ask, code, content=content)) == [
+        ('Only rows whose "status" is "paid" were used.', 240)
+    ]
+    assert assumed(await only(ask, code, "What was paid?", content=content)) == []
+
+
+async def test_a_key_that_a_lookup_table_holds_twice_is_stated(server, sandbox, tmp_path):
+    orders = known_table(tmp_path, "customer,amount\na,1\na,2\na,4\nb,8\nb,16\n", name="orders")
+    people = known_table(
+        tmp_path, "customer,kind\na,shop\na,shop\nb,farm\nc,farm\nd,farm\ne,farm\n", name="people"
+    )
+    for kind, count in (("shop", 1), ("farm", 0)):
+        code = f"p = tables['people']\ndf[df.customer.isin(p[p.kind == '{kind}'].customer)].amount.sum()"
+        server.script(by_stage(pandas=code))
+        async with graph_context(server, sandbox, [orders, people]) as context:
+            conclusion = await answer_question(Question(f"Total for {kind}?", effort="fast"), context)
+        text = '"people" has more than one row for 1 value of "customer". '
+        text += 'Their rows of "orders" were counted only once.'
+        assert assumed(conclusion) == [(text, None)] * count
 
 
 async def test_a_filter_that_was_asked_for_is_no_assumption(ask):

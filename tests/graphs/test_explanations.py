@@ -67,6 +67,49 @@ async def test_a_table_is_shown_in_its_columns_units(ask):
     assert chosen.column_units == (None, None)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "(df.revenue > 1500).groupby(df.month).sum()",
+        "df.set_index('product').revenue.rank()",
+        "df.revenue.describe()",
+    ],
+)
+async def test_a_column_that_only_keeps_its_name_loses_its_unit(ask, code):
+    assert "$" not in display((await ask(Question("?", effort="fast"), pandas=code)).chosen)
+
+
+async def test_a_declared_unit_is_held_against_the_cells_and_the_program(ask):
+    code = "{'Total [$]': df.iloc[:, 1].sum(), 'Share [%]': df.iloc[0, 1] / df.iloc[:, 1].sum()}"
+    content = "region,Revenue ($ millions)\nNorth,500\nSouth,1500\n"
+    chosen = (await ask(Question("?", effort="fast"), pandas=code, content=content)).chosen
+    assert display(chosen) == "Total: $2,000 million\nShare: 0.25"
+
+
+async def test_a_part_that_is_typed_in_is_not_verified(ask):
+    conclusion = await ask(Question("?", effort="fast"), pandas="{'Total': df.revenue.sum(), 'Growth': 12.5}")
+    assert "computed" in failed(conclusion)
+
+
+async def test_right_answers_that_differ_only_in_detail_are_one(ask):
+    pandas = "{'Fell': df.revenue.iloc[2] < 7000, 'Total': df.revenue.sum(), 'Mean': df.revenue.mean()}"
+    sql = "SELECT min(revenue) < 7000 AS fell, sum(revenue) AS total FROM df"
+    conclusion = await ask("Did it fall? Give the total.", pandas=pandas, sql=sql)
+    assert (conclusion.status, conclusion.chosen.value["rows"]) == ("verified", [[True, 13200.5]])
+    conclusion = await ask(
+        "?", pandas=pandas, sql=sql.replace("sum(", "max("), validator="A: RIGHT\nB: SAME AS A"
+    )
+    assert conclusion.status == "ambiguous"
+
+
+def test_results_are_paired_by_their_names_before_their_places():
+    def row(**parts):
+        return {"columns": list(parts), "rows": [list(parts.values())]}
+
+    assert not same_value(row(west_total=85, north_total=30), row(north=85, west=30))
+    assert same_value(row(west_total=85, north_total=30), row(north=30, west=85))
+
+
 async def test_figures_for_prose_are_computed_again_by_name_and_not_voted_on(ask, server):
     conclusion = await ask(WHY, pandas=FIGURES, sql=[OTHER_FIGURES, AGAIN], explanation=PROSE)
     assert (conclusion.status, conclusion.explanation) == ("verified", PROSE)
@@ -81,7 +124,7 @@ async def test_a_part_beside_the_main_one_must_be_confirmed_too(ask):
     slip = AGAIN.replace("signed.sum()", "signed.mean()")
     conclusion = await ask(WHY, pandas=FIGURES, sql=[OTHER_FIGURES, slip], explanation=PROSE)
     assert (conclusion.status, conclusion.alternatives) == ("unverified", ())
-    assert "other figures for: change." in next(c.detail for c in conclusion.checks if c.name == "agreement")
+    assert "-700.125 for change." in next(c.detail for c in conclusion.checks if c.name == "agreement")
 
 
 async def test_an_unfounded_figure_is_sent_back_once_and_never_passed_on(ask, server):
@@ -103,7 +146,7 @@ async def test_code_explains_where_a_model_may_not(ask, server, fields):
 
 
 async def test_a_forecast_needs_its_interval_and_says_what_it_is(ask, server):
-    bare = "# forecast: the mean so far\ndf.revenue.mean()"
+    bare = "# forecast method: the mean so far\ndf.revenue.mean()"
     whole = bare.replace("df.", "m = df.") + "\n{'April': m, 'low': m - df.revenue.std(), 'high': m * 2}"
     conclusion = await ask(Question("What will April bring?", effort="fast"), pandas=[bare, whole])
     assert "bounds of its interval" in asked(server, "pandas")[1]
@@ -126,11 +169,14 @@ async def test_a_forecast_needs_its_interval_and_says_what_it_is(ask, server):
         ("Revenue was $49,884, down 29.7%.", ["49,884", "29.7%"]),
         ("There were 121 orders, and p = 2.84e-10.", ["121", "2.84e-10"]),
         ("It fell by 3 points, to $40,000.5.", ["40,000.5"]),
+        ("It was $120 million, up 120% or 3%.", ["120", "120%", "3%"]),
         ("About 30 were late, or 0.4 of them.", ["30", "0.4"]),
     ],
 )
 def test_figures_in_prose_are_held_against_the_results(prose, unfounded):
-    figures = Figures([49848.3, {"rows": [["2025-05-03", -29.134, 120]]}, 2.8423e-11, 0.375], [])
+    figures = Figures(
+        [49848.3, {"rows": [["2025-05-03", -29.134, 120]]}, 2.8423e-11], [], may_be_shares=[-29.134, 0.375]
+    )
     assert figures.unfounded(prose) == unfounded
 
 

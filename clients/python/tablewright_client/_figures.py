@@ -10,10 +10,10 @@ SIGNIFICANT_DIGITS = 4
 MAX_OWN_DECIMALS = 4
 
 _CURRENCIES = "$€£¥₹"
-_YEARS = range(1000, 2101)
+_NAMES_A_TIME = re.compile(r"year|date|founded|built|born|died", re.IGNORECASE)
 _SCALE = r"(thousand|million|billion|trillion)s?\b"
 _NAMES_A_THING = re.compile(
-    r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:ids?|code|zip|postcode|sku|isbn|ean|phone|serial|year|n[or]\.?|number|#)$"
+    r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:ids?|code|zip|postcode|sku|isbn|ean|phone|serial|n[or]\.?|number|#)$"
 )
 
 
@@ -21,7 +21,8 @@ def with_figures(cells: Sequence[Any], unit: str | None = None, name: str = "") 
     """A column, with its numbers as text. Years and codes take no separators."""
     numbers = [cell for cell in cells if type(cell) in (int, float)]
     are_names = bool(_NAMES_A_THING.search(name))
-    if not unit and all(type(number) is int and (are_names or number in _YEARS) for number in numbers):
+    years = range(1000 if _NAMES_A_TIME.search(name) else 1800, 2101)
+    if not unit and all(type(number) is int and (are_names or number in years) for number in numbers):
         return list(cells)
     has_cents = float in map(type, numbers)
     return [_with_unit(cell, unit or "", has_cents) if type(cell) in (int, float) else cell for cell in cells]

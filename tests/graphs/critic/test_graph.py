@@ -3,8 +3,8 @@ import pytest
 from graphs.candidate import Check
 from graphs.critic.options import PAPER, CriticOptions
 from graphs.critic.prompts import REVIEWS
+from graphs.known_table import MAX_ROWS_BY_EYE
 from graphs.question import Question
-from graphs.tables import MAX_ROWS_BY_EYE
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable
 from tests.support.critic_scripts import (

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from graphs.known_table import MAX_ROWS_BY_EYE
 from graphs.question import EarlierTurn
-from graphs.tables import MAX_ROWS_BY_EYE
 from llms.budget import Budget
 from llms.errors import BudgetSpent, ModelUnavailable
 from llms.tokens import estimate_tokens
