@@ -27,8 +27,8 @@ _TASK = """\
 Write what the asker will read beside these results, in the language of the question and with its way of \
 writing numbers. If the question asks for a length or a form, keep to it. Otherwise say briefly what the \
 answer is and how it was worked out, as a short list if there are many findings. Lead with what matters \
-most, use plain words, and mention no code. Pass on any assumption or doubt that bears on it, and claim no cause \
-that the results don't show.
+most, use plain words, and mention no code. Pass on any assumption or doubt that bears on it, and claim no \
+cause that the results don't show.
 Use only figures that stand in the results, the assumptions or the question, and write them in digits. You \
 may round one, but don't rescale it, and work out none of your own. Reply with the text alone."""
 
