@@ -47,6 +47,13 @@ class TableWarning(BaseModel):
     columns: list[str] = Field(default_factory=list, description="Empty when it touches every column.")
 
 
+class PageStart(BaseModel):
+    """Where a page of a document begins in a table's grid."""
+
+    page: int = Field(description="Counted from 1.", examples=[3])
+    row: int = Field(description="The first row of the grid that is on it, counted from 1.", examples=[1])
+
+
 class Source(BaseModel):
     """Where a table was found."""
 
@@ -54,6 +61,7 @@ class Source(BaseModel):
     sheet: str | None = Field(None, description="The workbook's sheet.")
     range: str | None = Field(None, description="Its headers and rows, in A1 notation.")
     format: str | None = Field(None, description="The format that the file was read as.")
+    pages: list[PageStart] = Field(default_factory=list, description="The pages that it is on, if known.")
 
 
 class Description(BaseModel):

@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass, field
 
-from tabular.description import TableWarning
+from tabular.description import PageStart, TableWarning
 
 Native = bool | int | float | datetime.date | datetime.datetime
 
@@ -48,6 +48,7 @@ class Grid:
     sheet: str | None = None
     caption: str | None = None
     notes: list[str] = field(default_factory=list)
+    pages: list[PageStart] = field(default_factory=list)
     single_table: bool = False
     """The format delimits the table (HTML, Markdown, Docling), so blank rows don't split it."""
     warnings: list[TableWarning] = field(default_factory=list)

@@ -8,6 +8,7 @@ from tabular.description import Reading, Source
 from tabular.errors import ReadError, blaming_the_file
 from tabular.large.read import LargeReader
 from tabular.limits import ReadLimits
+from tabular.raw_sheet import MAX_TABLES_WITH_RAW, raw_cells
 from tabular.readers import formats
 from tabular.readers.arrow_files import read_arrow, read_parquet
 from tabular.readers.decoding import to_utf8
@@ -80,13 +81,16 @@ def _tables_in(opened: _Opened, filename: str, stem: str, limits: ReadLimits) ->
     for sheet in opened.sheets:
         sheet_name = _name_of(sheet)
         name = sheet_name if sheet_name and len(opened.sheets) > 1 else stem
-        source = Source(file=filename, sheet=sheet_name, format=opened.format)
+        pages = sheet.pages if isinstance(sheet, Grid) else []
+        source = Source(file=filename, sheet=sheet_name, format=opened.format, pages=pages)
         if isinstance(sheet, Records):
             tables.append(table_from_records(sheet, name=name, source=source, reading=opened.reading))
         else:
-            tables += tables_from_sheet(
-                sheet, name=name, source=source, reading=opened.reading, limits=limits
-            )
+            found = tables_from_sheet(sheet, name=name, source=source, reading=opened.reading, limits=limits)
+            # Whoever names a range means the rest of the sheet to go unread.
+            is_whole = not (opened.reading.range or opened.reading.table)
+            raw = raw_cells(sheet) if is_whole and len(found) <= MAX_TABLES_WITH_RAW else None
+            tables += [replace(table, raw=raw) for table in found]
         limits.check("tables", len(tables))
     return tables
 

@@ -19,7 +19,7 @@ from tabular.errors import ReadError
 from tabular.large.frames import ParquetFrame
 
 FORMAT_VERSION = 2
-MANIFEST = "table.json"
+MANIFEST, RAW_SHEET = "table.json", "sheet.json"
 LARGE_DATA, LARGE_ORIGINS = "data.parquet", "data.origins.parquet"
 
 

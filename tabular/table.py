@@ -70,6 +70,8 @@ class Table:
     the original text, and `row.N` and `column.N` place cells that came from elsewhere, such as
     filled-down labels.
     """
+    raw: str | None = None
+    """Its whole sheet, from `raw_cells`. It is saved as RAW_SHEET, and never loaded."""
 
     @classmethod
     def from_columns(
@@ -267,6 +269,9 @@ class Table:
             "source_columns": list(self.source_columns),
             "large": self.is_large,
         }
+        if self.raw:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / storage.RAW_SHEET).write_text(self.raw, encoding="utf-8")
         storage.write_folder(folder, manifest, files)
 
     @classmethod
