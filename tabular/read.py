@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from tabular.description import Reading, Source
 from tabular.errors import ReadError, blaming_the_file
+from tabular.grid import Grid
 from tabular.large.read import LargeReader
 from tabular.limits import ReadLimits
 from tabular.raw_sheet import MAX_TABLES_WITH_RAW, raw_cells
@@ -27,6 +29,7 @@ from tabular.table import Table, column_names
 _WORKBOOK_READERS = {"xlsx": read_xlsx, "xlsb": read_xlsb, "xls": read_xls, "ods": read_ods}
 _COLUMNAR_READERS = {"parquet": read_parquet, "arrow": read_arrow}
 _PAGE_READERS = {"html": read_html, "markdown": read_markdown}
+_DOCUMENTS = ("pdf", "docx")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +83,8 @@ def _tables_in(opened: _Opened, filename: str, stem: str, limits: ReadLimits) ->
     tables: list[Table] = []
     for sheet in opened.sheets:
         sheet_name = _name_of(sheet)
-        name = sheet_name if sheet_name and len(opened.sheets) > 1 else stem
+        is_named = len(opened.sheets) > 1 or opened.format in _DOCUMENTS
+        name = sheet_name if sheet_name and is_named else stem
         pages = sheet.pages if isinstance(sheet, Grid) else []
         source = Source(file=filename, sheet=sheet_name, format=opened.format, pages=pages)
         if isinstance(sheet, Records):
@@ -136,6 +140,8 @@ def _parse(content: bytes, format: str, reading: Reading, limits: ReadLimits) ->
         sheets = [_COLUMNAR_READERS[format](content, limits)]
     elif format in _PAGE_READERS:
         sheets = _PAGE_READERS[format](content, limits)
+    elif format in _DOCUMENTS:
+        sheets = getattr(import_module(f"tabular.readers.{format}"), f"read_{format}")(content, limits)
     elif format in ("json", "jsonl", "docling"):
         sheets, format = read_json(content, limits)
     else:

@@ -14,7 +14,7 @@ from typing import IO, Any
 from tabular.errors import ReadError
 from tabular.limits import ReadLimits
 
-BINARY_FORMATS = ("xlsx", "xlsb", "xls", "ods", "parquet", "arrow")
+BINARY_FORMATS = ("xlsx", "xlsb", "xls", "ods", "parquet", "arrow", "pdf", "docx")
 TEXT_FORMATS = ("csv", "tsv", "html", "markdown", "json", "jsonl", "docling")
 _ALIASES = {
     "htm": "html",
@@ -39,10 +39,11 @@ _SIGNATURES = {
     b"ARROW1\0": "arrow",
     b"\xff\xff\xff\xff": "arrow",
     b"\xd0\xcf\x11\xe0": "xls",
+    b"%PDF-": "pdf",
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+_WORKBOOK_PARTS["word/document.xml"] = "docx"
 _FOREIGN = {
-    b"%PDF-": "a PDF. Convert it with Docling and send Docling's JSON",
     b"\x89PNG": "a picture. Convert it with Docling and send Docling's JSON",
     b"\xff\xd8\xff": "a picture. Convert it with Docling and send Docling's JSON",
     b"SQLite format 3": "a SQLite database. Export the table as CSV or Parquet",
