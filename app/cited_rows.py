@@ -48,6 +48,12 @@ def _every_row(count: int) -> Edges:
     return np.array([0, count] if count else [], np.int64)
 
 
+def page_of(table: Table, source_row: int) -> int | None:
+    """The document's page that holds a row of the source grid, which is counted from 0."""
+    begun = (start.page for start in reversed(table.description.source.pages) if start.row <= source_row + 1)
+    return next(begun, None)
+
+
 def rows_by_frame(cited: Sequence[CitedRows]) -> dict[Frame, Edges]:
     """Of one table."""
     frames = sorted({each.frame for each in cited})

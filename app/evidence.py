@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from app.cited_rows import ROLES, CitedRows, Role, cell_count, row_count
+from app.cited_rows import ROLES, CitedRows, Role, cell_count, page_of, row_count
 from app.quoted_cells import MAX_QUOTED_CELLS, quoted_cells
 from app.schemas.evidence import CitedCell, Evidence
 from graphs.known_table import KnownTable
@@ -73,6 +73,7 @@ def _ranges(known: KnownTable, cited: CitedRows, role: Role) -> list[Evidence]:
             table=known.id,
             table_name=known.name,
             sheet=known.table.description.source.sheet,
+            page=page_of(known.table, area.top),
             range=text,
             columns=names[:MAX_NAMED_COLUMNS],
             precision="cell" if is_exact else "column",
@@ -96,6 +97,7 @@ def _enclosing(group: list[Evidence], known: KnownTable, cited: list[CitedRows],
     columns = list(dict.fromkeys(name for item in group for name in item.columns))[:MAX_NAMED_COLUMNS]
     cited = [each for each in cited if each.columns[role]]
     changes = {
+        "page": page_of(known.table, block.top),
         "range": str(block),
         "columns": columns,
         "precision": "column",

@@ -61,6 +61,7 @@ class Citation(BaseModel):
     table: str
     table_name: str
     sheet: str | None
+    page: int | None
     range: str
     columns: list[str]
     role: str

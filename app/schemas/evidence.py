@@ -20,6 +20,7 @@ class Evidence(BaseModel):
     table: str = Field(description="The table's id.")
     table_name: str = Field(description="What the program calls the table.")
     sheet: str | None = Field(description="The workbook's sheet.")
+    page: int | None = Field(None, description="The document's page on which the range begins, from 1.")
     range: str = Field(description="A1 notation in the source grid.")
     columns: list[str] = Field(description="The names of the columns in the range.")
     precision: str = Field(
@@ -54,6 +55,7 @@ class EvidenceRow(BaseModel):
     table: str = Field(description="The table's id.")
     table_name: str = Field(description="What the program calls the table.")
     sheet: str | None = Field(description="The workbook's sheet.")
+    page: int | None = Field(None, description="The document's page that the row is on, from 1.")
     row: int = Field(description="In the source grid, counted from 1.")
     cells: list[EvidenceCell] = Field(description="Its cited cells, in the table's order: at most 200.")
 

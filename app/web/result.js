@@ -103,7 +103,8 @@ export function citedRanges(evidence, view) {
   const hasManyTables = view.tables.length > 1;
   const chip = (item) => {
     const visit = () => reporting(() => view.visit(evidence, item));
-    const label = hasManyTables ? `${item.table_name} ${item.range}` : item.range;
+    const place = item.page ? `${item.range}, page ${item.page}` : item.range;
+    const label = hasManyTables ? `${item.table_name} ${place}` : place;
     const title = `${item.role === "value" ? "Values used" : "Chose the rows"}: ${item.columns.join(", ")}`;
     return button(label, visit, { class: `chip ${item.role}`, title });
   };

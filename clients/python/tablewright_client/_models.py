@@ -113,6 +113,8 @@ class Evidence(Reply):
     table: str
     table_name: str
     sheet: str | None = None
+    page: int | None = None
+    """Of a document: where the range begins, from 1."""
     range: str
     columns: list[str]
     precision: str
@@ -133,6 +135,7 @@ class CitedRow(Reply):
     table: str
     table_name: str
     sheet: str | None = None
+    page: int | None = None
     row: int
     """Its number in the source, from 1."""
     cells: list[RowCell]

@@ -133,15 +133,16 @@ def doubts(answer: "Answer") -> list[str]:
 
 def table_title(evidence: "Evidence | CitedRow") -> str:
     on_sheet = evidence.sheet and evidence.sheet != evidence.table_name
-    return f"{evidence.table_name}, sheet {evidence.sheet}" if on_sheet else evidence.table_name
+    title = f"{evidence.table_name}, sheet {evidence.sheet}" if on_sheet else evidence.table_name
+    return f"{title}, page {evidence.page}" if evidence.page else title
 
 
 def citations(run: "Run", *, with_metadata: bool = False) -> list[str]:
-    """A line for each table that the value came from."""
-    by_table: dict[tuple[str, str], list[Evidence]] = {}
+    """A line for each table that the value came from, and in a document for each page."""
+    by_table: dict[tuple[str, str, int | None], list[Evidence]] = {}
     for item in run.evidence:
         if item.role == "value":
-            by_table.setdefault((item.table, item.table_name), []).append(item)
+            by_table.setdefault((item.table, item.table_name, item.page), []).append(item)
     lines = []
     for items in by_table.values():
         ranges = [item.range for item in items[:MAX_RANGES_SHOWN]]
