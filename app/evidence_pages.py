@@ -9,11 +9,12 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from app.answer_cache import reads_the_clock
-from app.cited_rows import ROLES, CitedRows, Role, row_count, rows_by_frame
+from app.cited_rows import ROLES, CitedRows, Role, page_of, row_count, rows_by_frame
 from app.evidence import MAX_NAMED_COLUMNS
 from app.fingerprints import digest
 from app.problems import ServiceError
 from app.quoted_cells import MAX_CELL_CHARACTERS, row_labels
+from app.raw_evidence import raw_rows
 from app.schemas.answers import Answer
 from app.schemas.evidence import EvidenceCell, EvidencePage, EvidenceRow
 from app.service import Service
@@ -95,9 +96,16 @@ async def evidence_page(
         listed = [each for each in _by_table(cited, tables) if table_id in (None, each.known.id)]
         rows, following = await asyncio.to_thread(_page, listed, start, limit)
         count = await asyncio.to_thread(lambda: sum(row_count(each.cited) for each in listed))
+        wanted = [known for known in tables if table_id in (None, known.id)]
+        raw = await asyncio.to_thread(raw_rows, answer.evidence, wanted)
+    if following is None:  # The rows of raw sheets come last, as if of one more table.
+        done = start.df if start.table == len(listed) else 0
+        more = raw[done : done + limit - len(rows)]
+        rows, done = rows + more, done + len(more)
+        following = Place(len(listed), done) if done < len(raw) else None
     return EvidencePage(
         rows=rows,
-        row_count=count,
+        row_count=count + len(raw),
         traced=all(one.traced for each in listed for one in each.cited),
         next=None if following is None else _cursor(following, answer_id, table_id),
     )
@@ -195,6 +203,13 @@ def _quoted(known: KnownTable, rows: list[_Row]) -> list[EvidenceRow]:
                     EvidenceCell(address=address, column=name, text=text, labels=own_labels, role=role)
                 )
     return [
-        EvidenceRow(table=known.id, table_name=known.name, sheet=sheet, row=row.source_row + 1, cells=own)
+        EvidenceRow(
+            table=known.id,
+            table_name=known.name,
+            sheet=sheet,
+            page=page_of(table, row.source_row),
+            row=row.source_row + 1,
+            cells=own,
+        )
         for row, own in zip(rows, cells, strict=True)
     ]

@@ -8,6 +8,7 @@ from app.charts.requests import ChartRequest
 from app.charts.specs import Spec, chart_for
 from app.evidence import evidence_for
 from app.ids import new_id
+from app.raw_evidence import raw_evidence
 from app.schemas.answers import (
     Alternative,
     Answer,
@@ -56,6 +57,10 @@ def present(
         detail = f"The value can't be charted. It answers: {conclusion.reworded}"
         conclusion = conclusion.with_check(MadeCheck("chart", False, detail))
     used = chosen.used if chosen else ()
+    evidence = evidence_for(used, context.tables) + raw_evidence(
+        chosen.run.raw_used if chosen else (), context.tables
+    )
+    read = {cells.table for cells in used} | {item.table_name for item in evidence}
     return Answer(
         id=new_id("ans"),
         question=question.text,
@@ -72,7 +77,7 @@ def present(
         assumptions=[Assumption(text=each.text, otherwise=each.otherwise) for each in conclusion.assumptions],
         clarify=_clarify(conclusion),
         labellings=[_labelling(job) for job in chosen.run.labellings] if chosen else [],
-        evidence=evidence_for(used, context.tables),
+        evidence=evidence,
         program=_program(chosen) if chosen else None,
         checks=[Check(name=c.name, passed=c.passed, detail=c.detail) for c in conclusion.checks],
         steps=[Step(**asdict(step)) for step in context.journal.steps],
@@ -85,10 +90,7 @@ def present(
         truncated=bool(chosen and chosen.truncated),
         chart=spec,
         tables=[
-            TableReference(
-                id=table.id, name=table.name, used=any(cells.table == table.name for cells in used)
-            )
-            for table in context.tables
+            TableReference(id=table.id, name=table.name, used=table.name in read) for table in context.tables
         ],
         usage=Usage.of(context.budget, model),
     )

@@ -25,6 +25,7 @@ from app.observing.slow_questions import SlowQuestions
 from app.posing import Posed, pose
 from app.presentation import chart_of, parts_shown, present
 from app.problems import ServiceError
+from app.raw_evidence import raw_evidence
 from app.reading_ahead import ReadingAhead
 from app.reading_options import read_limits
 from app.role_models import RoleModels
@@ -232,6 +233,7 @@ class Service:
             if result.failure:
                 raise ServiceError(result.failure.kind, describe_failure(result.failure))
             evidence = await asyncio.to_thread(evidence_for, result.used, tables)
+            evidence += await asyncio.to_thread(raw_evidence, result.raw_used, tables)
         return Run(
             value=result.value,
             type=result.type,

@@ -57,10 +57,10 @@ def confirms(other: Candidate, chosen: Candidate) -> bool:
         return False
     if other.program is None:
         return bool(other.lacking) or any(check.name == "trace" for check in other.checks)
-    # A model that writes the same program when asked for another form has not made another attempt. But a
-    # statistical test has only one way, so there a judge's word makes up for it.
+    # A model that writes the same program when asked for another form has not made another attempt. But
+    # where there is only one way, a judge's word makes up for it.
     both_written = {other.route, chosen.route} <= set(get_args(Form))
-    both_written = both_written and not (other.approved and other.is_statistic)
+    both_written = both_written and not (other.approved and other.has_one_way)
     return not (both_written and chosen.program and essence(other.program) == essence(chosen.program))
 
 

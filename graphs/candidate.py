@@ -78,7 +78,8 @@ class Candidate:
     """All that its run reported."""
     adds_up: bool = False
     """Its program takes a sum or an average."""
-    is_statistic: bool = False
+    has_one_way: bool = False
+    """Any other program would be the same, as for a statistical test or a raw cell."""
     wants_prose: bool = False
     """Its writer took the question to ask for prose, and gave the figures for that."""
     is_open: bool = False

@@ -1,5 +1,6 @@
 """A stored table with everything that is worked out once for it."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,7 @@ from tabular.column_links import ColumnIndex
 from tabular.description import Column
 from tabular.large.value_links import LargeValueIndex
 from tabular.profile import ColumnProfile, Profile
+from tabular.storage import RAW_SHEET
 from tabular.table import Table
 from tabular.value_links import ValueIndex
 
@@ -46,6 +48,16 @@ class TableContents:
         self.column_profiles: dict[str, ColumnProfile] = {c.name: c for c in self.profile.columns}
         self.memo: dict[object, Any] = {}
         """For a method's own once-per-table work. The key must name the model where one was used."""
+
+    @cached_property
+    def raw_file(self) -> Path | None:
+        path = self.folder / RAW_SHEET
+        return path if path.exists() else None
+
+    @cached_property
+    def raw(self) -> dict[str, list[list[Any]]] | None:
+        """See `tabular.raw_sheet`."""
+        return json.loads(self.raw_file.read_bytes()) if self.raw_file else None
 
     @cached_property
     def value_index(self) -> ValueIndex:
@@ -142,7 +154,7 @@ class KnownTable:
     @property
     def files(self) -> TableFiles:
         folder, names = self.contents.folder, self.table.file_names
-        return TableFiles(self.name, folder / names["df"], folder / names["totals"])
+        return TableFiles(self.name, folder / names["df"], folder / names["totals"], self.contents.raw_file)
 
 
 def cited_rows(runs: list[tuple[int, int]]) -> Positions:

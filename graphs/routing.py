@@ -10,7 +10,7 @@ from graphs.critic.options import CODE_TOOLS
 from graphs.decide import decide
 from graphs.known_table import KnownTable, any_large
 from graphs.question import Question
-from graphs.showing import is_shown_whole
+from graphs.showing import is_shown_whole, raw_sheets_shown
 from graphs.smart.graph import smart_graph
 from graphs.state import Update, run_graph
 from graphs.tokens import table_room
@@ -66,7 +66,9 @@ async def fits_smart(context: Context) -> bool:
     """SMART reads one table, by eye."""
     tokens = table_room(await context.models.info("reasoner"))
     first, *others = context.tables
-    return not others and await asyncio.to_thread(is_shown_whole, context, first, tokens)
+    # SMART would read the table as it was understood, and the agent can read the raw sheet.
+    is_plain = not (others or await asyncio.to_thread(raw_sheets_shown, context))
+    return is_plain and await asyncio.to_thread(is_shown_whole, context, first, tokens)
 
 
 def is_hierarchical(known: KnownTable) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from graphs.candidate import BY_A_MODEL, Candidate, Check, Feedback
 from graphs.context import Context
-from graphs.known_table import KnownTable
+from graphs.known_table import KnownTable, any_large
 from graphs.links import LinkedQuestion
+from graphs.raw_sheets import in_doubt, raw_text
 from graphs.sameness import whole_of
 from graphs.tables import describe_table, quoted, shown_values, whole_text
 from graphs.tokens import clip
@@ -23,21 +24,39 @@ _JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 
 
 def tables_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
-    return "\n\n".join(
+    share = _share(context, tokens)
+    described = [
         describe_table(
             known,
             question.links_to(known.name),
-            tokens // len(context.tables),
+            share,
             is_first=known is context.tables[0],
             with_cells=not context.schema_only,
         )
         for known in context.tables
+    ]
+    doubted = raw_sheets_shown(context)
+    return "\n\n".join(
+        [
+            *described,
+            *(raw_text(k, tokens // 2 // len(doubted), is_first=k is context.tables[0]) for k in doubted),
+        ]
     )
+
+
+def raw_sheets_shown(context: Context) -> list[KnownTable]:
+    """A weak model can't use them, and no program can beside a large table."""
+    is_possible = not (context.schema_only or context.aids.write_programs or any_large(context.tables))
+    return in_doubt(context.tables) if is_possible else []
+
+
+def _share(context: Context, tokens: int) -> int:
+    return (tokens // 2 if raw_sheets_shown(context) else tokens) // max(len(context.tables), 1)
 
 
 def is_shown_whole(context: Context, known: KnownTable, tokens: int) -> bool:
     """Whether `tables_text` holds every row of this table."""
-    share, is_first = tokens // len(context.tables), known is context.tables[0]
+    share, is_first = _share(context, tokens), known is context.tables[0]
     return not context.schema_only and whole_text(known, share, is_first=is_first) is not None
 
 

@@ -37,6 +37,7 @@ def serve(channel: socket.socket) -> None:
         tables = Tables.from_files(
             request.table_names, files, range(*request.window) if request.window else None
         )
+        tables.raw_sheets = request.raw_sheets
     except Exception as error:
         send(Opening({}, error=f"A run could not be set up: {error}"))
         return

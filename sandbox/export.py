@@ -67,15 +67,15 @@ def _chosen(value: Any, part: int | None) -> Any:
 
 def _query(code: str, tables: Tables) -> _Rows:
     """Shows DuckDB the tables just as the answer's run did, so that the rows come in the same order."""
-    database = sql_run._connection()
+    database = sql_run.connection()
     query, kinds = Query(database, code), []
-    for name, source in query.tables(sql_run._by_name(tables)).items():
+    for name, source in query.tables(sql_run.sources_by_name(tables)).items():
         table, columns = tables.arrow[source], query.columns(tables, source)
-        sql_run._show(name, sql_run._select(table, columns))
+        sql_run.show(name, sql_run.select_columns(table, columns))
         kinds += [table.schema.field(column).type for column in columns]
-    sql_run._keep_time_like(kinds)
+    sql_run.keep_time_like(kinds)
     database.execute("BEGIN TRANSACTION READ ONLY")
-    reader = database.sql(code).to_arrow_reader(sql_run._BATCH_ROWS)
-    pieces = (sql_run._with_plain_offsets(pa.Table.from_batches([batch])) for batch in reader)
-    rows = (row for piece in pieces for row in zip(*map(sql_run._plain, piece.columns), strict=True))
+    reader = database.sql(code).to_arrow_reader(sql_run.BATCH_ROWS)
+    pieces = (sql_run.with_plain_offsets(pa.Table.from_batches([batch])) for batch in reader)
+    rows = (row for piece in pieces for row in zip(*map(sql_run.plain_cells, piece.columns), strict=True))
     return reader.schema.names, rows

@@ -2,7 +2,7 @@
 
 import io
 import mmap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, Self
 
@@ -32,6 +32,7 @@ class Tables:
         self.arrow = arrow
         """Or a LargeTable, which has only `schema` and `num_rows` in common with the others."""
         self.names = [source.table for source in arrow if source.frame == "df"]
+        self.raw_sheets: Mapping[str, str] = {}
         self.converted: dict[Source, pd.DataFrame] = {}
 
     @classmethod

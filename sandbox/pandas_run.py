@@ -25,6 +25,7 @@ from sandbox.labels import Labeller, LabelsNeeded
 from sandbox.observation import OBSERVER, Observations, Seen, outline
 from sandbox.parts import NamedParts
 from sandbox.protocol import LABEL_TEXTS, MAX_PRINTED_CHARS, MAX_RIVALS, NAMED_PARTS
+from sandbox.raw_sheets import RawSheets
 from sandbox.records import CellsUsed, Failure, Limits, RunResult
 from sandbox.syntax import is_print, is_reflective
 from sandbox.tracer import Tracer
@@ -48,6 +49,7 @@ class _Frames(Mapping[str, pd.DataFrame]):
         self._tables = tables
         self._made: dict[Source, pd.DataFrame] = {}
         self.given: dict[Source, Seen] = {}
+        self.sheets = RawSheets(tables.names, tables.raw_sheets)
 
     def frame(self, source: Source) -> pd.DataFrame:
         if source not in self._made:
@@ -112,6 +114,7 @@ class _Program:
         names = {"__name__": "__main__", "pd": pd, "np": np, "tables": frames, NAMED_PARTS: NamedParts}
         names |= dict.fromkeys((OBSERVER, joins.JOINER, cleaning.CLEANER), _unwatched)
         names |= {ties.RANKER: ties.Ranks(), LABEL_TEXTS: Labeller(self._code), **hooks}
+        names |= {"sheets": frames.sheets, "sheet": next(iter(frames.sheets.values()), None)}
         for name, source in first_table.items():
             if self.is_reflective or re.search(rf"\b{name}\b", self._code):
                 names[name] = frames.frame(source)
@@ -165,6 +168,7 @@ class PandasRun:
                     used=self._used,
                     joins=list(joined.found.values()),
                     cleanings=list(cleanings.found.values()),
+                    raw_used=frames.sheets.ranges_read(),
                     labellings=labeller.summaries(),
                 )
                 if is_drawn and result.truncated:

@@ -8,8 +8,8 @@ and a `RunResult` ends them.
 
 import builtins
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sandbox.records import Language, Limits
@@ -20,6 +20,7 @@ MAX_MESSAGE_CHARS = 2_000
 MAX_PRINTED_CHARS = 20_000
 MAX_RIVALS = 5
 MAX_PARTS = 50
+MAX_RAW_RANGES = 50
 MAX_BATCH_BYTES = 8 * 2**20
 MAX_CLEANINGS, MAX_EXAMPLES, MAX_EXAMPLE_CHARS = 12, 12, 60
 MAX_LABELLINGS, MAX_INSTRUCTION_CHARS, MAX_LABELS, MAX_LABEL_CHARS = 4, 1_000, 30, 80
@@ -87,6 +88,7 @@ class Request:
     """The start and stop of the only rows of `df` that the code sees."""
     undo: Sequence[int] = ()
     """The sites of cleanings that are to be left undone."""
+    raw_sheets: Mapping[str, str] = field(default_factory=dict)
     export: Sequence[Wanted] = ()
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Language = Literal["pandas", "sql"]
 ValueType = Literal["boolean", "number", "text", "date", "list", "table"]
@@ -17,6 +17,8 @@ class TableFiles:
     name: str
     data: Path
     totals: Path
+    raw: Path | None = None
+    """Its sheet's cells as JSON, if they are kept."""
 
     @property
     def is_large(self) -> bool:
@@ -57,6 +59,16 @@ class CellsUsed:
     """Whether these rows only chose others, as those of a table that is joined for a filter do."""
     packed_rows: str | None = None
     """Stands in for `rows`, where the runs are many, until the service has read the run's reply."""
+
+
+class RawRange(NamedTuple):
+    """A block of a raw sheet, counted from 0 with both ends included."""
+
+    table: str
+    top: int
+    left: int
+    bottom: int
+    right: int
 
 
 @dataclass(frozen=True)
@@ -133,3 +145,8 @@ class RunResult:
     labellings: list[Labelling] = field(default_factory=list)
     unlabelled: Unlabelled | None = None
     """Set beside a failure that labels would mend."""
+    raw_used: list[RawRange] = field(default_factory=list)
+
+    @property
+    def reads_cells(self) -> bool:
+        return bool(self.used or self.raw_used)

@@ -21,6 +21,7 @@ from sandbox.protocol import (
     MAX_MESSAGE_CHARS,
     MAX_PARTS,
     MAX_PRINTED_CHARS,
+    MAX_RAW_RANGES,
     MAX_RIVALS,
     Opening,
 )
@@ -90,8 +91,16 @@ def parse_result(line: bytes, opening: Opening, limits: Limits) -> RunResult:
         len(result.parts) > MAX_PARTS
         or len(result.cleanings) > MAX_CLEANINGS
         or len(result.labellings) > MAX_LABELLINGS
+        or len(result.raw_used) > MAX_RAW_RANGES
     ):
         raise ValueError("the run reports too much")
+    if not all(
+        each.table in opening.columns
+        and 0 <= each.top <= each.bottom < 2**24
+        and 0 <= each.left <= each.right < 2**16
+        for each in result.raw_used
+    ):
+        raise ValueError("the evidence names raw cells that do not exist")
     known = {table: set(columns) for table, columns in opening.columns.items()}
     if not all(_is_real(cells, known) for cells in result.used):
         raise ValueError("the evidence names cells that do not exist")

@@ -6,6 +6,7 @@ import functools
 import io
 import json
 import os
+import re
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Sequence
@@ -156,6 +157,8 @@ class Sandbox:
     async def _run(self, request: Request, tables: Sequence[TableFiles], converse: _Converse) -> RunResult:
         if refusal := _refusal(request, tables):
             return refusal
+        if request.language == "pandas" and re.search(r"\bsheets?\b", request.code):
+            request = replace(request, raw_sheets=await asyncio.to_thread(_raw_sheets, tables))
         with contextlib.suppress(_WantsStatistics):
             return await self._run_in(self._parent, request, tables, converse)
         await self._statistics_parent.living()  # With no slot held, so that other runs go on as it starts.
@@ -200,6 +203,10 @@ def _refusal(request: Request, tables: Sequence[TableFiles]) -> RunResult | None
         )
         return RunResult(failure=Failure("memory_limit", message))
     return None
+
+
+def _raw_sheets(tables: Sequence[TableFiles]) -> dict[str, str]:
+    return {table.name: table.raw.read_text(encoding="utf-8") for table in tables if table.raw}
 
 
 async def _open_files(tables: Sequence[TableFiles]) -> list[io.FileIO]:

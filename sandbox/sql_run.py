@@ -22,11 +22,11 @@ from sandbox.values import Renderer
 from sandbox.widening import widen
 
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is typed MULTI.
-_BATCH_ROWS = 2048
+BATCH_ROWS = 2048
 
 
 @functools.cache
-def _connection() -> duckdb.DuckDBPyConnection:
+def connection() -> duckdb.DuckDBPyConnection:
     """Opened in the parent, empty and with no threads, so that each fork has its own at no cost."""
     database = duckdb.connect(
         config={
@@ -45,15 +45,15 @@ def _connection() -> duckdb.DuckDBPyConnection:
 
 
 def lock_down(memory_mib: int) -> None:
-    _connection().execute(f"SET memory_limit = '{memory_mib:d}MiB'")
-    _connection().execute("SET allowed_configs = ['TimeZone']; SET lock_configuration = true")
+    connection().execute(f"SET memory_limit = '{memory_mib:d}MiB'")
+    connection().execute("SET allowed_configs = ['TimeZone']; SET lock_configuration = true")
 
 
-def _keep_time_like(shown: Iterable[pa.DataType]) -> None:
+def keep_time_like(shown: Iterable[pa.DataType]) -> None:
     """Days and hours are those of the columns' own zone, as in pandas. Where they have several, of UTC."""
     zones = {kind.tz for kind in shown if pa.types.is_timestamp(kind) and kind.tz}
     if len(zones) == 1 and (zone := zones.pop()) != "UTC":
-        _connection().execute("SET TimeZone = ?", [f"GMT{zone}" if zone[0] in "+-" else zone])
+        connection().execute("SET TimeZone = ?", [f"GMT{zone}" if zone[0] in "+-" else zone])
 
 
 class _Stream:
@@ -69,11 +69,11 @@ class _Stream:
         return self._table.schema.__arrow_c_schema__()
 
 
-def _show(name: str, table: pa.Table | Scan) -> None:
-    _connection().register(name, table if isinstance(table, Scan) else _Stream(table))
+def show(name: str, table: pa.Table | Scan) -> None:
+    connection().register(name, table if isinstance(table, Scan) else _Stream(table))
 
 
-def _select(table: pa.Table | LargeTable, columns: list[str]) -> pa.Table | Scan:
+def select_columns(table: pa.Table | LargeTable, columns: list[str]) -> pa.Table | Scan:
     if isinstance(table, LargeTable):
         return Scan(table, columns)
     if not columns:  # DuckDB needs a column to count the rows of.
@@ -83,7 +83,7 @@ def _select(table: pa.Table | LargeTable, columns: list[str]) -> pa.Table | Scan
 
 def _fetch(statement: str, max_rows: int) -> pa.Table:
     """Stops at the first batch past `max_rows`."""
-    database = _connection()
+    database = connection()
     # The parser types a DELETE inside a WITH as a SELECT; the transaction refuses it.
     database.execute("BEGIN TRANSACTION READ ONLY")
     try:
@@ -91,17 +91,17 @@ def _fetch(statement: str, max_rows: int) -> pa.Table:
         if relation is None:
             raise Unusable("The statement gave no rows or columns. Write one SELECT.")
         batches, count = [], 0
-        with relation.to_arrow_reader(_BATCH_ROWS) as reader:
+        with relation.to_arrow_reader(BATCH_ROWS) as reader:
             for batch in reader:
                 batches.append(batch)
                 if (count := count + batch.num_rows) > max_rows:
                     break
-            return _with_plain_offsets(pa.Table.from_batches(batches, reader.schema))
+            return with_plain_offsets(pa.Table.from_batches(batches, reader.schema))
     finally:
         database.execute("ROLLBACK")
 
 
-def _with_plain_offsets(table: pa.Table) -> pa.Table:
+def with_plain_offsets(table: pa.Table) -> pa.Table:
     """DuckDB knows an offset only as GMT+01:00, and Arrow only as +01:00."""
     for place, field in enumerate(table.schema):
         if pa.types.is_timestamp(kind := field.type) and (kind.tz or "").startswith(("GMT+", "GMT-")):
@@ -110,7 +110,7 @@ def _with_plain_offsets(table: pa.Table) -> pa.Table:
     return table
 
 
-def _by_name(tables: Tables) -> dict[str, Source]:
+def sources_by_name(tables: Tables) -> dict[str, Source]:
     names = {name: Source(name, "df") for name in tables.names if name.lower() not in ("", "df", "totals")}
     return names | tables.first_table()
 
@@ -119,36 +119,36 @@ def run_sql(code: str, tables: Tables, limits: Limits) -> RunResult:
     try:
         return _run(code, tables, limits)
     finally:  # The parent rehearses on this connection, and its made-up rows must not reach a run.
-        for name in _by_name(tables):
-            _connection().unregister(name)
-        _connection().execute("SET TimeZone = 'UTC'")
+        for name in sources_by_name(tables):
+            connection().unregister(name)
+        connection().execute("SET TimeZone = 'UTC'")
 
 
 def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
-    database, started = _connection(), time.monotonic()
+    database, started = connection(), time.monotonic()
     statements = database.extract_statements(code)
     if len(statements) != 1:
         raise Unusable(f"A SQL run takes exactly one statement, and this has {len(statements)}.")
     if statements[0].type not in _QUERIES:
         raise Unusable(f"A SQL run only reads: write a SELECT, not {statements[0].type.name}.")
     query = Query(database, code)
-    sources = query.tables(_by_name(tables))
+    sources = query.tables(sources_by_name(tables))
     if len({name.lower() for name in sources}) < len(sources):
         raise Unusable("Two tables' names differ only in letter case, which SQL ignores. Rename one.")
     # DuckDB is shown only the columns that will be cited, so no other column can affect the value.
     read = {source: query.columns(tables, source) for source in sources.values()}
-    shown = {name: _select(tables.arrow[source], read[source]) for name, source in sources.items()}
-    _keep_time_like(tables.arrow[s].schema.field(name).type for s, names in read.items() for name in names)
+    shown = {name: select_columns(tables.arrow[source], read[source]) for name, source in sources.items()}
+    keep_time_like(tables.arrow[s].schema.field(name).type for s, names in read.items() for name in names)
     try:
         for name, table in shown.items():
-            _show(name, table)
+            show(name, table)
         found, rows = _fetch_with_rows(query, code, shown, limits.output_items)
     except (duckdb.BinderException, duckdb.CatalogException):
         # Again with everything in sight, so that the error suggests the names that were meant.
-        for name, source in _by_name(tables).items():
+        for name, source in sources_by_name(tables).items():
             if columns := tables.columns(source):
                 table = tables.arrow[source]
-                _show(name, Scan(table, columns) if isinstance(table, LargeTable) else table)
+                show(name, Scan(table, columns) if isinstance(table, LargeTable) else table)
         database.sql(code)
         raise
 
@@ -174,9 +174,9 @@ def _run(code: str, tables: Tables, limits: Limits) -> RunResult:
 
 def _row_count(code: str, shown: dict[str, pa.Table | Scan]) -> int | None:
     for name, table in shown.items():
-        _show(name, table)
+        show(name, table)
     with contextlib.suppress(duckdb.Error, pa.ArrowException, MemoryError, OSError):
-        return len(_connection().sql(code))
+        return len(connection().sql(code))
     return None
 
 
@@ -187,12 +187,12 @@ def _fetch_with_rows(
     for name, table in shown.items():
         is_simple = name.lower() == query.simple_table() and not query.may_read_unnamed_columns()
         if isinstance(table, Scan) and is_simple and (statement := query.with_row_ids()):
-            names = _connection().sql(code).columns
-            _show(name, table.numbered(ROW_ID))
+            names = connection().sql(code).columns
+            show(name, table.numbered(ROW_ID))
             with contextlib.suppress(duckdb.BinderException):  # As it will for an aggregate.
                 *columns, rows = _fetch(statement, max_rows).columns
                 return pa.table(columns, names=names), pd.Index(rows.to_numpy())
-            _show(name, table)
+            show(name, table)
     return _fetch(code, max_rows), None
 
 
@@ -200,10 +200,10 @@ def _trace_rows(
     query: Query, shown: dict[str, pa.Table | Scan], found: pa.Table, deadline: float
 ) -> list[Rows]:
     for name, table in shown.items():
-        _show(name, table)
+        show(name, table)
     tables = {name.lower(): table for name, table in shown.items()}
     with contextlib.suppress(Exception):  # A statement that defeats the tracer still has its value.
-        return RowFinder(query, tables, found, _show, _connection().unregister, _fetch, deadline).rows()
+        return RowFinder(query, tables, found, show, connection().unregister, _fetch, deadline).rows()
     return []
 
 
@@ -217,7 +217,7 @@ def _citations(source: Source, values: frozenset[str], traced: list[Rows], name:
     ]
 
 
-def _plain(column: pa.ChunkedArray) -> list[Any]:
+def plain_cells(column: pa.ChunkedArray) -> list[Any]:
     cells: list[Any] = widen(column).to_pylist()
     return [_interval(cell) for cell in cells] if pa.types.is_interval(column.type) else cells
 
@@ -234,7 +234,7 @@ def _render(found: pa.Table, tables: Tables, read: dict[Source, list[str]], limi
     def has_time(_: Hashable) -> bool:
         return tables.has_time_of_day((source, name) for source, columns in read.items() for name in columns)
 
-    renderer, columns = Renderer(limits, has_time), [_plain(column) for column in found.columns]
+    renderer, columns = Renderer(limits, has_time), [plain_cells(column) for column in found.columns]
     if len(columns) > 1:
         return renderer.render_rows(found.schema.names, columns)
     return renderer.render(columns[0][0] if found.num_rows == 1 else columns[0])

@@ -33,7 +33,7 @@ a boolean, a number, a string or a list. Don't print, and don't explain."""
 
 PYTHON_INSTRUCTIONS = """\
 You answer questions about a table by writing Python. The table is already loaded as the pandas frame \
-`df`, and `pd` and `np` are imported; there is no other library but the standard one. Reply with one block \
+`df`, and `pd` and `np` are imported; scipy, statsmodels and scikit-learn can be too. Reply with one block \
 of Python whose last line is an expression that gives just the answer: a boolean, a number, a string, a \
 list, or a dict of named values. Don't round unless asked."""
 

@@ -125,7 +125,7 @@ async def _test(context: Context, candidate: Candidate, choices: list[Choice]) -
             return _Tested(choice, None, True)
         code = with_labels(choice.without, labels) if choice.without else program.code
         result = await context.run(program.language, code, seconds=seconds, undo=choice.undo)
-        if result.type is None or not result.used:
+        if result.type is None or not result.reads_cells:
             return _Tested(choice, None, True)
         is_same = await asyncio.to_thread(_same, result, candidate.run, candidate.ordered)
         return _Tested(choice, result, not is_same)

@@ -84,7 +84,7 @@ def _candidate(outcome: Outcome, checks: tuple[Check, ...]) -> Candidate:
         parts=tuple(parts or parts_of_row(result, units)),
         run=result,
         adds_up=bool(outcome.facts.operations & {"sum", "mean", "median"}),
-        is_statistic="statistic" in outcome.facts.operations,
+        has_one_way="statistic" in outcome.facts.operations or bool(result.raw_used),
         wants_prose=wants_prose,
         is_open=(wants_prose and result.type in ("list", "table"))
         or forecast_in(outcome.written) is not None,

@@ -48,7 +48,7 @@ class Outcome:
 
     @property
     def reads_table(self) -> bool:
-        return bool(self.result.used) and self.facts.from_table
+        return self.result.reads_cells and self.facts.from_table
 
     @cached_property
     def measures(self) -> set[str]:

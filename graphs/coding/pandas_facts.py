@@ -9,7 +9,7 @@ from graphs.coding.facts import Comparison, Facts, Search
 from graphs.python_text import parse_python
 from sandbox.protocol import NAMED_PARTS
 
-TABLE_NAMES = frozenset({"df", "totals", "tables"})
+TABLE_NAMES = frozenset({"df", "totals", "tables", "sheet", "sheets"})
 
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BY_POSITION = {"iloc", "iat", "values", "array", "tolist", "to_list", "to_numpy", "unique"}

@@ -47,6 +47,11 @@ Never guess at what free text means or is about from keywords. In Python, \
 `label_texts(df["column"], "instruction", ["label", ...])` has a model read each text, and gives a Series of \
 labels. Make the instruction whole in itself, and let the labels cover every text."""
 
+MAY_READ_RAW = """\
+Where a raw sheet is shown, read it in place of its tables, in Python: `sheet["C5"]` is a cell's value, and \
+`sheet["A5:F20"]` a frame whose columns are letters and whose index is the row numbers. A merged text stands \
+in each of its cells. Read just the cells that the answer needs."""
+
 ON_LARGE_TABLES = """\
 The table is very large. Name the columns that you need, and never select *. Rank with ORDER BY and LIMIT, \
 or with RANK(), and not with arg_max, mode or row_number."""

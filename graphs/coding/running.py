@@ -116,7 +116,7 @@ async def _with_other_reading(context: Context, outcome: Outcome) -> Outcome:
         if other is None:
             return replace(outcome, unsure=declared.unsure)
         other, result = await run_with_labels(context, other, outcome.route)
-        if not (result.type and result.used):
+        if not (result.type and result.reads_cells):
             return replace(outcome, unsure=declared.unsure)
         if not await asyncio.to_thread(same_value, whole_of(result), whole_of(outcome.result)):
             facts = await asyncio.to_thread(facts_of, other)

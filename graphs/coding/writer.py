@@ -17,6 +17,7 @@ from graphs.known_table import any_large
 from graphs.labelling import may_label
 from graphs.links import LinkedQuestion
 from graphs.replies import declares_lacking, tagged_code_in
+from graphs.showing import raw_sheets_shown
 from llms.records import Reply, Request
 from sandbox.records import Language
 from tabular.value_links import Match
@@ -76,6 +77,8 @@ def _task(context: Context, assignment: Assignment) -> str:
         lines.append(prompts.OR_PYTHON)
     if not any_large(context.tables) and may_label(context) and _has_free_text(context):
         lines.append(prompts.MAY_LABEL)
+    if raw_sheets_shown(context):
+        lines.append(prompts.MAY_READ_RAW)
     if assignment.may_look:
         lines.append(prompts.MAY_LOOK.format("#" if assignment.form == "pandas" else "--"))
     if assignment.feedback:

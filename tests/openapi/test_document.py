@@ -43,7 +43,9 @@ def test_everything_has_a_description_and_an_example(document):
         name, replies = operation["operationId"], operation["responses"]
         shown = [operation.get("requestBody", {}), *(replies[s] for s in replies if s.startswith("2"))]
         examples = [
-            b.get("example") or b.get("examples") for s in shown for b in s.get("content", {}).values()
+            b.get("example") or b.get("examples") or b["schema"].get("format") == "binary"
+            for s in shown
+            for b in s.get("content", {}).values()
         ]
         lacking += [name] * (not operation.get("description") or not all(examples))
         lacking += [

@@ -158,6 +158,6 @@ async def test_nothing_outlives_a_killed_service(tmp_path):
     assert await eventually(lambda: not is_running(parent) and not is_running(child))
 
 
-def test_the_service_side_does_not_load_the_data_libraries():
-    code = "import sys, sandbox.runner; print([n for n in ('pandas', 'numpy', 'duckdb') if n in sys.modules])"
+def test_the_service_side_loads_neither_pandas_nor_duckdb():
+    code = "import sys, sandbox.runner; print([n for n in ('pandas', 'duckdb') if n in sys.modules])"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "[]\n"
