@@ -3,61 +3,56 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
-import charset_normalizer
-import pyarrow as pa
+import chardet
 
 from tabular.errors import ReadError
 
-_SAMPLE_BYTES = 2**18
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Most common first. A short file fits many encodings equally well, and then the first is taken.
-_USUAL_ENCODINGS = (
-    *("cp1252", "utf_16_le", "utf_16_be", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
-    *("cp1254", "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "euc_jp", "koi8_r", "mac_roman", "cp850"),
-)
+# What spreadsheets and databases write. A short file would fit many a rarer encoding just as well.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 "
+    "cp1256 cp1257 cp874 cp932 cp949 big5 gb18030 euc-jp koi8-r koi8-u cp850 cp852 cp857 cp866 iso8859-1 "
+    "iso8859-2 mac-roman mac-cyrillic"
+).split()
+_BLOCK_BYTES, _HEAD_BYTES, _SAMPLE_BYTES, _SAMPLE_LINES = 2**20, 2**11, 2**16, 500
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c]")
-_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
-_DECLARED = re.compile(
-    rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,100}encoding)=["']?([\w-]+)""", re.IGNORECASE
+# The detector knows prose. It takes the sign of "£12" for a letter, and an end-of-file mark for binary.
+_NO_PART_OF_A_WORD = re.compile(
+    rb"[\x1a\x1b\x1f]|(?<![\x80-\xff])(?:\xa0|(?<![A-Za-z])[\x80\xa1-\xbf](?![A-Za-z.]))(?![\x80-\xff])"
 )
+_NOT_TEXT = "The file is neither text in a usual encoding nor a known table format."
 
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The content without a byte-order mark, and the encoding that it had."""
-    is_utf8 = _is_utf8(content)
-    encoding = _known_name(encoding or _detect(content, is_utf8))
-    if encoding != "utf-8" or not is_utf8:
-        content = b"".join(utf8_blocks(iter([content]), encoding))
+    encoding = encoding_of_blocks(_blocks(content), encoding)
+    if encoding != "utf-8":
+        content = b"".join(utf8_blocks(_blocks(content), encoding))
+    elif not content.isascii():
+        for _ in utf8_blocks(_blocks(content), encoding):
+            pass
     require_text(content)
     return content.removeprefix(codecs.BOM_UTF8), encoding
 
 
 def encoding_of_blocks(blocks: Iterator[bytes], stated: str | None) -> str:
-    """What `to_utf8` would find for the blocks joined."""
-    if stated:
-        return _known_name(stated)
-    head, telling, is_utf8 = next(blocks), b"", True
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    for block in chain([head], blocks, [b""]):
-        if block.isascii() and not decoder.getstate()[0]:
-            continue
-        if len(telling) < _SAMPLE_BYTES:
-            telling += _telling_lines(block)
-        elif not is_utf8:
-            break
-        try:
-            decoder.decode(block, final=not block)
-        except UnicodeDecodeError:
-            is_utf8 = False
-    return _known_name(_detect(head, is_utf8, telling))
+    name = stated
+    if not name:
+        sample = _sample(blocks)
+        words, is_plain = _NO_PART_OF_A_WORD.sub(b" ", sample), sample.isascii()
+        # Where a pound sign was left out of the words, these would read it as Ł.
+        unfit = ["cp1250", "iso8859-2"] if b"\xa3" in sample and b"\xa3" not in words else None
+        name = chardet.detect(
+            words, include_encodings=_ENCODINGS, exclude_encodings=unfit, prefer_superset=not is_plain
+        )["encoding"]
+    if name is None:
+        raise ReadError("unsupported_format", _NOT_TEXT)
+    try:
+        "".encode(name)  # Refuses the codecs that are not for text, such as zlib.
+        return codecs.lookup(name).name.removesuffix("-sig").replace("ascii", "utf-8")
+    except (LookupError, ValueError) as error:
+        raise ReadError("invalid_request", f"{name!r} is not a known text encoding.") from error
 
 
 def utf8_blocks(blocks: Iterator[bytes], encoding: str, *, is_whole: bool = True) -> Iterator[bytes]:
@@ -65,7 +60,8 @@ def utf8_blocks(blocks: Iterator[bytes], encoding: str, *, is_whole: bool = True
     for block in chain(blocks, [b""] if is_whole else []):
         done += len(block)
         try:
-            yield decoder.decode(block, final=not block).encode()
+            text = decoder.decode(block, final=not block)
+            yield block if encoding == "utf-8" else text.encode()
         except UnicodeError as error:
             place = ""
             if isinstance(error, UnicodeDecodeError):
@@ -78,80 +74,21 @@ def utf8_blocks(blocks: Iterator[bytes], encoding: str, *, is_whole: bool = True
 def require_text(content: bytes) -> None:
     head = content[:_SAMPLE_BYTES]
     if len(_CONTROL_BYTE.findall(head)) > 1 + len(head) // 100:
-        raise _not_text()
+        raise ReadError("unsupported_format", _NOT_TEXT)
 
 
-def _known_name(encoding: str) -> str:
-    try:
-        "".encode(encoding)  # Refuses the codecs that are not for text, such as zlib.
-        return codecs.lookup(encoding).name
-    except (LookupError, ValueError) as error:
-        raise ReadError("invalid_request", f"{encoding!r} is not a known text encoding.") from error
+def _blocks(content: bytes) -> Iterator[bytes]:
+    return (content[start : start + _BLOCK_BYTES] for start in range(0, len(content), _BLOCK_BYTES))
 
 
-def _is_utf8(content: bytes) -> bool:
-    # Arrow checks the bytes where they lie; decoding would copy a file of gigabytes.
-    offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
-    try:
-        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
+def _sample(blocks: Iterator[bytes]) -> bytes:
+    """The file's start, and then the lines that are not plain ASCII, which may lie far down."""
 
+    def tells(data: bytes) -> bool:
+        return not data.isascii() or b"\0" in data
 
-def _detect(content: bytes, is_utf8: bool, telling: bytes | None = None) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:_SAMPLE_BYTES]
-    is_wide = head.count(0) > len(head) // 8
-    if not is_wide and is_utf8:
-        return "utf-8"
-    candidates = [name for name in _USUAL_ENCODINGS if name.startswith("utf_16") == is_wide]
-    if (declared := _DECLARED.search(head)) and (name := _codec_name(declared[1].decode())):
-        return name
-    sample = head if is_wide else telling or _telling_lines(content)
-    # In cp1252 these would be signs such as ³ and ¿ in the middle of a word.
-    if not is_wide and re.search(rb"[a-z][\xb3\xb9\xbf\x9f][a-z]", sample):
-        candidates.remove("cp1252")
-    found = charset_normalizer.from_bytes(
-        sample, cp_isolation=candidates, threshold=1.0, enable_fallback=False
-    )
-    best = found.best()
-    if best is None:
-        raise _not_text()
-    # Western text has accents here and there; other scripts fill whole words with high bytes.
-    is_western = not re.search(rb"[\x80-\xff]{3}", sample)
-    for name in candidates:
-        for match in found:
-            is_as_good = match.chaos <= best.chaos and match.coherence >= best.coherence
-            if name in match.could_be_from_charset and (is_as_good or (is_western and name == "cp1252")):
-                return name
-    return best.encoding
-
-
-def _codec_name(declared: str) -> str | None:
-    try:
-        name = codecs.lookup(declared).name
-    except LookupError:
-        return None
-    # Browsers read these labels as their Windows supersets, and so pages rely on it.
-    supersets = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
-    return None if name.startswith("utf") else supersets.get(name, name)
-
-
-def _telling_lines(content: bytes) -> bytes:
-    """The lines that are not plain ASCII, which may lie far down the file."""
-    lines: list[bytes] = []
-    position = 0
-    while len(lines) < 500 and (found := _HIGH_BYTE.search(content, position)):
-        start = content.rfind(b"\n", position, found.start()) + 1 or position
-        position = content.find(b"\n", found.start()) + 1 or len(content)
-        lines.append(content[start:position])
-    return b"".join(lines)
-
-
-def _not_text() -> ReadError:
-    return ReadError(
-        "unsupported_format", "The file is neither text in a usual encoding nor a known table format."
-    )
+    first = next(blocks, b"")
+    end = first.find(b"\n", _HEAD_BYTES) + 1 or len(first)
+    rest = filter(tells, chain([first[end:]], blocks))
+    lines = filter(tells, (line for block in rest for line in block.splitlines(keepends=True)))
+    return b"".join([first[:end], *islice(lines, _SAMPLE_LINES)])[:_BLOCK_BYTES]

@@ -1,23 +1,22 @@
-"""Finds how a delimited file separates and quotes its fields."""
+"""How a delimited file separates and quotes its fields."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
+
+import clevercsv
 
 from tabular.values.kinds import text_kind
 
-# On a tie the first wins: a comma is the likeliest of them to be part of the text.
-_SEPARATORS = "\t;|,\x1f"
 NO_SEPARATOR = "\x1e"
-_SAMPLE_ROWS = 300
-_LEAST_REGULAR_SHARE = 0.3
-_COMMA_IN_ONE_VALUE = re.compile(
-    r"[^,]*, [^,]*(?:, [^,]*)*|[^,\d]{0,3}\d[\d.]*(?:,\d+)+(?:\.\d+)? ?[%€]?|[^,]*"
-)
+_SEPARATORS = "\t;|,\x1f"
+_SNIFFED_CHARACTERS, _SAMPLE_ROWS = 2**14, 300
+# A heading over values such as 1,5 or Smith, Jo, which needed no quotes in a file of one column.
+_ONE_COLUMN = re.compile(r'[^,\d]{0,3}\d[\d.]*(?:,\d+)+(?:\.\d+)? ?[%€]?|[^,"]*(?:, (?!\d{1,3}$)[^,"]*)*')
+_EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 csv.field_size_limit(2**31 - 1)
 
@@ -29,9 +28,11 @@ class Dialect:
     escape: str | None = None
     padded: bool = False
     """Spaces follow each separator."""
+    wrapped: bool = False
+    """Codes are written ="007", so that Excel keeps their zeros."""
 
     def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        return csv.reader(
+        rows = csv.reader(
             lines,
             delimiter=self.separator,
             quotechar=self.quote,
@@ -39,65 +40,39 @@ class Dialect:
             escapechar=self.escape,
             skipinitialspace=self.padded,
         )
+        return ([*map(_unwrapped, row)] for row in rows) if self.wrapped else rows
+
+    def sample_rows(self, sample: str) -> list[list[str]]:
+        return list(islice(filter(None, self.rows(io.StringIO(sample, newline=""))), _SAMPLE_ROWS))
 
 
 def detect_dialect(sample: str, separator: str | None) -> Dialect:
-    if separator is not None:
-        return _with_quoting(sample, separator)[0]
-    scored = [_with_quoting(sample, candidate) for candidate in _SEPARATORS if candidate in sample]
-    dialect, share = max(scored, key=lambda pair: pair[1], default=(Dialect(NO_SEPARATOR), 0.0))
-    rows = sample_rows(sample, dialect)
-    is_split = share >= _LEAST_REGULAR_SHARE or (share > 0 and len(rows[0]) > 1)
-    if is_split and not _is_one_column(dialect, rows):
-        return dialect
-    spaced = Dialect(" ", padded=True)
-    return spaced if _is_spaced(sample, sample_rows(sample, spaced)) else Dialect(NO_SEPARATOR)
-
-
-def sample_rows(sample: str, dialect: Dialect) -> list[list[str]]:
-    return list(islice(filter(None, dialect.rows(io.StringIO(sample, newline=""))), _SAMPLE_ROWS))
-
-
-def _with_quoting(sample: str, separator: str) -> tuple[Dialect, float]:
-    """The usual quoting, unless another gives more regular rows."""
-    usual = Dialect(separator)
-    candidates = [usual]
-    edge = re.escape(separator)
-    if f'{separator} "' in sample or separator == " ":
-        candidates.insert(0, replace(usual, padded=True))
-    if '\\"' in sample and separator != "\\":
-        escapes_inside_text = re.search(rf'\\"[^"{edge}\r\n]', sample)
-        candidates.insert(0 if escapes_inside_text else len(candidates), replace(usual, escape="\\"))
-    if separator != "'" and re.search(rf"(?:^|{edge})'[^'\n]*'(?:{edge}|\r?$)", sample, re.MULTILINE):
-        quotes_header = re.match(rf"'[^'\n]*'{edge}'", sample)
-        candidates.insert(0 if quotes_header else len(candidates), replace(usual, quote="'"))
-    if '"' in sample and separator in "\t|":
-        # Databases write these without quoting, so a quotation mark may be plain text.
-        is_text = re.search(rf'(?:^|{edge})"[^"{edge}\n]*(?:"[^"{edge}\r\n]|\Z)', sample, re.MULTILINE)
-        candidates.insert(0 if is_text else len(candidates), replace(usual, quote=None))
-    return max(
-        ((dialect, _regular_share(sample, dialect)) for dialect in candidates), key=lambda pair: pair[1]
+    head = sample[: sample.find("\n", _SNIFFED_CHARACTERS) + 1 or None].replace("\0", "")
+    found = clevercsv.Sniffer().sniff(head, delimiters=separator or _SEPARATORS)
+    # It has no answer where two ways of quoting fit equally well.
+    found = found or clevercsv.dialect.SimpleDialect(max(_SEPARATORS, key=head.count), '"', "")
+    first, *others = head.strip().splitlines() or [""]
+    if found.delimiter == "," and "," not in first and all(map(_ONE_COLUMN.fullmatch, others)):
+        found.delimiter = next((mark for mark in _SEPARATORS if mark in first), "")
+    separator = separator or found.delimiter or (" " if _is_spaced(head) else NO_SEPARATOR)
+    # Databases write tabs and pipes without quoting, so a quotation mark may be plain text there.
+    is_unquoted = separator in "\t|" and not found.quotechar and '"' in head
+    return Dialect(
+        separator,
+        quote=None if is_unquoted else "'" if found.quotechar == "'" else '"',
+        escape="\\" if found.escapechar == "\\" and found.quotechar else None,
+        padded=separator == " " or f'{separator} "' in head,
+        wrapped=any(f'{edge}{quote}="' in f"\n{sample}" for edge in (separator, "\n") for quote in ("", '"')),
     )
 
 
-def _regular_share(sample: str, dialect: Dialect) -> float:
-    """The share of rows that have the commonest number of fields, where that is more than one."""
-    widths = Counter(map(len, sample_rows(sample, dialect)))
-    return max((count for width, count in widths.items() if width > 1), default=0) / max(widths.total(), 1)
-
-
-def _is_one_column(dialect: Dialect, rows: list[list[str]]) -> bool:
-    """A heading over values such as 1,5 or "Smith, Jo", which needed no quotes in a file of one column."""
-    if dialect.separator != "," or len(rows[0]) > 1 or any("," in field for row in rows for field in row):
-        return False
-    if not all(_COMMA_IN_ONE_VALUE.fullmatch(",".join(row)) for row in rows[1:]):
-        return False
-    # "name, age" over "Jo, 31" is a table under a title.
-    return not any(len(row) > 1 and row[-1].startswith(" ") and row[-1].strip().isdigit() for row in rows[2:])
-
-
-def _is_spaced(sample: str, rows: list[list[str]]) -> bool:
+def _is_spaced(sample: str) -> bool:
+    rows = Dialect(" ", padded=True).sample_rows(sample)
     widths = {len(list(filter(None, row))) for row in rows}
     if len(rows) < 3 or len(widths) > 1 or widths.pop() < (2 if "  " in sample else 3):
         return False
     return all(any(text_kind(field) in ("number", "year") for field in row) for row in rows[1:])
+
+
+def _unwrapped(field: str) -> str:
+    return found[1] if (found := _EXCEL_TEXT.fullmatch(field)) else field

@@ -1,7 +1,7 @@
-"""Works on long columns side by side. Arrow and NumPy let go of the interpreter while they do."""
+"""Works on long columns or blocks side by side. Arrow and NumPy let go of the interpreter while they do."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,11 +9,14 @@ _LEAST_ROWS = 100_000
 # Each thread holds working copies of a column.
 _MOST_THREADS = 4
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def for_each_column(work: Callable[[int], Result], count: int, rows: int) -> list[Result]:
-    if rows < _LEAST_ROWS:
-        return list(map(work, range(count)))
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        return list(pool.map(work, range(count)))
+        return list(pool.map(work, items))
+
+
+def for_each_column(work: Callable[[int], Result], count: int, rows: int) -> list[Result]:
+    return list(map(work, range(count))) if rows < _LEAST_ROWS else side_by_side(work, range(count))

@@ -1,0 +1,52 @@
+"""Tables as database shells print them: MySQL, psql, SQLite, DuckDB, sqlcmd and their like."""
+
+import re
+from itertools import pairwise
+
+_BAR = re.compile("[|│┃║┆]")
+_RULE = re.compile(r"(?=.*[-=─━═╌]{2})[-=+| \u2500-\u257f]+")
+_ROW_COUNT = re.compile(r"\(\d+ [^()]+\)|\d+ rows?\b.*|Time: .*", re.IGNORECASE)
+_TYPE = re.compile(
+    r"---|varchar|str|u?int\d+|[fiu]\d\d?|double|float|bool(?:ean)?|date|(?:decimal|timestamp).*"
+)
+_HEAD_BYTES, _HEAD_LINES = 2**16, 12
+
+
+def console_rows(content: bytes) -> list[list[str]] | None:
+    """The cells without rules and row counts. None for a text that is no such table."""
+    head = content[:_HEAD_BYTES].decode(errors="ignore").splitlines()[:_HEAD_LINES]
+    rule = next((rule for above, rule in pairwise(head) if _underlines(rule, above)), None)
+    if rule is None:
+        return None
+    rows: list[list[str]] = []
+    for line in re.split(r"\r\n?|\n", content.decode()):
+        if _RULE.fullmatch(line) and not (_BAR.search(line) and "- " in line):
+            rule = line
+        elif not _ROW_COUNT.fullmatch(line.strip("│ ")):
+            cells = [cell.strip() for cell in _cells(line, rule)]
+            if len(cells) < 2 or not all(map(_TYPE.fullmatch, cells)):
+                rows.append(["" if cell == "NULL" else cell for cell in cells])
+    return rows
+
+
+def _underlines(rule: str, line: str) -> bool:
+    """Whether the rule's joints lie under the line's bars, or its gaps under the line's own."""
+    if not _RULE.fullmatch(rule) or _RULE.fullmatch(line) or not line.strip():
+        return False
+    if _BAR.search(line):
+        return re.search("[+\u2500-\u257f]", rule) is not None
+    gaps = [line[gap.end() - 1 : gap.end()] for gap in re.finditer("- +(?=-)", rule)]
+    return set(gaps) == {" "} and "\t" not in line
+
+
+def _cells(line: str, rule: str) -> list[str]:
+    runs = [run.start() for run in re.finditer("[-=─━═╌]+", rule)]
+    if " " in rule.strip() and any(line[at - 1 : at].strip() for at in runs[1:]):
+        return [line]
+    if " " not in rule.strip():
+        cells = _BAR.split(line.strip())
+        cells = cells if rule.strip()[0] in "-─" else cells[1:-1] or [line]
+        # A bar in a cell's text would make one cell too many.
+        if len(cells) <= len(runs):
+            return cells
+    return [line[start : stop - 1] for start, stop in pairwise([*runs, len(line.rstrip("|│ ")) + 1])]
