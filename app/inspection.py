@@ -31,6 +31,8 @@ def show_tables(tables: Sequence[Table], console: Console, rows: int = 10) -> No
         for warning in table.description.warnings:
             _show_line(console, "Warning", f"{warning.message} ({warning.code})", "yellow")
         _show_line(console, "Reading", table.description.reading.model_dump_json(exclude_none=True))
+    for notice in dict.fromkeys(n for table in tables for n in table.description.source.skipped_files):
+        _show_line(console, "Skipped", notice, "yellow")
 
 
 def _plain(text: str, style: str = "") -> Text:
@@ -47,6 +49,8 @@ def _show_summary(table: Table, console: Console) -> None:
     _show_line(console, "Table", description.name)
     place = "!".join(filter(None, (source.sheet, source.range)))
     _show_line(console, "Source", ", ".join(filter(None, (source.file, source.format, place))))
+    if source.hidden_sheets:
+        _show_line(console, "Hidden sheets, read only when named", ", ".join(source.hidden_sheets))
     if description.caption:
         _show_line(console, "Caption", description.caption)
     counts = (

@@ -45,6 +45,10 @@ class TableWarning(BaseModel):
     code: str = Field(description="Its kind. New codes may be added.")
     message: str = Field(description="What was found, in words.")
     columns: list[str] = Field(default_factory=list, description="Empty when it touches every column.")
+    rows: list[tuple[int, int]] = Field(
+        default_factory=list,
+        description="First and last positions of runs in `df`. Empty when it touches every row.",
+    )
 
 
 class PageStart(BaseModel):
@@ -62,6 +66,8 @@ class Source(BaseModel):
     range: str | None = Field(None, description="Its headers and rows, in A1 notation.")
     format: str | None = Field(None, description="The format that the file was read as.")
     pages: list[PageStart] = Field(default_factory=list, description="The pages that it is on, if known.")
+    hidden_sheets: list[str] = Field(default_factory=list, description="They are read only when named.")
+    skipped_files: list[str] = Field(default_factory=list, description="The zip's unread files, and why.")
 
 
 class Description(BaseModel):

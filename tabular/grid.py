@@ -1,7 +1,9 @@
 """A sheet of cells as the file holds it, before anything is known about headers or types."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tabular.description import PageStart, TableWarning
 
@@ -25,6 +27,7 @@ class Cell:
     """A spreadsheet error, or a formula with no stored result."""
     original: str | None = None
     """The full text, where `text` leaves something out."""
+    is_struck: bool = False
 
 
 EMPTY = Cell("")
@@ -40,9 +43,19 @@ class Span:
     right: int
 
 
+class TableObject(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+    name: str
+    header_rows: int
+    has_totals: bool
+
+
 @dataclass(slots=True)
 class Grid:
-    rows: list[list[Cell]]
+    rows: Sequence[list[Cell]]
     """Rectangular; rows[0][0] is A1."""
     spans: list[Span] = field(default_factory=list)
     sheet: str | None = None
@@ -53,3 +66,8 @@ class Grid:
     """The format delimits the table (HTML, Markdown, Docling), so blank rows don't split it."""
     warnings: list[TableWarning] = field(default_factory=list)
     """Faults in the file itself. `read_tables` adds them to the table that comes from this grid."""
+    objects: list[TableObject] = field(default_factory=list)
+    hidden_sheets: list[str] = field(default_factory=list)
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[int] = field(default_factory=list)
+    struck: list[tuple[int, int]] = field(default_factory=list)

@@ -6,6 +6,7 @@ from tabular.errors import ReadError
 
 _MIB, _GIB = 2**20, 2**30
 _WORKING_COPIES = 4
+_PACKED_ANY_WAY, _MOST_PACKING, _UNPACKED_FILES = 256 * _MIB, 100, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +38,14 @@ class ReadLimits:
         """Of a large table. A wide one needs larger pieces, since each column of each has a fixed cost."""
         return min(max(16 * _MIB, columns * 2**15), 128 * _MIB, self.large_bytes // 8)
 
-    def check(self, limit: str, amount: int) -> None:
-        """`limit` names a field."""
-        most = getattr(self, limit)
+    def stream_bytes(self, packed: int) -> int:
+        """Gzip, bzip2 and xz declare no size, so a refusal takes as long as unpacking this much."""
+        plausible = max(_PACKED_ANY_WAY, _MOST_PACKING * packed)
+        return min(self.unzipped_bytes, _UNPACKED_FILES * self.file_bytes, plausible)
+
+    def check(self, limit: str, amount: int, most: int | None = None) -> None:
+        """`limit` names a field, which `most` overrides."""
+        most = most or getattr(self, limit)
         if amount > most:
             raise ReadError("too_large", f"{_COMPLAINTS[limit].format(f'more than {most:,}')}.")
 
@@ -57,5 +63,5 @@ _COMPLAINTS = {
     "columns": "The table has {} columns",
     "span_cells": "A merged cell covers {} cells",
     "json_depth": "The JSON is nested {} levels deep",
-    "tables": "The file holds {} tables. Name one sheet, or split the file",
+    "tables": "The file holds {} tables or sheets. Name one sheet, or split the file",
 }

@@ -142,11 +142,21 @@ function showDescription({ name, caption, source, row_count, row_header_columns,
   const size = `${counted(row_count, "data row")} × ${counted(width, "column")}`;
   const facts = [source.file, source.sheet, source.range, size];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
-  fill(byId("warnings"), warnings.map(warning));
+  fill(byId("warnings"), [...warnings.map(warning), ...unread(source).map(notice)]);
   fill(
     byId("notes"),
     notes.map((note) => element("li", { dir: "auto" }, note)),
   );
+}
+
+function unread({ hidden_sheets = [], skipped_files = [] }) {
+  const hidden = hidden_sheets.length && `Hidden sheets, read only when named: ${hidden_sheets.join(", ")}`;
+  const skipped = skipped_files.length && `Skipped in the zip:\n${skipped_files.join("\n")}`;
+  return [hidden, skipped].filter(Boolean);
+}
+
+function notice(text) {
+  return element("li", { class: "notice", dir: "auto" }, text);
 }
 
 function warning({ message }) {

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO
 
 from tabular.addresses import Area, parse_range
 from tabular.description import Reading, Source
@@ -35,8 +34,9 @@ class LargeReader(ExitStack):
 
     def unpacked(self, path: Path) -> Path:
         """The file itself, unless it is packed."""
-        with blaming_the_file("archive"), path.open("rb") as file, formats.unpacking(file) as stream:
-            return path if stream is None else self._write(self._within_limit(stream))
+        with blaming_the_file("archive"), path.open("rb") as file:
+            blocks = formats.unpacked_blocks(file, self._limits)
+            return self._write(blocks) if blocks else path
 
     def tables(
         self, path: Path, stated: str | None, hint: str | None, name: str, source: Source, reading: Reading
@@ -130,12 +130,6 @@ class LargeReader(ExitStack):
     def _spool(self) -> Spool:
         self._folder.mkdir(parents=True, exist_ok=True)
         return self.enter_context(closing(Spool(self._folder)))
-
-    def _within_limit(self, stream: IO[bytes]) -> Iterator[bytes]:
-        size = 0
-        while block := stream.read(_BLOCK_BYTES):
-            self._limits.check("unzipped_bytes", size := size + len(block))
-            yield block
 
     def _write(self, blocks: Iterator[bytes]) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)

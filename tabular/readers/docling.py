@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tabular.description import PageStart
 from tabular.grid import Grid
 from tabular.limits import ReadLimits
 from tabular.readers.sheets import GridBuilder, text_cell
@@ -56,4 +57,6 @@ def read_docling(value: dict[str, Any], limits: ReadLimits) -> Iterator[Grid]:
         grid = builder.finish(single_table=True)
         grid.caption = " ".join(referred_to(table.get("captions", []))) or None
         grid.notes = referred_to(table.get("footnotes", []))
+        page = next((place.get("page_no") for place in table.get("prov") or () if isinstance(place, dict)), 0)
+        grid.pages = [PageStart(page=page, row=1)] if isinstance(page, int) and page > 0 else []
         yield grid

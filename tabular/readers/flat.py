@@ -18,6 +18,7 @@ from tabular.grid import EMPTY, Grid, Span
 from tabular.layout.build import tables_from_grid
 from tabular.limits import ReadLimits
 from tabular.readers.flat_totals import adding_up, rows_labelled_total
+from tabular.readers.long_rows import LongRows
 from tabular.readers.sheets import TextSheet, text_cell
 from tabular.table import Table, column_names
 from tabular.values.column import TypedColumn, read_column, read_text_column, read_together
@@ -69,7 +70,7 @@ def tables_from_sheet(
             tables = _read_flat(survey(sheet, reading), name, source, reading, must_be_flat)
     if tables is None:
         limits.check_shape(height, width, "grid_cells")
-        grid = sheet if isinstance(sheet, Grid) else _as_grid(sheet.columns)
+        grid = replace(sheet, rows=list(sheet.rows)) if isinstance(sheet, Grid) else _as_grid(sheet.columns)
         tables = tables_from_grid(grid, name=name, source=source, reading=reading)
     # Rows of different lengths are no fault where they belong to different tables.
     if sheet.warnings and (len(tables) == 1 or source.format not in ("csv", "tsv")):
@@ -92,7 +93,9 @@ def _as_grid(columns: Sequence[pa.ChunkedArray]) -> Grid:
 
 
 def survey(sheet: Grid | TextSheet, reading: Reading) -> Part:
-    if isinstance(sheet, Grid):
+    if isinstance(sheet, Grid) and isinstance(sheet.rows, LongRows):
+        texts = [column.texts for column in sheet.rows.columns]
+    elif isinstance(sheet, Grid):
         by_column = zip(*sheet.rows, strict=True)
         texts = [pa.chunked_array([[cell.text for cell in cells]], pa.string()) for cells in by_column]
     else:
@@ -311,6 +314,8 @@ def _build(
     labelled, is_plain = rows_labelled_total(texts)
 
     def read_cells(index: int, agreed: Reading, hidden: Positions) -> TypedColumn:
+        if sheet.grid is not None and isinstance(sheet.grid.rows, LongRows):
+            return sheet.grid.rows.read(places[index], rows, hidden, names[index], agreed)
         if sheet.grid is not None:
             cells = [sheet.grid.rows[row][places[index]] for row in rows.tolist()]
             for position in hidden.tolist():

@@ -7,7 +7,6 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -34,21 +33,29 @@ _PACKINGS: tuple[tuple[bytes, Callable[[Any], Any]], ...] = (
     (rb"\xfd7zXZ", lzma.open),
 )
 _ZIP = b"PK\x03\x04"
+_PICTURE = "a picture. Convert it with Docling and send Docling's JSON"
+# Each gives a format, or says what the file is and what to do.
 _SIGNATURES = {
-    b"PAR1\x15": "parquet",
-    b"ARROW1\0": "arrow",
-    b"\xff\xff\xff\xff": "arrow",
-    b"\xd0\xcf\x11\xe0": "xls",
-    b"%PDF-": "pdf",
+    rb"PAR1(?:\x15|.*PAR1\Z)": "parquet",
+    rb"ARROW1\0|\xff{4}": "arrow",
+    rb"\xd0\xcf\x11\xe0": "xls",
+    rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-": "pdf",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|\0...ftyphei": _PICTURE,
+    rb"SQLite format 3": "a SQLite database. Export the table as CSV or Parquet",
+    rb"\{\\rtf": "an RTF document. Save it as docx",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar(?:  )?\0": "a 7z, RAR, zstd or tar archive. Use zip",
 }
-_WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
-_WORKBOOK_PARTS["word/document.xml"] = "docx"
-_FOREIGN = {
-    b"\x89PNG": "a picture. Convert it with Docling and send Docling's JSON",
-    b"\xff\xd8\xff": "a picture. Convert it with Docling and send Docling's JSON",
-    b"SQLite format 3": "a SQLite database. Export the table as CSV or Parquet",
-    b"{\\rtf": "an RTF document. Save it as HTML",
+# These are sought in a zip's list of parts, and in the types that it declares for them.
+_PACKAGES = {
+    rb"\nxl/workbook\.bin\n|binary\.macroEnabled\.main": "xlsb",
+    rb"\nxl/workbook\.xml\n|(?:spreadsheetml|ms-excel)[\w.]*\.main": "xlsx",
+    rb"\nword/document\.xml\n|(?:wordprocessingml|ms-word)[\w.]*\.main": "docx",
+    rb"(?:presentationml|powerpoint)[\w.]*\.main|document\.presentation": "a presentation. Save it as PDF",
+    rb"opendocument\.text": "an OpenDocument text. Save it as docx",
+    rb"\ncontent\.xml\n": "ods",
+    rb"Index/Document\.iwa\n|/Index\.zip\n": "from Numbers, Pages or Keynote. Export it as xlsx or PDF",
 }
+_OF_THE_SYSTEM = re.compile(r"/$|__MACOSX|(?:^|/)(?:\.DS_Store|Thumbs\.db)$")
 _HEAD_BYTES = 2**20
 _MARKDOWN_RULE = re.compile(rb"^[ >\t]*(?=[^\n]*\|)\|? *:?-+:? *(?:\| *:?-+:? *)*\|?[ \r]*$", re.MULTILINE)
 _HTML_TABLE = re.compile(rb"^[ \t]*<table[\s>]", re.IGNORECASE | re.MULTILINE)
@@ -81,74 +88,59 @@ def without_packing_suffix(filename: str) -> str:
 
 
 def unpack(content: bytes, limits: ReadLimits) -> bytes:
-    """Opens gzip, bzip2, xz, or a zip of one file. Workbooks stay zipped, but their size is checked."""
-    for signature, open_packed in _PACKINGS:
-        if re.match(signature, content):
-            with open_packed(io.BytesIO(content)) as stream:
-                content = _read_within(stream, limits)
-            break
-    for _ in ("the archive", "a workbook inside it"):
-        if not content.startswith(_ZIP):
-            break
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            # zipfile never gives more of a member than its declared size.
-            limits.check("unzipped_bytes", sum(member.file_size for member in archive.infolist()))
-            if (name := _only_member(archive)) is None:
-                break
-            content = archive.read(name)
+    for _ in ("a stream", "the archive", "a workbook inside it"):
+        if blocks := unpacked_blocks(io.BytesIO(content), limits):
+            (unpacked := io.BytesIO()).writelines(blocks)
+            content = unpacked.getvalue()
     return content
 
 
-@contextmanager
-def unpacking(file: IO[bytes]) -> Iterator[IO[bytes] | None]:
-    """The outermost layer of `unpack`, as a stream. None for a file that is not packed."""
-    head = file.read(16)
+def unpacked_blocks(file: IO[bytes], limits: ReadLimits) -> Iterator[bytes] | None:
+    """Opens gzip, bzip2, xz, or a zip of one file. Other zips stay packed, but their size is checked."""
+    head, size = file.read(16), file.seek(0, io.SEEK_END)
     file.seek(0)
     if opener := next((opener for signature, opener in _PACKINGS if re.match(signature, head)), None):
-        with opener(file) as stream:
-            yield stream
-    elif is_zip(head) and (name := _only_member(archive := zipfile.ZipFile(file))):
-        with archive.open(name) as stream:
-            yield stream
-    else:
-        yield None
+        return _blocks(opener(file), limits, limits.stream_bytes(size))
+    if not is_zip(head):
+        return None
+    archive = zipfile.ZipFile(file)
+    # zipfile never gives more of a member than its declared size.
+    limits.check("unzipped_bytes", sum(member.file_size for member in archive.infolist()))
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise ReadError("unreadable_file", "The zip has a password. Send its files without it.")
+    names = files_in(archive)
+    return _blocks(archive.open(names[0]), limits) if len(names) == 1 and names != ["content.xml"] else None
 
 
 def is_zip(content: bytes) -> bool:
     return content.startswith(_ZIP)
 
 
-def _only_member(archive: zipfile.ZipFile) -> str | None:
-    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-    return names[0] if len(names) == 1 and names[0] not in _WORKBOOK_PARTS else None
+def files_in(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if not _OF_THE_SYSTEM.search(name)]
 
 
-def _read_within(stream: Any, limits: ReadLimits) -> bytes:
-    unpacked = io.BytesIO()
-    while block := stream.read(2**22):
-        limits.check("unzipped_bytes", unpacked.tell() + len(block))
-        unpacked.write(block)
-    return unpacked.getvalue()
+def _blocks(stream: IO[bytes], limits: ReadLimits, most: int | None = None) -> Iterator[bytes]:
+    with stream:
+        while block := stream.read(2**18):
+            limits.check("unzipped_bytes", stream.tell(), most)
+            yield block
 
 
 def binary_format(content: bytes) -> str | None:
-    """None for what may be text."""
-    for signature, name in _SIGNATURES.items():
-        if content.startswith(signature):
-            return name
-    if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
-        return "parquet"
-    for signature, advice in _FOREIGN.items():
-        if content.startswith(signature):
-            raise ReadError("unsupported_format", f"The file is {advice}.")
-    if not content.startswith(_ZIP):
-        return None
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = set(archive.namelist())
-    for part, name in _WORKBOOK_PARTS.items():
-        if part in parts:
-            return name
-    raise ReadError("unsupported_format", "The zip archive is neither a workbook nor a single table file.")
+    """None for what may be text, and "zip" for several files."""
+    found = next((name for sign, name in _SIGNATURES.items() if re.match(sign, content, re.DOTALL)), None)
+    if is_zip(content):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            signs = "\n".join(["", *(names := archive.namelist()), ""]).encode()
+            signs += b"".join(
+                archive.open(name).read(_HEAD_BYTES)
+                for name in {"mimetype", "[Content_Types].xml"} & {*names}
+            )
+        found = next((name for sign, name in _PACKAGES.items() if re.search(sign, signs)), "zip")
+    if found not in (None, "zip", *BINARY_FORMATS):
+        raise ReadError("unsupported_format", f"The file is {found}.")
+    return found
 
 
 def is_fenced(content: bytes) -> bool:

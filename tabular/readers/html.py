@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lxml import etree
 
 from tabular.errors import ReadError
 from tabular.grid import Cell, Grid
 from tabular.limits import ReadLimits
+from tabular.readers.rich_text import Run, rich_cell
 from tabular.readers.sheets import GridBuilder, text_cell
-from tabular.readers.superscripts import raised_text
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "figcaption"})
 _GAPS = dict.fromkeys(_HEADINGS | {"br", "p", "div", "li", "td", "th", "hr", "dd", "dt"}, "\n")
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "head"})
-_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_GONE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)", re.IGNORECASE)
+_STRUCK = re.compile(r"text-decoration[^;]*line-through", re.IGNORECASE)
+# Wikipedia, Tailwind and Bootstrap define these in style sheets that a saved page only links to.
+_KNOWN_HIDDEN, _KNOWN_STRUCK = {".sortkey"}, {".line-through", ".text-decoration-line-through"}
+_CLASS_SELECTOR = re.compile(r"\s*(?:(?:table|t[rdh])\s+)*(\w*\.[\w-]+)\s*")
+_DIGIT = re.compile(r"\d")
+# A space between figures of different looks groups no thousands.
+_TWO_FIGURES = re.compile(r"(?<=\d)(?:\0+[ \xa0][\0 \xa0]*|[ \xa0]+\0[\0 \xa0]*)(?=\d{3})")
 _BOLD = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.IGNORECASE)
 _RAISED = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _LEFT_SPACE = re.compile(
@@ -25,7 +32,7 @@ _LEFT_SPACE = re.compile(
 _PIXELS = {"px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "in": 96}
 _PIXELS_A_SPACE = 4
 _COLLAPSIBLE = re.compile(r"[ \t\r\n\f]+")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u00ad\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u00ad\ufeff"))
 _LONGEST_NOTE = 500
 
 
@@ -37,14 +44,37 @@ def read_html(content: bytes, limits: ReadLimits) -> Iterator[Grid]:
         content = b"<table>" + content
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True)
     page = etree.fromstring(content, parser)
+    if page is None:
+        return
+    _apply_classes(page)
     builder = GridBuilder(limits)
-    for table in page.iter("table") if page is not None else ():
+    for table in page.iter("table"):
         if _only_arranges(table):
             continue
         _place_cells(_rows_of(table), builder)
         grid = builder.finish(single_table=True)
         grid.caption, grid.notes = _caption_and_notes(table)
         yield grid
+
+
+def _apply_classes(page: etree._Element) -> None:
+    """Marks the elements that a class hides or strikes out."""
+    hidden, struck = set(_KNOWN_HIDDEN), set(_KNOWN_STRUCK)
+    css = " ".join(sheet.text or "" for sheet in page.iter("style") if "print" not in sheet.get("media", ""))
+    # Rules under @media hold only on some screens.
+    for rule in re.sub(r"(?s)/\*.*?(?:\*/|$)|<!--|@[^{};]*+(?:;|\{(?:[^{}]|\{[^{}]*\})*+\})", "", css).split(
+        "}"
+    ):
+        selectors, _, body = rule.partition("{")
+        names = {found[1] for found in map(_CLASS_SELECTOR.fullmatch, selectors.split(",")) if found}
+        hidden |= names if _HIDDEN.search(body) else set()
+        struck |= names if _STRUCK.search(body) else set()
+    for node in page.iterfind(".//*[@class]"):
+        names = {f"{tag}.{name}" for name in node.get("class").split() for tag in ("", node.tag)}
+        if names & hidden and "display" not in node.get("style", ""):
+            node.set("hidden", "")
+        if names & struck:
+            node.set("style", f"text-decoration:line-through;{node.get('style', '')}")
 
 
 def _only_arranges(table: etree._Element) -> bool:
@@ -76,8 +106,9 @@ def _place_cells(groups: list[list[etree._Element]], builder: GridBuilder) -> No
         for row in rows:
             left = 0
             in_head = row.getparent().tag == "thead"
+            builder.grid.hidden_rows += [top] * (_is_hidden(row) or _is_hidden(row.getparent()))
             for element in row.iterchildren("td", "th"):
-                if _HIDDEN.search(element.get("style", "")):
+                if _GONE.search(element.get("style", "")):
                     continue
                 while free_from.get(left, 0) > top:
                     left += 1
@@ -86,6 +117,7 @@ def _place_cells(groups: list[list[etree._Element]], builder: GridBuilder) -> No
                 builder.limits.check("span_cells", width * height)
                 if height > 1:
                     free_from.update(dict.fromkeys(range(left, left + width), top + height))
+                builder.grid.hidden_columns += [left] * _is_hidden(element)
                 builder.put(top, left, _cell(element, in_head or element.tag == "th"))
                 builder.merge(top, left, top + height - 1, left + width - 1)
                 left += width
@@ -98,7 +130,6 @@ def _count(attribute: str | None) -> int:
 
 
 def _cell(element: etree._Element, is_header: bool) -> Cell:
-    shown, whole = _texts(element)
     indent, bold = 0.0, False
     # Styles count only on the elements that wrap all of the cell's text.
     wrapper = element
@@ -109,44 +140,49 @@ def _cell(element: etree._Element, is_header: bool) -> Cell:
         if len(wrapper) != 1 or (wrapper.text or "").strip() or (wrapper[0].tail or "").strip():
             break
         wrapper = wrapper[0]
-    cell = text_cell(shown, indent=max(round(indent / _PIXELS_A_SPACE), 0), bold=bold, is_header=is_header)
-    return cell if whole == shown else replace(cell, original=whole.strip())
+    spaces, is_struck = max(round(indent / _PIXELS_A_SPACE), 0), _is_struck(element.getparent())
+    return rich_cell(
+        list(_runs(element, is_struck)),
+        lambda text: text_cell(_tidy(text), indent=spaces, bold=bold, is_header=is_header),
+    )
 
 
-def _texts(element: etree._Element) -> tuple[str, str]:
-    """The text without footnote marks, and with them."""
+def _is_hidden(node: etree._Element) -> bool:
+    return node.get("hidden") is not None or bool(_HIDDEN.search(node.get("style", "")))
+
+
+def _is_struck(node: etree._Element) -> bool:
+    return node.tag in ("s", "del", "strike") or bool(_STRUCK.search(node.get("style", "")))
+
+
+def _runs(element: etree._Element, is_struck: bool = False) -> Iterator[Run]:
+    """A null character stands for the edge of an inline element that holds a figure."""
     if not len(element):
-        text = _tidy(_COLLAPSIBLE.sub(" ", element.text or ""))
-        return text, text
-    shown: list[str] = []
-    whole: list[str] = []
-
-    def add(text: str) -> None:
-        shown.append(text)
-        whole.append(text)
-
+        yield Run(_COLLAPSIBLE.sub(" ", element.text or ""), False, is_struck or _is_struck(element))
+        return
+    struck = [is_struck]
     walker = etree.iterwalk(element, events=("start", "end"))
     for event, node in walker:
-        style = node.get("style", "")
         is_inner = node is not element
+        gap = _GAPS.get(node.tag, "\0" * bool(_DIGIT.search(node.text or ""))) if is_inner else ""
         if event == "end":
-            if is_inner:
-                add(_GAPS.get(node.tag, "") + _COLLAPSIBLE.sub(" ", node.tail or ""))
-        elif is_inner and (node.tag in _UNSEEN or _HIDDEN.search(style) or node.get("hidden") is not None):
+            struck.pop()
+            yield Run(gap + _COLLAPSIBLE.sub(" ", node.tail or "") * is_inner, False, struck[-1])
+            continue
+        struck.append(struck[-1] or _is_struck(node))
+        if is_inner and (node.tag in _UNSEEN or _is_hidden(node)):
             walker.skip_subtree()
-        elif is_inner and (node.tag == "sup" or _RAISED.search(style)):
+        elif is_inner and (node.tag == "sup" or _RAISED.search(node.get("style", ""))):
             walker.skip_subtree()
-            raised = _COLLAPSIBLE.sub(" ", "".join(node.itertext()))
-            shown.append(raised_text("".join(shown), raised))
-            whole.append(raised)
+            yield Run(_COLLAPSIBLE.sub(" ", "".join(node.itertext())), True, struck[-1])
         else:
-            add(_GAPS.get(node.tag, "") + _COLLAPSIBLE.sub(" ", node.text or ""))
-    return _tidy("".join(shown)), _tidy("".join(whole))
+            yield Run(gap + _COLLAPSIBLE.sub(" ", node.text or ""), False, struck[-1])
 
 
 def _tidy(text: str) -> str:
     """Collapses white space as a browser does. No-break spaces in front stay, as indentation."""
-    lines = (re.sub(" +", " ", line).strip(" ") for line in text.translate(_INVISIBLE).split("\n"))
+    text = _TWO_FIGURES.sub("\n", text).translate(_INVISIBLE)
+    lines = (re.sub(" +", " ", line).strip(" ") for line in text.split("\n"))
     text = "\n".join(line for line in lines if line.strip())
     body = text.lstrip()
     return text[: len(text) - len(body)] + body.replace("\u00a0", " ")
@@ -173,4 +209,4 @@ def _caption_and_notes(table: etree._Element) -> tuple[str | None, list[str]]:
 
 
 def _line(element: etree._Element) -> str:
-    return " ".join(_texts(element)[0].split())
+    return " ".join(rich_cell(list(_runs(element)), lambda text: Cell(_tidy(text))).text.split())

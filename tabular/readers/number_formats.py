@@ -3,8 +3,13 @@
 import datetime
 import math
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabular.grid import EMPTY, Cell
 from tabular.readers.sheets import text_cell
@@ -17,11 +22,18 @@ _SPACES_AN_INDENT = 2
 _NOT_DIGITS = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([$€£¥￥₹₩₽])')
 
 
+class Style(NamedTuple):
+    code: str = "General"
+    indent: int = 0
+    bold: bool = False
+    is_struck: bool = False
+
+
 class NumberFormat(NamedTuple):
     unit: str | None
     is_percent: bool
-    decimals: int | None
-    is_grouped: bool
+    digits: str | None
+    """For `format`, where the number of decimals is fixed."""
     padding: str | None
     """The pattern of a code that is shown with leading zeros, such as 00000."""
 
@@ -37,18 +49,19 @@ def parse_number_format(code: str) -> NumberFormat:
     return NumberFormat(
         unit="%" if "%" in bare else unit,
         is_percent="%" in bare,
-        decimals=len(decimals[1] or "")
+        digits=f"{',' * ('#,#' in bare)}.{len(decimals[1] or '')}f"
         if decimals and not re.search(r"[Ee/]|[0#],+(?![0#,])", bare)
         else None,
-        is_grouped="#,#" in bare,
         padding=pattern if re.fullmatch(r"00[0 -]*0|00", pattern) else None,
     )
 
 
-def stored_cell(value: object, code: str = "General", *, indent: int = 0, bold: bool = False) -> Cell:
-    if value is None:
-        return EMPTY
-    indent *= _SPACES_AN_INDENT
+def stored_cell(value: object, style: Style = Style()) -> Cell:  # noqa: B008
+    if value is None or isinstance(value, Cell):
+        return value or EMPTY
+    if style.is_struck:
+        return replace(stored_cell(value, style._replace(is_struck=False)), is_struck=True)
+    code, indent, bold = style.code, style.indent * _SPACES_AN_INDENT, style.bold
     if isinstance(value, str):
         return text_cell(value, indent=indent, bold=bold)
     if isinstance(value, bool):
@@ -81,12 +94,36 @@ def _number_cell(number: float, shape: NumberFormat, indent: int, bold: bool) ->
         digits = iter(str(number).zfill(shape.padding.count("0")))
         code = "".join(next(digits) if mark == "0" else mark for mark in shape.padding)
         return Cell(code, indent=indent, bold=bold)
-    if shape.decimals is None:
-        text = str(number)
+    return Cell(_with_unit(format(number, shape.digits or ""), shape.unit), number, shape.unit, indent, bold)
+
+
+def _with_unit(text: str, unit: str | None) -> str:
+    if unit in (None, "%"):
+        return text + (unit or "")
+    return f"-{unit}{text[1:]}" if text[0] == "-" else f"{unit}{text}"
+
+
+def shown_numbers(stored: list[float], code: str) -> tuple[pa.Array, pa.Array] | None:
+    """The texts and values that `stored_cell` would give one by one. None where only it can."""
+    shape = parse_number_format(code)
+    values = np.array(stored) * (100 if shape.is_percent else 1) + 0.0
+    if not (abs(values) < 10**_DIGITS_KEPT).all():
+        return None
+    is_long = (values.round(6) != values) | (abs(values) > 1e9)
+    values[is_long] = [float(f"{value:.{_DIGITS_KEPT}g}") for value in values[is_long].tolist()]
+    is_whole = not (values % 1).any()
+    numbers = pa.array(values.astype(np.int64) if is_whole else values)
+    if shape.padding:
+        width = len(shape.padding)
+        is_plain = is_whole and not shape.padding.strip("0") and 0 <= values.min() <= values.max() < 10**width
+        return (
+            (pc.utf8_lpad(numbers.cast(pa.string()), width, "0"), pa.nulls(len(values))) if is_plain else None
+        )
+    if shape.digits:
+        texts = list(map(f"{{:{shape.digits}}}".format, values.tolist()))
     else:
-        text = f"{number:{',' if shape.is_grouped else ''}.{shape.decimals}f}"
-    if shape.unit == "%":
-        text += "%"
-    elif shape.unit:
-        text = f"{'-' * text.startswith('-')}{shape.unit}{text.lstrip('-')}"
-    return Cell(text, number, shape.unit, indent, bold)
+        texts = numbers.cast(pa.string()).to_numpy(zero_copy_only=False).tolist()
+        # Arrow and Python start to write exponents at different sizes.
+        for position in np.flatnonzero((abs(values) < 1e-4) | (abs(values) > 1e9)).tolist():
+            texts[position] = str(float(values[position])).removesuffix(".0")
+    return pa.array([_with_unit(text, shape.unit) for text in texts] if shape.unit else texts), numbers

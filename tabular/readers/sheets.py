@@ -1,7 +1,7 @@
 """What readers hand over, and the bookkeeping that they share."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -9,8 +9,10 @@ from tabular.description import TableWarning
 from tabular.errors import ReadError
 from tabular.grid import EMPTY, Cell, Grid, Span
 from tabular.limits import ReadLimits
+from tabular.table import Table
 
 _SPACES_A_TAB = 4
+_MOST_HIDDEN_SHEETS_NAMED = 100
 
 
 @dataclass(slots=True)
@@ -50,9 +52,24 @@ class GridBuilder:
     def __init__(self, limits: ReadLimits) -> None:
         self.limits = limits
         self._cells_before = 0
+        self._hidden_sheets: list[str] = []
+        self._start()
+
+    def _start(self) -> None:
         self._rows: list[list[Cell]] = []
         self._spans: list[Span] = []
         self._width = 0
+        self.grid = Grid(self._rows, hidden_sheets=self._hidden_sheets)
+
+    def sheets(self, is_hidden: Mapping[str, bool], wanted: str | None) -> Iterator[str]:
+        """The sheets to read: the one that is wanted, or else all that are not hidden."""
+        self._hidden_sheets += [name for name in is_hidden if is_hidden[name]][:_MOST_HIDDEN_SHEETS_NAMED]
+        names = [name for name in chosen_sheets(is_hidden, wanted) if wanted or not is_hidden[name]]
+        self.limits.check("tables", len(names))
+        yield from names
+        if self._hidden_sheets and not (wanted or self._cells_before):
+            hidden = ", ".join(f'"{name}"' for name in self._hidden_sheets)
+            raise ReadError("no_table_found", f"The visible sheets are empty. Name a hidden one: {hidden}.")
 
     def reserve(self, height: int, width: int) -> None:
         """Refuses a sheet of this size before any work is spent on it."""
@@ -66,6 +83,8 @@ class GridBuilder:
         cells = self._rows[row]
         cells.extend([EMPTY] * (column + 1 - len(cells)))
         cells[column] = cell
+        if cell.is_struck:
+            self.grid.struck.append((row, column))
 
     def put_row(self, row: int, cells: list[Cell]) -> None:
         while cells and cells[-1] is EMPTY:
@@ -79,12 +98,11 @@ class GridBuilder:
             self._spans.append(Span(top, left, bottom, right))
 
     def finish(self, sheet: str | None = None, *, single_table: bool = False) -> Grid:
-        rows, width = self._rows, self._width
-        for cells in rows:
-            cells.extend([EMPTY] * (width - len(cells)))
-        grid = Grid(rows, self._settled_spans(), sheet=sheet, single_table=single_table)
-        self._cells_before += len(rows) * width
-        self._rows, self._spans, self._width = [], [], 0
+        for cells in self._rows:
+            cells.extend([EMPTY] * (self._width - len(cells)))
+        grid = replace(self.grid, spans=self._settled_spans(), sheet=sheet, single_table=single_table)
+        self._cells_before += len(grid.rows) * len(grid.rows[0]) if grid.rows else 0
+        self._start()
         return grid
 
     def _grow(self, height: int, width: int) -> None:
@@ -98,9 +116,9 @@ class GridBuilder:
         settled = []
         covered: set[tuple[int, int]] = set()
         spent = 0
-        for span in self._spans:
-            rows = range(span.top, min(span.bottom + 1, len(self._rows)))
-            columns = range(span.left, min(span.right + 1, self._width))
+        for span in self._spans if self.grid.rows else ():
+            rows = range(span.top, min(span.bottom + 1, len(self.grid.rows)))
+            columns = range(span.left, min(span.right + 1, len(self.grid.rows[0])))
             self.limits.check("span_cells", len(rows) * len(columns))
             spent += len(rows) * len(columns)
             self.limits.check("grid_cells", spent)
@@ -111,8 +129,12 @@ class GridBuilder:
             settled.append(Span(span.top, span.left, rows[-1], columns[-1]))
             # Spreadsheets keep what a merge hides, though nobody sees it.
             for row, column in places[1:]:
-                self._rows[row][column] = EMPTY
+                self.grid.rows[row][column] = EMPTY
         return settled
+
+
+def described(table: Table, **changes: object) -> Table:
+    return replace(table, description=table.description.model_copy(update=changes))
 
 
 def chosen_sheets(names: Iterable[str], wanted: str | None) -> Sequence[str]:

@@ -3,150 +3,239 @@
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
-import openpyxl
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.cell.rich_text import CellRichText
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple, range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
-from python_calamine import CalamineWorkbook
+from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.xml.constants import SHARED_STRINGS
+from openpyxl.xml.functions import fromstring
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+from tabular.addresses import Positions
 from tabular.description import TableWarning
-from tabular.grid import Cell, Grid
+from tabular.grid import Cell, Grid, TableObject
 from tabular.limits import ReadLimits
-from tabular.readers.number_formats import stored_cell
-from tabular.readers.sheets import GridBuilder, chosen_sheets
-from tabular.readers.superscripts import raised_text
+from tabular.readers.long_rows import LongRows
+from tabular.readers.number_formats import Style, stored_cell
+from tabular.readers.rich_text import Run, rich_cell
+from tabular.readers.sheets import GridBuilder
 
 # Past this size, calamine reads the values. It is many times faster than openpyxl, but sees no styles.
-_LARGE_SHEET_BYTES = 2**23
+_LARGE_SHEET_BYTES = 2**21
+_LEAST_BYTES_A_CELL = 20
+_DIMENSION = re.compile(rb'dimension ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 # openpyxl's streaming mode passes over these, and its other mode makes an object for each merged cell.
 _MERGE = re.compile(rb"""mergeCell [^>]*?ref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)""")
 _FORMULA_WITHOUT_RESULT = re.compile(
-    rb'<c r="([A-Z]{1,3}\d+)"(?![^>]*t="(?:str|inlineStr)")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+    rb'<c r="([A-Z]{1,3}\d+)"(?![^>]*t="(?:str|inlineStr)")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>()'
 )
 _ERROR = re.compile(rb'<c r="([A-Z]{1,3}\d+)"[^>]* t="e"[^>]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)')
-_STYLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*(?<!/)>')
+_HIDDEN = re.compile(rb"""hidden=["'][1t]""")
+_MARKED_RUN = re.compile(rb'strike(?: ?/>|></| val="[1t])|superscript"')
+_CELL_HEAD = r'^(?P<letters>[A-Z]{1,3})(?P<row>[1-9]\d{0,8})"(?P<attributes>[^>]*)'
 
 
 def read_xlsx(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterator[Grid]:
     builder = GridBuilder(limits)
-    with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        book = openpyxl.load_workbook(
-            io.BytesIO(content), read_only=True, data_only=True, keep_links=False, rich_text=True
-        )
-        styles = _Styles(book)
-        for name in chosen_sheets((sheet.title for sheet in book.worksheets), wanted):
-            sheet = book[name]
-            markup = archive.read(sheet._worksheet_path)
-            if len(markup) <= _LARGE_SHEET_BYTES or not _place_quickly(
-                content, name, markup, styles, builder
-            ):
-                _place_with_styles(markup, sheet, styles, builder)
-            for place in _FORMULA_WITHOUT_RESULT.findall(markup) if b"<f" in markup else ():
-                _place_error(builder, place, b"")
-            for area in _MERGE.findall(markup):
-                left, top, right, bottom = range_boundaries(area.decode())
-                builder.merge(top - 1, left - 1, bottom - 1, right - 1)
+    with warnings.catch_warnings(action="ignore"):
+        book = _Book(content)
+        for name in builder.sheets(book.is_hidden, wanted):
+            markup = book.markup(name, builder)
+            merges = [_corners(area.decode()) for area in _MERGE.findall(markup)]
+            is_long = len(markup) > _LARGE_SHEET_BYTES and not (
+                book.strings_have_marked_runs or book.has_marked_runs(markup)
+            )
+            if not (is_long and _place_quickly(book, name, markup, merges, builder)):
+                _place_with_styles(book, markup, builder)
+            for merge in merges:
+                builder.merge(*merge)
+            _mark_hidden(markup, builder)
+            builder.grid.objects = sorted(book.objects(name))
             yield builder.finish(name)
 
 
-class _Styles(dict[int, tuple[str, int, bool]]):
-    """Each style's number format, indent and boldness, looked up once."""
+class _Book(dict[int, Style]):
+    """Each style, looked up once, and the workbook's other parts. `load_workbook` would read them all."""
 
-    def __init__(self, book: Any) -> None:
-        self._book = book
+    def __init__(self, content: bytes) -> None:
+        self._content, self.reader = (
+            content,
+            ExcelReader(io.BytesIO(content), keep_links=False, rich_text=True),
+        )
+        self.reader.read_manifest()
+        self.reader.read_workbook()
+        self._archive, self._parts = self.reader.archive, set(self.reader.valid_files)
+        apply_stylesheet(self._archive, self.reader.wb)
+        sheets = [
+            (sheet, link.target)
+            for sheet, link in self.reader.parser.find_sheets()
+            if link.target in self._parts and "chartsheet" not in link.Type
+        ]
+        self._paths = {sheet.name: path for sheet, path in sheets}
+        self.is_hidden = {sheet.name: sheet.state not in (None, "visible") for sheet, _ in sheets}
 
-    def __missing__(self, style: int) -> tuple[str, int, bool]:
-        cell = ReadOnlyCell(self._book.worksheets[0], 1, 1, None, style_id=style)
+    def __missing__(self, style: int) -> Style:
+        cell = ReadOnlyCell(Worksheet(self.reader.wb), 1, 1, None, style_id=style)
         try:
-            self[style] = cell.number_format or "General", int(cell.alignment.indent or 0), bool(cell.font.b)
+            indent, font = int(cell.alignment.indent or 0), cell.font
+            self[style] = Style(cell.number_format or "General", indent, bool(font.b), bool(font.strike))
         except IndexError:
             # Some exporters refer to styles that they never wrote.
-            self[style] = "General", 0, False
+            self[style] = Style()
         return self[style]
 
-    def cell(self, value: object, style: int) -> Cell:
-        code, indent, bold = self[style]
-        return stored_cell(value, code, indent=indent, bold=bold)
+    @cached_property
+    def strings(self) -> Any:
+        self.reader.read_strings()
+        return self.reader.shared_strings
+
+    @cached_property
+    def calamine(self) -> CalamineWorkbook:
+        return CalamineWorkbook.from_filelike(io.BytesIO(self._content))
+
+    @cached_property
+    def strings_have_marked_runs(self) -> bool:
+        part = self.reader.package.find(SHARED_STRINGS)
+        return part is not None and self.has_marked_runs(self._archive.read(part.PartName[1:]))
+
+    def has_marked_runs(self, markup: bytes) -> bool:
+        """Raised or struck out, which calamine would join to the rest. A run may take its cell's font."""
+        has_struck_font = any(font.strike for font in self.reader.wb._fonts)
+        return b"rPr>" in markup and (has_struck_font or _MARKED_RUN.search(markup) is not None)
+
+    def markup(self, name: str, builder: GridBuilder) -> bytes:
+        part = self._archive.getinfo(self._paths[name])
+        with self._archive.open(part) as file:
+            # A declared size may count styled blanks, so it is believed only of a part that long.
+            if part.file_size > _LEAST_BYTES_A_CELL * builder.limits.grid_cells and (
+                found := _DIMENSION.search(file.read(4096))
+            ):
+                *_, bottom, right = _corners(found[1].decode())
+                builder.reserve(bottom + 1, right + 1)
+        return bytes(self._archive.read(part))
+
+    def objects(self, name: str) -> Iterator[TableObject]:
+        links = get_rels_path(self._paths[name])
+        for link in get_dependents(self._archive, links) if links in self._parts else ():
+            if link.Type.endswith("/table") and link.target in self._parts:
+                own = fromstring(self._archive.read(link.target)).attrib
+                header_rows, has_totals = int(own.get("headerRowCount", 1)), own.get("totalsRowCount") == "1"
+                yield TableObject(
+                    *_corners(own["ref"]), own.get("displayName", "Table1"), header_rows, has_totals
+                )
 
 
-def _place_with_styles(markup: bytes, sheet: Any, styles: _Styles, builder: GridBuilder) -> None:
-    book = sheet.parent
+def _corners(area: str) -> tuple[int, int, int, int]:
+    left, top, right, bottom = range_boundaries(area)
+    return top - 1, left - 1, bottom - 1, right - 1
+
+
+def _errors(markup: bytes, *patterns: re.Pattern[bytes]) -> Iterator[tuple[int, int, Cell]]:
+    for place, text in (found for pattern in patterns for found in pattern.findall(markup)):
+        row, column = coordinate_to_tuple(place.decode())
+        yield row - 1, column - 1, Cell(text.decode(), is_error=True)
+
+
+def _mark_hidden(markup: bytes, builder: GridBuilder) -> None:
+    row = 0
+    for tag, text in re.findall(rb"<(?:\w+:)?(row|col)\b([^>]*)", markup) if _HIDDEN.search(markup) else ():
+        numbers = dict(re.findall(rb"""\s(r|min|max)=["'](\d+)""", text))
+        row = int(numbers.get(b"r", row + (tag == b"row")))
+        if tag == b"row" and _HIDDEN.search(text):
+            builder.grid.hidden_rows.append(row - 1)
+        elif _HIDDEN.search(text):
+            builder.grid.hidden_columns += range(builder.limits.columns)[
+                int(numbers[b"min"]) - 1 : int(numbers[b"max"])
+            ]
+
+
+def _place_with_styles(book: _Book, markup: bytes, builder: GridBuilder) -> None:
+    workbook = book.reader.wb
     # `iter_rows` wraps this parser, but trusts the size that a sheet declares and drops raised text.
     parser = WorkSheetParser(
         io.BytesIO(markup),
-        sheet._shared_strings,
-        data_only=True,
-        epoch=book.epoch,
-        date_formats=book._date_formats,
-        timedelta_formats=book._timedelta_formats,
+        book.strings,
+        True,
+        workbook.epoch,
+        workbook._date_formats,
+        workbook._timedelta_formats,
         rich_text=True,
     )
-    for _, row in parser.parse():
-        for found in row:
-            if (value := found["value"]) is not None:
-                is_error = found["data_type"] == "e"
-                cell = (
-                    Cell(str(value), is_error=True)
-                    if is_error
-                    else _styled_cell(value, found["style_id"], styles)
+    for found in (found for _, row in parser.parse() for found in row if found["value"] is not None):
+        value, style = found["value"], book[found["style_id"] or 0]
+        if isinstance(value, CellRichText):
+            fonts = [getattr(run, "font", None) for run in value]
+            runs = [
+                Run(
+                    unescape(str(run)),
+                    font is not None and font.vertAlign == "superscript",
+                    bool(font.strike) if font else style.is_struck,
                 )
-                builder.put(found["row"] - 1, found["column"] - 1, cell)
+                for run, font in zip(value, fonts, strict=True)
+            ]
+            value = rich_cell(runs, partial(stored_cell, style=style._replace(is_struck=False)))
+        elif isinstance(value, str):
+            value = Cell(value, is_error=True) if found["data_type"] == "e" else unescape(value)
+        builder.put(found["row"] - 1, found["column"] - 1, stored_cell(value, style))
+    for error in _errors(markup, _FORMULA_WITHOUT_RESULT) if b"<f" in markup else ():
+        builder.put(*error)
 
 
-def _styled_cell(value: Any, style: int, styles: _Styles) -> Cell:
-    if not isinstance(value, CellRichText):
-        return styles.cell(unescape(value) if isinstance(value, str) else value, style)
-    shown, whole = "", str(value)
-    for run in value:
-        is_raised = not isinstance(run, str) and run.font is not None and run.font.vertAlign == "superscript"
-        shown += raised_text(shown, str(run)) if is_raised else str(run)
-    result = styles.cell(unescape(shown), style)
-    return result if shown == whole else replace(result, original=whole.strip())
-
-
-def _place_quickly(content: bytes, name: str, markup: bytes, styles: _Styles, builder: GridBuilder) -> bool:
+def _place_quickly(
+    book: _Book, name: str, markup: bytes, merges: list[tuple[int, int, int, int]], builder: GridBuilder
+) -> bool:
     """False, with nothing placed, if the sheet does not write its cells in the usual way."""
-    style_of_cell: dict[bytes, dict[int, int]] = {}
-    height = count = 0
-    for found in _STYLED.finditer(markup):
-        letters, row, style = found.groups()
-        column_styles = style_of_cell.setdefault(letters, {})
-        height, count = max(height, int(row)), count + 1
-        if style:
-            column_styles[int(row) - 1] = int(style)
-    if not count or re.search(rb'<c (?!r=)|<c>|<c r="\w+" [^s>][^>]* s="', markup):
+    heads = pc.extract_regex(
+        pc.split_pattern(pa.array([markup], pa.large_binary()), '<c r="').values, _CELL_HEAD
+    ).drop_null()
+    letters, rows, attributes = heads.filter(
+        pc.invert(pc.ends_with(heads.field("attributes"), "/"))
+    ).flatten()
+    if not len(rows) or len(rows) != markup.count(b"</c>"):
         return False
-    by_column = {
-        column_index_from_string(letters.decode()) - 1: rows for letters, rows in style_of_cell.items()
-    }
+    rows = rows.cast(pa.int32()).to_numpy() - 1
+    columns = _each(letters, lambda text: column_index_from_string(text.decode()) - 1)
     # calamine sets aside room for the whole rectangle.
-    builder.reserve(height, max(by_column) + 1)
-    columns = [by_column.get(column, {}) for column in range(max(by_column) + 1)]
-    sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(name)
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False)):
-        cells = [styles.cell(value, rows.get(number, 0)) for value, rows in zip(row, columns, strict=False)]
-        builder.put_row(number, cells)
-    for place, text in _ERROR.findall(markup) if b't="e"' in markup else ():
-        _place_error(builder, place, text)
+    builder.reserve(*(shape := (int(rows.max()) + 1, int(columns.max()) + 1)))
+    values, style_ids = np.full(shape, "", object), np.zeros(shape, np.int64)
+    style_ids[rows, columns] = _each(attributes, lambda text: int([*re.findall(rb'\ss="(\d+)"', text), 0][0]))
+    patterns = [_ERROR] * (b't="e"' in markup) + [_FORMULA_WITHOUT_RESULT] * (b"<f" in markup)
+    del heads, letters, attributes
+    pa.default_memory_pool().release_unused()
+    for number, line in enumerate(book.calamine.get_sheet_by_name(name).to_python(skip_empty_area=False)):
+        values[number, : len(line)] = line
+    for row, column, cell in _errors(markup, *patterns):
+        values[row, column] = cell
+    for top, left, bottom, right in merges:
+        values[top : bottom + 1, left : right + 1].flat[1:] = ""
+    struck = [style for style in pc.unique(style_ids.ravel()).to_pylist() if book[style].is_struck]
+    builder.grid.struck = [(row, column) for row, column in np.argwhere(np.isin(style_ids, struck)).tolist()]
+    builder.grid.rows = LongRows(values, style_ids, book)
     return True
 
 
-def _place_error(builder: GridBuilder, place: bytes, text: bytes) -> None:
-    row, column = coordinate_to_tuple(place.decode())
-    builder.put(row - 1, column - 1, Cell(text.decode(), is_error=True))
+def _each(texts: pa.Array, number_of: Callable[[bytes], int]) -> Positions:
+    encoded = texts.dictionary_encode()
+    return np.array(list(map(number_of, encoded.dictionary.to_pylist()))).take(np.asarray(encoded.indices))
 
 
 def read_xlsb(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterator[Grid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     builder = GridBuilder(limits)
-    for name in chosen_sheets(book.sheet_names, wanted):
+    is_hidden = {sheet.name: sheet.visible != SheetVisibleEnum.Visible for sheet in book.sheets_metadata}
+    for name in builder.sheets(is_hidden, wanted):
         sheet = book.get_sheet_by_name(name)
         builder.reserve(sheet.total_height, sheet.total_width)
         for number, row in enumerate(sheet.to_python(skip_empty_area=False)):
@@ -154,6 +243,9 @@ def read_xlsb(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterato
         for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
             builder.merge(top, left, bottom, right)
         grid = builder.finish(name)
-        message = "In xlsb, 12.5% reads as 0.125, and an error as an empty cell. Save the file as xlsx."
+        message = (
+            "In xlsb, 12.5% reads as 0.125, an error as an empty cell, and hidden or struck-out cells "
+            "like the others. Save the file as xlsx."
+        )
         grid.warnings.append(TableWarning(code="formats_not_read", message=message))
         yield grid

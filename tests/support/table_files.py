@@ -6,6 +6,7 @@ import gzip
 import html
 import io
 import json
+import zipfile
 from dataclasses import dataclass, field
 
 import openpyxl
@@ -47,6 +48,14 @@ def shown(value):
 def saved(book):
     buffer = io.BytesIO()
     book.save(buffer)
+    return buffer.getvalue()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()
 
 

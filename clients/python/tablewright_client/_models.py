@@ -45,6 +45,10 @@ class Origin(Reply):
     sheet: str | None = None
     range: str | None = None
     format: str | None = None
+    hidden_sheets: list[str] = []
+    """The workbook's hidden sheets, which are read only when named."""
+    skipped_files: list[str] = []
+    """The zip's files that gave no table, each with the reason."""
 
 
 class TableWarning(Reply):
