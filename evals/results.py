@@ -58,6 +58,7 @@ class GivenAnswer(BaseModel):
     value: Any
     unit: str | None = None
     program: dict[str, str] | None = None
+    parts: list[dict[str, Any]] = []
     checks: list[dict[str, Any]] = []
     usage: Cost
 

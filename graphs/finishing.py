@@ -17,9 +17,10 @@ async def finished(context: Context, question: LinkedQuestion, conclusion: Concl
         return conclusion
     with context.journal.step("account") as summary:
         assumptions = await assumptions_behind(context, question, chosen, conclusion.agreeing)
-        warnings = await asyncio.to_thread(tuple, outliers(chosen, context.tables))
+        warnings = await asyncio.to_thread(list, outliers(chosen, context.tables))
         summary += [assumption.text for assumption in assumptions]
-    conclusion = replace(conclusion, assumptions=tuple(assumptions), warnings=warnings)
+    by_column = {warning.columns[0]: warning for warning in warnings}
+    conclusion = replace(conclusion, assumptions=tuple(assumptions), warnings=tuple(by_column.values()))
     if not (question.explain or any(each.wants_prose for each in (chosen, *conclusion.agreeing))):
         return conclusion
     with context.journal.step("explain") as summary:

@@ -3,10 +3,12 @@
 Each gives the value as the benchmark would write it, or unchanged where it doesn't apply.
 """
 
+import ast
 import re
 from typing import Any
 
 from evals.questions import Item
+from evals.scoring.official import named_values
 from evals.scoring.text import as_text, full_date, is_number, iso_date, items_of, shown_number
 
 _PERCENT = re.compile(r"%|\b(per ?cent\w*|proportion|portion|share of|rate)\b", re.IGNORECASE)
@@ -35,6 +37,30 @@ def as_shown(value: Any, item: Item) -> Any:
         return next((gold for gold in golds if day and full_date(gold) == day), part)
 
     return [shown(part) for part in value] if isinstance(value, list) else shown(value)
+
+
+def as_printed(value: Any, item: Item) -> Any:
+    """A named result that is a boolean, a list or a dict stands for gold text that prints the same."""
+    if not isinstance(item.answer, dict):
+        return value
+    given = named_values(value)
+    if len(item.answer) == 1 and not given.keys() & item.answer.keys():
+        given = dict.fromkeys(item.answer, value)
+    printed = {name: gold for name, gold in item.answer.items() if _prints(given.get(name), str(gold))}
+    named = given | printed
+    return {"columns": list(named), "rows": [list(named.values())]} if printed else value
+
+
+def _prints(part: Any, gold: str) -> bool:
+    if isinstance(part, bool):
+        return gold.lower() == str(part).lower()
+    try:
+        parsed = ast.literal_eval(gold)
+    except (ValueError, SyntaxError):
+        return False
+    if isinstance(parsed, dict):
+        return isinstance(part, dict) and part.get("rows") == list(map(list, parsed.items()))
+    return isinstance(parsed, list | tuple) and list(parsed) == part
 
 
 def percent_as_fraction(value: Any, item: Item) -> Any:

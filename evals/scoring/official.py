@@ -111,13 +111,13 @@ def finqa(value: Any, item: Item) -> bool:
 
 def dabench(value: Any, item: Item) -> bool:
     """Every named value of the gold must be given, under its name unless it is the only one asked for."""
-    given, golds = _named_values(value), item.answer if isinstance(item.answer, dict) else {"": item.answer}
+    given, golds = named_values(value), item.answer if isinstance(item.answer, dict) else {"": item.answer}
     if len(golds) == 1 and not given.keys() & golds.keys():
         given = dict.fromkeys(golds, value)
     return all(name in given and _same_named_value(given[name], str(gold)) for name, gold in golds.items())
 
 
-def _named_values(value: Any) -> dict[str, Any]:
+def named_values(value: Any) -> dict[str, Any]:
     """From the benchmark's own `@name[value]`, or a table: one row under the names, or a row for each."""
     if not isinstance(value, dict):
         return dict(re.findall(r"@(\w+)\[(.*?)\]", as_text(value)))

@@ -10,7 +10,7 @@ from evals.errors import EvalError
 from evals.questions import Item
 from evals.results import GivenAnswer, Judgement, Verdict
 from evals.scoring import official, own_rules
-from evals.scoring.conventions import as_shown, percent_as_fraction, size_of_fall, table_cells
+from evals.scoring.conventions import as_printed, as_shown, percent_as_fraction, size_of_fall, table_cells
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Scorer:
 SCORERS = {
     "default": Scorer(own_rules.general, official="none"),
     "aitqa": Scorer(own_rules.cell_text, official="none"),
-    "dabench": Scorer(official.dabench, ()),
+    "dabench": Scorer(official.dabench, (as_printed,)),
     "databench": Scorer(official.databench, (table_cells, as_shown)),
     "finqa": Scorer(official.finqa, (table_cells, percent_as_fraction, size_of_fall)),
     "hitab": Scorer(official.hitab, (table_cells, as_shown, percent_as_fraction, size_of_fall)),
@@ -54,7 +54,9 @@ def score(name: str, item: Item, answer: GivenAnswer | None, judgement: Judgemen
     if answer and item.unanswerable:
         needed = [] if answer.status == "unanswerable" else None
     elif answer:
-        needed = _conventions_needed(scorer, answer.value, item)
+        named = {"columns": [p["name"] for p in answer.parts], "rows": [[p["value"] for p in answer.parts]]}
+        wants_parts = answer.parts and isinstance(item.answer, dict) and scorer.rule is official.dabench
+        needed = _conventions_needed(scorer, named if wants_parts else answer.value, item)
     verdict = Verdict(right=needed is not None, official=None, conventions=needed or [])
     if scorer.official == "rule":
         verdict.official = needed == []

@@ -19,6 +19,7 @@ from graphs.candidate import KEYWORDS, Assumption, Candidate, Program
 from graphs.coding.declarations import Declared, choices_in
 from graphs.coding.running import facts_of, rewritten
 from graphs.context import Context
+from graphs.known_table import MAX_ROWS_BY_EYE
 from graphs.links import LinkedQuestion
 from graphs.sameness import may_say_the_same, same_value, whole_of
 from graphs.tables import quoted
@@ -55,7 +56,7 @@ async def assumptions_behind(
     # What one attempt did in a way that can't be seen, another that reached its value may have made plain.
     others = [each for each in agreeing if each.route != chosen.route and each.run.type and not each.same_as]
     own, *more = await asyncio.gather(*(_account_of(context, question, c) for c in (chosen, *others[:1])))
-    stated = [*_standing_notes(chosen), *own]
+    stated = [*_standing_notes(context, chosen), *own]
     for assumption in (each for account in more for each in account if each.otherwise is not None):
         if not any(_may_be_twins(assumption, each) for each in own):
             stated.append(assumption)
@@ -71,7 +72,7 @@ def _may_be_twins(first: Assumption, second: Assumption) -> bool:
 async def _account_of(context: Context, question: LinkedQuestion, attempt: Candidate) -> list[Assumption]:
     assert attempt.program
     program = replace(attempt.program, code=without_labels(attempt.program.code))
-    declared = choices_in(attempt.work)
+    declared = [each for each in choices_in(attempt.work) if each.text or each.without]
     found = await asyncio.to_thread(_found_in, context, question, attempt, program)
     if program.language == "sql":
         found += await skipped_in_casts(context, program.code)
@@ -164,9 +165,11 @@ def _in_words(own: _Tested, same: list[_Tested], given: str) -> Assumption:
     return Assumption(text, own.otherwise if own.result else same[0].otherwise, text != seen.text)
 
 
-def _standing_notes(chosen: Candidate) -> list[Assumption]:
+def _standing_notes(context: Context, chosen: Candidate) -> list[Assumption]:
     notes = [check.detail for check in chosen.failed("limit") if check.name == "forecast" and check.detail]
-    if any(check.name == KEYWORDS for check in chosen.checks):
+    # In a short table, the model saw every text as it chose its words.
+    is_long = any(context.table(cells.table).table.data.num_rows > MAX_ROWS_BY_EYE for cells in chosen.used)
+    if is_long and any(check.name == KEYWORDS for check in chosen.checks):
         notes.append("Texts were picked by the words in them, and not by what they mean.")
     for job in chosen.run.labellings:
         where = f" of {quoted(job.column)}" if job.column else ""

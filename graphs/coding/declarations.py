@@ -36,12 +36,13 @@ def choices_in(written: str) -> list[Declared]:
     for place, mark in marks:
         kind, kinds = mark[1].lower(), [found[1].lower() for _, found in blocks[-1]] if blocks else []
         is_next = bool(blocks) and place == blocks[-1][-1][0] + 1
-        if kind == "otherwise" and kinds and (kind not in kinds or is_next):
+        is_open = bool(kinds) and "otherwise" not in kinds
+        # A block holds one `assume` and one `unsure`, in either order, and ends with its `otherwise`.
+        fits = is_open or (is_next and kind != "assume")
+        if fits and (kind == "otherwise" or kind not in kinds):
             blocks[-1].append((place, mark))
         elif kind != "otherwise":
-            continues = kinds and kind not in kinds and (is_next or "otherwise" not in kinds)
-            continues = continues and (is_next or kind == "unsure")
-            blocks[-1].append((place, mark)) if continues else blocks.append([(place, mark)])
+            blocks.append([(place, mark)])
     choices = (_declared(lines, block) for block in blocks[:MAX_DECLARED])
     return [each for each in choices if each.unsure or each.text.strip(" .").casefold() not in _NO_CHOICE]
 
@@ -51,9 +52,11 @@ def _declared(lines: list[str], block: list[tuple[int, re.Match[str]]]) -> Decla
     declared = Declared(said.get("assume", ""), said.get("unsure", ""))
     instead = [(place, mark[2].rstrip()) for place, mark in block if mark[1].lower() == "otherwise"]
     if not instead:
-        return declared
+        below = (place for place in range(block[-1][0], len(lines)) if _is_code(lines[place]))
+        return next((replace(declared, lines=range(place + 1, place + 2)) for place in below), declared)
     replacement = [instead[0][1].strip().strip("`"), *(text for _, text in instead[1:])]
-    first, last = block[0][0], instead[-1][0]
+    first = next((place for place, mark in block if mark[1].lower() == "assume"), block[0][0])
+    last = instead[-1][0]
     code = [place for place in range(first, last + 1) if _is_code(lines[place])]
     if not code:
         # Both comments stand above the code. A wrong guess at its line would hide the choice.

@@ -4,7 +4,7 @@ import pytest
 
 from evals.errors import EvalError
 from evals.results import Judgement
-from evals.scoring.scorers import SCORERS, score, scorer_name
+from evals.scoring.scorers import SCORERS, is_right, score, scorer_name
 from tests.support.eval_records import given, item
 
 
@@ -190,3 +190,19 @@ def test_the_folder_names_the_scorer():
 )
 def test_dabench_needs_every_named_value(value, gold, right):
     assert verdict("dabench", value, gold).right == right
+
+
+@pytest.mark.parametrize(
+    ("value", "gold", "right"),
+    [
+        (True, "true", True),
+        (False, "true", False),
+        ([314, 577], "314, 577", True),
+        ([577, 314], "314, 577", False),
+        ({"columns": ["key", "value"], "rows": [["a", 1], ["b", 2]]}, "{'a': 1, 'b': 2}", True),
+        ({"columns": ["key", "value"], "rows": [["a", 1], ["b", 3]]}, "{'a': 1, 'b': 2}", False),
+    ],
+)
+def test_a_named_result_may_stand_for_its_printed_form(value, gold, right):
+    item = Item(id="1", table="t.csv", question="?", answer={"result": gold})
+    assert is_right("dabench", item, value) is right

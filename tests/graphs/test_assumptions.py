@@ -63,6 +63,11 @@ async def test_a_declared_choice_keeps_its_words_and_gains_the_run_s_count(ask):
     assert assumed(await only(ask, DECLARED)) == [("Doppelte Zeilen zählen einmal (1 row).", -829)]
 
 
+async def test_a_choice_that_is_declared_with_no_otherwise_gets_the_run_s(ask):
+    conclusion = await only(ask, DECLARED.replace("# otherwise: rows = df\n", ""))
+    assert assumed(conclusion) == [("Doppelte Zeilen zählen einmal (1 row).", -829)]
+
+
 async def test_a_declared_count_that_the_run_denies_gives_way(ask):
     conclusion = await only(ask, DECLARED.replace("Doppelte", "17 doppelte"))
     assert assumed(conclusion) == [("1 repeated row was counted once.", -829)]
@@ -269,6 +274,10 @@ async def test_a_reply_is_shown_with_what_was_asked_back(ask, server):
             "if b:\n    a = df\na",
         ),
         ("# assume: X.\n# otherwise: a = df\na = f(df)\na", "a = df\na"),
+        (
+            "# unsure: Y?\nb = 1\n# assume: X.\na = f(b)\n# otherwise: a = b\na",
+            "# unsure: Y?\nb = 1\na = b\na",
+        ),
         ("# assume: X.\n# otherwise: a = df\nimport re\na = f(df)\na", None),
         ("# assume: X.\na = f(df)\n# otherwise: b = df\n# otherwise: a = b\na", "b = df\na = b\na"),
     ],
