@@ -4,7 +4,7 @@ import pytest
 
 from evals.errors import EvalError
 from evals.results import Judgement
-from evals.scoring.scorers import SCORERS, is_right, score, scorer_name
+from evals.scoring.scorers import SCORERS, score, scorer_name
 from tests.support.eval_records import given, item
 
 
@@ -204,5 +204,4 @@ def test_dabench_needs_every_named_value(value, gold, right):
     ],
 )
 def test_a_named_result_may_stand_for_its_printed_form(value, gold, right):
-    item = Item(id="1", table="t.csv", question="?", answer={"result": gold})
-    assert is_right("dabench", item, value) is right
+    assert verdict("dabench", value, {"result": gold}).right is right
