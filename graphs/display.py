@@ -57,8 +57,7 @@ def shown(
         items = _column(value[:MAX_TEXT_ITEMS], unit, names)
         more = (count or len(value)) - len(items)
         items += [f"… and {more:,} more"] * (more > 0)
-        has_separators = any(re.search(r"\d,\d{3}", item) for item in items[:MAX_TEXT_ITEMS])
-        return ("; " if has_separators else ", ").join(items) or "(none)"
+        return ("; " if any("," in item for item in items[:MAX_TEXT_ITEMS]) else ", ").join(items) or "(none)"
     return _column([value], unit, names)[0]
 
 

@@ -17,7 +17,7 @@ export function plainText(value, unit, name) {
   if (!Array.isArray(value)) return columnTexts([value ?? "(empty)"], unit, name)[0];
   const items = columnTexts(value.slice(0, MOST_ITEMS), unit, name);
   if (value.length > MOST_ITEMS) items.push("…");
-  return items.join(items.some((item) => /\d,\d{3}/.test(item)) ? "; " : ", ") || "(none)";
+  return items.join(items.some((item) => item.includes(",")) ? "; " : ", ") || "(none)";
 }
 
 /** Years and codes take no separators. */

@@ -18,7 +18,8 @@ def _rules(mark: str) -> str:
 Reply with one fenced block that opens with a brief plan in comments, or with {NOT_IN_TABLE} and what is \
 missing. Read figures from the cells, and type in only those of the context or the question.
 Mark each choice that the asker didn't dictate and would want to know of, such as rows left out, spellings \
-merged, units converted or a term given a meaning. Most questions have none.
+merged, units converted or a term given a meaning. Skipping blanks and the like needs no mark, and most \
+questions have none.
 {mark} assume: the choice, in a plain sentence in the question's language, with no counts
 the lines that make it
 {mark} otherwise: one line of code to run in their place without that choice, if there is one
