@@ -9,8 +9,9 @@ from itertools import dropwhile, islice
 from typing import Literal, Self
 
 from tabular.addresses import Area
-from tabular.grid import Cell, Grid, Span
+from tabular.grid import EMPTY, Cell, Grid, Span
 from tabular.values.kinds import cell_kind
+from tabular.values.marks import SUPPRESSED
 
 Shape = Literal["empty", "missing", "number", "year", "date", "figure", "text"]
 """A cell's kind. A `figure` is mostly digits without being a number: a score, a time, "12 (4.5%)"."""
@@ -23,6 +24,7 @@ _SAMPLE_ROWS = 40
 _DEEPEST_HEADER = 8
 _LEAST_TYPED_SHARE = 0.6
 _RULE = re.compile(r" ?[-–—=]+ ?")
+_PANDAS_BLANK = re.compile(r"Unnamed: \d+(?:_level_\d+)?")
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 _SEASON = re.compile(r"(?:1[89]|20)\d\d ?(?:[-–/]|to) ?(?:\d\d){1,2}")
 _FIGURE = re.compile(r"[\W_]*\d[\W\d]*(?:[^\W\d][\W\d]*){0,2}")
@@ -47,20 +49,22 @@ class Block:
     right: int
     _filled: list[list[int]]
     _spans: dict[Place, Span]
+    _shapes: dict[tuple[int, ...], dict[int, Shape]]
+    is_extent_open: bool = False
+    """A blank column in it or beside it may or may not part two tables."""
 
     @classmethod
     def of(cls, grid: Grid, area: Area) -> Self:
+        top = grid.rows[:_DEEPEST_HEADER]
+        named = [[EMPTY if _PANDAS_BLANK.fullmatch(cell.text) else cell for cell in row] for row in top]
+        grid = replace(grid, rows=[*named, *grid.rows[_DEEPEST_HEADER:]])
         filled = [
             [column for column, cell in enumerate(cells) if cell.is_error or cell.text.strip()]
             for cells in grid.rows
         ]
         # Dashes right under the header draw a line or say "no unit": they are no record.
         under = next((row + 1 for row, columns in enumerate(filled[:-1]) if len(columns) > 1), None)
-        if (
-            under
-            and filled[under]
-            and all(_RULE.fullmatch(grid.rows[under][at].text) for at in filled[under])
-        ):
+        if under and all(_RULE.fullmatch(grid.rows[under][at].text) for at in filled[under]):
             filled[under] = []
         height, width = len(grid.rows), len(grid.rows[0]) if grid.rows else 0
         spans = {
@@ -71,20 +75,18 @@ class Block:
         }
         bottom = height - 1 if area.bottom is None else min(area.bottom, height - 1)
         right = width - 1 if area.right is None else min(area.right, width - 1)
-        return cls(grid, range(area.top, bottom + 1), area.left, right, filled, spans).trimmed()
+        return cls(grid, range(area.top, bottom + 1), area.left, right, filled, spans, {}).trimmed()
 
     def part(self, rows: Sequence[int]) -> Self:
         return replace(self, rows=rows)
 
-    def trimmed(self, left: int | None = None, right: int | None = None) -> Self:
+    def trimmed(self, columns: tuple[int, int] | None = None) -> Self:
         """The content between these columns, without blank rows or blank margins."""
-        block = replace(
-            self, left=self.left if left is None else left, right=self.right if right is None else right
-        )
-        lines = {row: columns for row in block.rows if (columns := block.filled(row))}
+        block = self if columns is None else replace(self, left=columns[0], right=columns[1])
+        lines = {row: filled for row in block.rows if (filled := block.filled(row))}
         if not lines:
             return replace(block, rows=[])
-        first = min(columns[0] for columns in lines.values())
+        first = min(line[0] for line in lines.values())
         return replace(block, rows=list(lines), left=first, right=max(line[-1] for line in lines.values()))
 
     @property
@@ -154,9 +156,12 @@ class Block:
         """Whether names and values take turns, as in "Start, 2025-01-31, Balance, 1430"."""
         shapes = [self.shape(row, column) for column in self.filled(row)]
         pairs = shapes[len(shapes) % 2 :]
-        return (
-            len(pairs) > 1 and set(pairs[::2]) == {"text"} and not {"number", "date"}.isdisjoint(pairs[1::2])
-        )
+        return set(pairs[::2]) == {"text"} and not {"number", "date"}.isdisjoint(pairs[1::2])
+
+    def is_pairs(self, row: int) -> bool:
+        """Whether the cells stand two by two, as in "Kept by, Ana, , Term, Spring"."""
+        filled = self.filled(row)
+        return filled[1::2] == [self.span(row, column).right + 1 for column in filled[::2]]
 
     def is_wide(self, row: int, column: int) -> bool:
         span = self.span(row, column)
@@ -171,12 +176,16 @@ class Block:
     def column_shapes(self, start: int = 0) -> dict[int, Shape]:
         """What each column mostly holds, judged by the rows from this position on."""
         seen: dict[int, list[Shape]] = {}
-        for row in self.rows[start : start + _SAMPLE_ROWS]:
+        rows = self.rows[start : start + _SAMPLE_ROWS]
+        if (key := (self.left, self.right, *rows)) in self._shapes:
+            return self._shapes[key]
+        for row in rows:
             filled = self.filled(row)
             if len(filled) > 1 or self.left == self.right or self.shape(row, filled[0]) != "text":
                 for column in filled:
-                    seen.setdefault(column, []).append(self.shape(row, column))
-        return {column: _usual_shape(shapes) for column, shapes in seen.items()}
+                    is_withheld = self.cell(row, column).text.lower() in SUPPRESSED
+                    seen.setdefault(column, []).append("missing" if is_withheld else self.shape(row, column))
+        return self._shapes.setdefault(key, {column: _usual_shape(own) for column, own in seen.items()})
 
     def contrast(self, row: int, shapes: dict[int, Shape]) -> tuple[int, int]:
         """How many of the row's cells could head their typed columns, and how many look like their data."""

@@ -8,10 +8,11 @@ from tabular.errors import ReadError
 from tabular.grid import Grid
 from tabular.layout.block import Block
 from tabular.layout.columns import count_label_columns, group_columns
+from tabular.layout.forms import looks_like_form
 from tabular.layout.frames import build_frames
 from tabular.layout.header import HeaderCount, count_header_rows, header_paths
 from tabular.layout.margins import count_lines_above, count_lines_below, page_lines
-from tabular.layout.outline import is_first_section, read_outline
+from tabular.layout.outline import is_first_section, read_outline, renamed_headers
 from tabular.layout.records import fill_blank_repeats, grid_field, place_merged_numbers, with_levels
 from tabular.layout.regions import may_hold_another_table, split_tables
 from tabular.table import Table, split_rows
@@ -38,9 +39,8 @@ def tables_from_grid(grid: Grid, *, name: str, source: Source, reading: Reading)
         return []
     blocks = [whole] if grid.single_table or area.bottom is not None else split_tables(whole)
     if len(blocks) > MOST_TABLES_ON_A_SHEET:
-        raise ReadError(
-            "too_large", f"A sheet holds {len(blocks):,} tables; the limit is {MOST_TABLES_ON_A_SHEET:,}."
-        )
+        message = f"A sheet holds {len(blocks):,} tables; the limit is {MOST_TABLES_ON_A_SHEET:,}."
+        raise ReadError("too_large", message)
     tables = []
     for number, block in enumerate(blocks, 1):
         if reading.table in (None, number):
@@ -57,9 +57,8 @@ def _divide(block: Block, reading: Reading) -> _Parts:
     table = block.part(block.rows[top:]).trimmed()
     count = count_header_rows(table) if reading.header_rows is None else HeaderCount(reading.header_rows)
     if count.rows > len(table.rows):
-        raise ReadError(
-            "invalid_request", f"header_rows is {count.rows}, but the table has only {len(table.rows)} rows."
-        )
+        message = f"header_rows is {count.rows}, but the table has only {len(table.rows)} rows."
+        raise ReadError("invalid_request", message)
     body = table.part(table.rows[count.rows :])
     bottom = len(table.rows) - count_lines_below(body)
     above = [block.line(row) for row in block.rows[:top]]
@@ -70,9 +69,8 @@ def _divide(block: Block, reading: Reading) -> _Parts:
         below = [*(text for text in map(block.line, sorted(inside)) if text not in above), *below]
         body = body.part([row for row in body.rows if row not in inside])
     heading = [block.rows[top - 1]] if top > 1 and is_first_section(body, block.rows[top - 1]) else []
-    return _Parts(
-        above[: top - len(heading)], heading, list(table.rows[: count.rows]), body, below, count.warning
-    )
+    header = list(table.rows[: count.rows])
+    return _Parts(above[: top - len(heading)], heading, header, body, below, count.warning)
 
 
 def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
@@ -80,6 +78,8 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
     groups = group_columns(body, header)
     paths = header_paths(body, header, groups)
     label_count = count_label_columns(body, header, groups)
+    if renamed_headers(body, header):
+        paths[0] = []  # The header's first cell names the first block, and not the column.
     outline = read_outline(body.part([*parts.heading, *body.rows]), header, has_labels=label_count > 0)
     fields = [
         grid_field(body, outline.rows, group, path, is_label=position < label_count)
@@ -94,14 +94,17 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
     frames = build_frames(fields, outline, [*corner, *lines, *parts.below, *grid.notes], reading)
     warnings = [*filter(None, [parts.doubt]), *frames.warnings]
     if outline.is_guess:
-        message = (
-            "Rows that hold only a label were read as section headings; they may be rows without values."
-        )
+        message = "The layout leaves open which rows are section headings, or what stands under each."
         labels = [column.name for column in frames.columns if column.role == "label"]
         warnings.append(TableWarning(code="ambiguous_sections", message=message, columns=labels))
-    if reading.range is None and may_hold_another_table(body) and not any(outline.ancestors):
-        message = "The rows after a gap were read as part of this table, but may be another. Set range."
+    may_hold_more = may_hold_another_table(body) and not any(outline.ancestors)
+    if reading.range is None and (may_hold_more or body.is_extent_open):
+        gap = "blank rows" if may_hold_more else "an empty column"
+        message = f"The cells on the two sides of {gap} may be one table or two. Set range to be sure."
         warnings.append(TableWarning(code="ambiguous_extent", message=message))
+    if looks_like_form(body, header):
+        message = "The sheet looks like a form, so its columns may mean little. Set range to read a part."
+        warnings.append(TableWarning(code="irregular_layout", message=message))
     data, totals = split_rows(frames.values, frames.total_rows)
     data_origins, totals_origins = split_rows(frames.origins, frames.total_rows)
     rows = [*header, *body.rows]

@@ -42,34 +42,24 @@ def group_columns(body: Block, header: Sequence[int]) -> list[Group]:
 
 def _is_named_alone(body: Block, header: Sequence[int], column: int, used: dict[int, list[int]]) -> bool:
     """Whether an empty column has a header that no column with content shares."""
-    for row in header:
-        if body.text(row, column):
-            span = body.span(row, column)
-            if not any(used.get(at) for at in range(span.left, span.right + 1)):
-                return True
-    return False
+    spans = (body.span(row, column) for row in header if body.text(row, column))
+    return any(not any(map(used.get, range(span.left, span.right + 1))) for span in spans)
 
 
 def _continues(
     body: Block, header: Sequence[int], group: Group, column: int, used: dict[int, list[int]]
 ) -> bool:
-    last = group[-1]
     has_own_name = any(body.text(row, column) for row in header)
     if not has_own_name and all(_CLOSING.fullmatch(body.text(row, column)) for row in used[column]):
         return True
     if has_own_name and any(body.text(row, at) for row in header for at in group):
         return False
     clashes = [row for row in used[column] if any(body.text(row, at) for at in group)]
-    if not all(
-        _OPENING.fullmatch(body.text(row, at)) for row in clashes[:200] for at in group if body.text(row, at)
-    ):
-        return False
     if clashes:
-        return True
+        signs = filter(None, (body.text(row, at) for row in clashes[:200] for at in group))
+        return all(map(_OPENING.fullmatch, signs))
     # Under one merged header, cells that never stand side by side are one column, loosely aligned.
-    return (
-        bool(header) and body.span(header[-1], column).left <= last and bool(body.shows(header[-1], column))
-    )
+    return any(body.span(row, column).left <= group[-1] and body.shows(row, column) for row in header[-1:])
 
 
 def cell_in_group(body: Block, row: int, group: Group) -> tuple[Cell, Place]:
@@ -92,12 +82,8 @@ def cell_in_group(body: Block, row: int, group: Group) -> tuple[Cell, Place]:
 def count_label_columns(body: Block, header: Sequence[int], groups: Sequence[Group]) -> int:
     """How many columns at the left say what a row is about, where the others measure it."""
     by_column = body.column_shapes()
-    shapes: list[Shape] = [
-        next(
-            (by_column[at] for at in group if by_column.get(at) in AMOUNTS), by_column.get(group[0], "empty")
-        )
-        for group in groups
-    ]
+    amounts = [[by_column[at] for at in group if by_column.get(at) in AMOUNTS] for group in groups]
+    shapes = [(amounts[at] or [by_column.get(group[0], "empty")])[0] for at, group in enumerate(groups)]
     if len(groups) < 2:
         return 0
     is_numbered = shapes[0] in AMOUNTS and _is_key(body, header, groups[0][0], shapes[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from tabular.layout.outline import Outline
 from tabular.layout.phrases import TotalKind, total_kind
 from tabular.layout.records import Doubt, Field
 from tabular.layout.totals import Numbers, Row, Totals, find_totals, total_columns
+from tabular.readers.flat_totals import unlabelled_sums
 from tabular.table import ROW_ROLES, RowUnit, column_names
 from tabular.values.column import TypedColumn, read_column, read_columns
 
@@ -50,27 +52,24 @@ def build_frames(
     typed, reading = read_columns(cells, names, reading)
     measured = [at for at, column in enumerate(typed) if column.type == "number" and not fields[at].is_label]
     numbers = _numbers([typed[at] for at in measured], len(rows))
+    naming = [field.cells for at, field in enumerate(fields) if not field.is_level and at not in measured]
+    texts = [pa.chunked_array([[c.text for c in own]], pa.string()) for own in naming]
+    labelled = np.flatnonzero([row.kind in ("plain", "qualified") for row in rows])
+    for index in unlabelled_sums(texts, [typed[at].array for at in measured], labelled):
+        rows[index] = rows[index]._replace(kind="plain")
     totals = find_totals(rows, numbers)
     moved = set(totals.certain)
     for position, indexes in withheld.items():
-        is_numeric = typed[position].type in ("number", "date")
-        if not is_numeric or not moved.issuperset(indexes):
-            typed[position] = _with_labels(fields[position], typed[position], names[position], reading)
-    for position, field in enumerate(fields):
-        if field.is_level:
-            typed[position] = TypedColumn(
-                pa.array([c.text.strip() or None for c in field.cells], pa.string()), "text"
-            )
-    columns = [
-        Column(
-            name=name,
-            path=field.path,
-            type=column.type,
-            unit=column.unit,
-            role="label" if field.is_label else "data",
-        )
-        for name, field, column in zip(names, fields, typed, strict=True)
-    ]
+        if typed[position].type not in ("number", "date"):
+            typed[position] = read_column(fields[position].cells, names[position], reading)
+        elif not moved.issuperset(indexes):
+            # A label that stays in `df` keeps its text, at the price of the column's type.
+            typed[position] = TypedColumn(_texts(fields[position]), "mixed")
+    columns = []
+    for position, (name, field) in enumerate(zip(names, fields, strict=True)):
+        own = typed[position] = TypedColumn(_texts(field), "text") if field.is_level else typed[position]
+        role: Literal["label", "data"] = "label" if field.is_label else "data"
+        columns.append(Column(name=name, path=field.path, type=own.type, unit=own.unit, role=role))
     for index in total_columns([fields[at].path for at in measured], numbers):
         columns[measured[index]].role = "total"
     labels = [field.cells for field in fields if field.is_label]
@@ -83,9 +82,8 @@ def build_frames(
         if field.doubt
     ]
     values = pa.table([column.array for column in typed], names=names)
-    return Frames(
-        values, _origins(fields, outline.rows, totals, units), columns, totals.certain, reading, warnings
-    )
+    origins = _origins(fields, outline.rows, totals, units)
+    return Frames(values, origins, columns, totals.certain, reading, warnings)
 
 
 def _names(fields: Sequence[Field]) -> list[str]:
@@ -122,16 +120,8 @@ def _describe_rows(fields: Sequence[Field], outline: Outline) -> tuple[list[Row]
                 break
         says_more = kind is not None and _names_more([field.cells[index] for _, field in own[depth + 1 :]])
         groups = tuple(filter(None, texts[: max(depth, 0)]))
-        rows.append(
-            Row(
-                source_row,
-                ancestors,
-                groups,
-                kind,
-                next(filter(None, reversed(texts[: depth + 1])), ""),
-                says_more,
-            )
-        )
+        label = next(filter(None, reversed(texts[: depth + 1])), "")
+        rows.append(Row(source_row, ancestors, groups, kind, label, says_more))
     return rows, label_cells
 
 
@@ -148,11 +138,8 @@ def _holds_values(field: Field, but: Sequence[int]) -> bool:
     return bool(sample) and sum(shape_of(cell) in VALUES for cell in sample) > 0.9 * len(sample)
 
 
-def _with_labels(field: Field, without: TypedColumn, name: str, reading: Reading) -> TypedColumn:
-    """A label that stays in `df` keeps its text, at the price of the column's type."""
-    if without.type not in ("number", "date"):
-        return read_column(field.cells, name, reading)
-    return TypedColumn(pa.array([cell.text.strip() or None for cell in field.cells], pa.string()), "mixed")
+def _texts(field: Field) -> pa.Array:
+    return pa.array([cell.text.strip() or None for cell in field.cells], pa.string())
 
 
 def _numbers(columns: Sequence[TypedColumn], row_count: int) -> Numbers:
@@ -178,9 +165,7 @@ def _origins(
         origins["unit"] = pa.array([found.unit for found in units], pa.string())
         origins["scale"] = pa.array([found.scale for found in units], pa.string())
     for position, field in enumerate(fields):
-        origins[f"text.{position}"] = pa.array(
-            [cell.original or cell.text for cell in field.cells], pa.string()
-        )
+        origins[f"text.{position}"] = pa.array([c.original or c.text for c in field.cells], pa.string())
         if field.moved:
             places = np.column_stack((rows, np.full(len(rows), field.source_column)))
             places[list(field.moved)] = list(field.moved.values())

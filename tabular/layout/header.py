@@ -6,11 +6,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tabular.description import TableWarning
-from tabular.layout.block import AMOUNTS, VALUES, Block, Place, Shape
-from tabular.layout.phrases import is_unit_phrase
+from tabular.layout.block import AMOUNTS, VALUES, Block, Place
+from tabular.layout.phrases import is_unit_phrase, total_kind
+from tabular.values.kinds import text_kind
 
 _DEEPEST_GUESS = 12
 _TALLEST_HEADER_CELL = 7
+_LONGEST_UNIT = 12
+_TAG = re.compile(r'\{".*\}|#[a-z][\w+ ]*')
+_QUESTION = re.compile(r"[^\W\d] ?[?？]$")
+_NO_UNIT = re.compile(r"[(\[]?(?:[-–—/]*|units?:?)[)\]]?", re.IGNORECASE)
 _BIN = re.compile(r"[<>≤≥] ?\d+|\d+ ?(?:[-–] ?\d+|\+)")
 
 
@@ -30,23 +35,37 @@ def count_header_rows(block: Block) -> HeaderCount:
     first = _judge_first_row(block)
     if not first.rows:
         return first
-    count, warning = 1, first.warning
+    # Survey tools and data portals end the header with a row of codes for machines.
+    tagged = [at for at, row in enumerate(rows[1:4], 1) if _is_tags(block, row)]
+    count, warning = tagged[0] + 1 if len(tagged) == 1 else 1, first.warning
     while count < min(len(rows) - 1, _DEEPEST_GUESS) and _continues_header(block, count):
         count += 1
     if count == 1 and len(rows) > 2 and _is_second_level_over_text(block):
         return HeaderCount(2, _doubt("The first two rows were both read as the header"))
-    if block.grid.spans and count > 1 and any(block.is_form_line(row) for row in rows[:count]):
-        return HeaderCount(
-            count, _doubt(f"The top {count} rows look like a form, and were read as the header")
-        )
+    if count == 1 and len(rows) > 3 and _names_every_value(block, 1):
+        warning = _doubt("The second row, with words where the others have values, was read as data")
     return HeaderCount(count, warning)
 
 
+def _is_tags(block: Block, row: int) -> bool:
+    return len(block.filled(row)) > 1 and all(map(_TAG.fullmatch, block.texts(row)))
+
+
+def _names_every_value(block: Block, position: int) -> bool:
+    """Whether the row has a word of its own over each column of values, of which there are several."""
+    row, shapes = block.rows[position], block.column_shapes(position + 1)
+    words = [block.text(row, at) for at, shape in shapes.items() if shape in VALUES]
+    is_wordy = all(text_kind(w) == "text" and 5 * sum(map(str.isdigit, w)) < len(w) for w in words)
+    return is_wordy and len(set(words)) > 1 and _is_unique(block, position)
+
+
+def _squashed(text: str) -> str:
+    return "".join(text.replace("_", " ").lower().split())
+
+
 def _doubt(choice: str) -> TableWarning:
-    return TableWarning(
-        code="ambiguous_header",
-        message=f"{choice}, but the layout leaves it open. Set header_rows to be sure.",
-    )
+    message = f"{choice}, but the layout leaves it open. Set header_rows to be sure."
+    return TableWarning(code="ambiguous_header", message=message)
 
 
 def _judge_first_row(block: Block) -> HeaderCount:
@@ -59,9 +78,7 @@ def _judge_first_row(block: Block) -> HeaderCount:
     if not alike or heading or is_styled or has_empty_corner or has_groups:
         return HeaderCount(1)
     numbers = [block.text(row, at) for at in filled if block.shape(row, at) in ("number", "year")]
-    years = [
-        block.text(row, at) for at in filled if block.shape(row, at) == "year" and shapes.get(at) != "year"
-    ]
+    years = [block.text(row, at) for at in filled if block.shape(row, at) == "year" != shapes.get(at)]
     if len(years) > 2 * alike and years == sorted(set(years)):
         # One year with a footnote mark, such as 19301, looks like a number.
         return HeaderCount(1)
@@ -86,14 +103,13 @@ def _judge_first_row(block: Block) -> HeaderCount:
     return HeaderCount(0)
 
 
-def _typed(shapes: dict[int, Shape], column: int) -> bool:
-    return shapes.get(column) in VALUES
-
-
 def _continues_header(block: Block, position: int) -> bool:
     row, above = block.rows[position], block.rows[position - 1]
     filled = block.filled(row)
-    if is_band(block, row):
+    # Over a single column, a unit that no other follows belongs to the header.
+    is_narrow = len(block.columns) == 2 and not block.hangs_from_above(row)
+    later_bands = (is_band(block, at) for at in block.rows[position + 1 :])
+    if is_band(block, row) and (not is_narrow or any(later_bands)):
         return position + 2 < len(block.rows) and _continues_past_band(block, position)
     if len(filled) == 1 and filled[0] == block.left and block.left < block.right:
         return False
@@ -111,7 +127,7 @@ def _continues_header(block: Block, position: int) -> bool:
     groups = [column for column in block.filled(above) if _is_divided(block, above, column, row)]
     if alike:
         return bool(groups or not has_stub) and (heading > alike or _numbers_head_groups(block, position))
-    typed = [column for column in shapes if _typed(shapes, column)]
+    typed = [column for column, shape in shapes.items() if shape in VALUES]
     if groups:
         leaves_gaps = any(not block.shows(row, at) for at in block.filled(above) if at not in groups)
         is_all_groups = len(groups) > 1 or len(groups) == len(block.filled(above))
@@ -119,24 +135,31 @@ def _continues_header(block: Block, position: int) -> bool:
         return bool(heading) or is_set_off or ((leaves_gaps or is_all_groups) and _is_unique(block, position))
     if not heading:
         return False
-    if all(is_unit_phrase(block.text(row, column)) for column in filled[has_stub:]):
-        return not has_stub or not _typed(shapes, block.left) or is_unit_phrase(block.texts(row)[0])
+    stub = block.text(row, block.left)
+    units = [text for text in block.texts(row)[has_stub:] if not _NO_UNIT.fullmatch(text)]
+    if units and all(map(is_unit_phrase, units)) and (block.left not in typed or is_unit_phrase(stub)):
+        return True
     if not _is_unique(block, position):
         return False
+    is_named = all(block.shows(at, block.left) for at in block.rows[position + 1 :][:3])
+    could_be_units = len(units) <= heading and all(len(text) <= _LONGEST_UNIT for text in units)
+    if is_named and _NO_UNIT.fullmatch(stub) and could_be_units:
+        return True
+    # A row of descriptions: it restates a name, asks questions, or has a word where each record has a key.
+    restates = any(_squashed(block.text(row, at)) == _squashed(block.text(above, at)) for at in filled)
+    asks = heading == len(typed) and any(_QUESTION.search(block.text(row, at)) for at in typed)
+    if asks or ((restates or block.left in typed) and _names_every_value(block, position)):
+        return not total_kind(stub)
     upper = [block.shows(above, column) for column in typed]
     is_unfinished = not all(upper) or any(before == after for before, after in pairwise(upper))
     # Elsewhere "x" marks a missing value; beside other names it is one.
-    letters = sum(
-        block.shape(row, at) == "missing" and len(block.text(row, at)) == 1 and block.text(row, at).isalpha()
-        for at in typed
-    )
+    letters = sum(block.text(row, at) in ("x", "X") for at in typed)
     names_all = heading + letters >= sum(shapes[column] in AMOUNTS for column in typed)
     echoes = any(block.text(row, column) == block.text(above, column) for column in filled)
     if is_unfinished and (names_all or not has_stub or echoes):
         return len(set(block.texts(row)[has_stub:])) > 1 or len(typed) == 1 or not has_stub
     is_set_off = block.is_bold(row) and block.is_bold(above) and not block.is_bold(block.rows[position + 1])
-    lacks_stub = not has_stub and all(block.shows(at, block.left) for at in block.rows[position + 1 :][:3])
-    return names_all and (is_set_off or echoes or lacks_stub)
+    return names_all and (is_set_off or echoes or (is_named and not has_stub))
 
 
 def is_band(block: Block, row: int) -> bool:
@@ -148,9 +171,7 @@ def is_band(block: Block, row: int) -> bool:
     reaches_edge = all(block.span(row, at).top < row for at in range(span.right + 1, block.right + 1))
     if not reaches_edge or any(block.shows(row, at) for at in range(block.left + 1, span.left)):
         return False
-    if span.right < block.right:
-        return span.left == block.left + 1 and is_unit_phrase(block.text(row, span.left))
-    if span.left == span.right:
+    if span.right < block.right or span.left == span.right:
         return span.left == block.left + 1 and is_unit_phrase(block.text(row, span.left))
     return span.left == block.left + 1 or not block.hangs_from_above(row)
 
@@ -221,22 +242,23 @@ def _is_second_level_over_text(block: Block) -> bool:
 
 def header_paths(block: Block, header: Sequence[int], columns: Sequence[Sequence[int]]) -> list[list[str]]:
     """A path for each column, where a column is one or more neighbouring columns of the grid."""
-    levels = [[_header_cell(block, row, group) for group in columns] for row in header]
+    header = [row for row in header if row == header[0] or not _is_tags(block, row)]
+    levels = [
+        [next((block.owner(row, at) for at in group if block.shows(row, at)), None) for group in columns]
+        for row in header
+    ]
     has_merges = any(block.is_wide(row, column) for row in header for column in block.filled(row))
     if not has_merges:
         _spread_over_blanks(block, levels)
     paths: list[list[str]] = [[] for _ in columns]
-    for row in header:
-        for path, group, place in zip(paths, columns, levels[header.index(row)], strict=True):
+    for row, level in zip(header, levels, strict=True):
+        for path, group, place in zip(paths, columns, level, strict=True):
             places = dict.fromkeys([place, *((row, at) for at in group if block.text(row, at))])
             text = " ".join(block.text(*at) for at in places if at)
-            if text and text not in path[-1:]:
+            is_filler = path and _NO_UNIT.fullmatch(text) and (path is paths[0] or not text.isalpha())
+            if text and (has_merges or not is_filler) and _squashed(text) not in map(_squashed, path[-1:]):
                 path.append(text)
     return paths
-
-
-def _header_cell(block: Block, row: int, group: Sequence[int]) -> Place | None:
-    return next((block.owner(row, column) for column in group if block.shows(row, column)), None)
 
 
 def _spread_over_blanks(block: Block, levels: list[list[Place | None]]) -> None:

@@ -1,5 +1,6 @@
 """Tells the lines above and below a table from the table itself."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -63,7 +64,15 @@ def _could_be_preamble(block: Block, row: int) -> bool:
         return False
     has_colon = any(":" in text or "：" in text for text in block.texts(row))
     has_value = any(block.shape(row, column) in ("number", "date") for column in filled)
-    return len(filled) == 2 or has_colon or has_value or (len(filled) == 4 and block.is_wide(row, filled[-1]))
+    is_merged_pairs = len(filled) == 4 and block.is_wide(row, filled[-1])
+    return len(filled) == 2 or has_colon or has_value or is_merged_pairs or _has_pairs_apart(block, row)
+
+
+def _has_pairs_apart(block: Block, row: int) -> bool:
+    """A header whose names are wrapped over two rows may stand in pairs too, but is styled alike in both."""
+    following = block.rows[bisect_right(block.rows, row)]
+    is_distinct = len(set(block.texts(following))) == len(block.texts(following))
+    return block.is_pairs(row) and is_distinct and not (block.is_bold(row) and block.is_bold(following))
 
 
 def _ends_preamble(block: Block, first: int, position: int) -> bool:
@@ -71,7 +80,7 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
     rows = block.rows
     head, above = rows[position], [row for row in rows[first:position] if len(block.filled(row)) > 1]
     filled = block.filled(head)
-    if len(filled) < 2 or not above:
+    if len(filled) < 2 or not above or (above[-1] == head - 1 and _heads_groups(block, head - 1, head)):
         return False
     has_gap = any(rows[at + 1] - rows[at] > 1 for at in range(first, position) if rows[at] >= above[-1])
     has_colons = all(any(text.endswith((":", "：")) for text in block.texts(row)) for row in above)
@@ -88,9 +97,20 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
         return False
     if has_gap or has_colons:
         return bool(heading) or (len(filled) >= len(shapes) and (has_colons or not too_wide))
-    if not heading or filled[0] > min(shapes) or any(block.filled(row)[0] > filled[0] for row in above):
+    heading += block.is_bold(head) and not block.is_bold(rows[position + 1])
+    starts_alike = max(block.filled(row)[0] for row in above) <= filled[0] <= min(shapes, default=0)
+    return bool(heading) and starts_alike and all(_is_key_and_value(block, row, len(filled)) for row in above)
+
+
+def _heads_groups(block: Block, row: int, head: int) -> bool:
+    """Whether the header needs the row above it: to tell its names apart, or to name its first column."""
+    upper, lower = block.filled(row), block.filled(head)
+    if block.is_pairs(row) and (len(upper) > 2 or not block.is_wide(row, upper[1])):
         return False
-    return all(_is_key_and_value(block, row, len(filled)) for row in above)
+    names = {(bisect_right(upper, column), block.text(head, column)) for column in lower}
+    has_groups = all(at + 1 in lower and at + 1 not in upper for at in upper[1:])
+    completes = (upper[0] == block.left) != (lower[0] == block.left) and not block.is_pairs(row)
+    return len(set(block.texts(head))) < len(names) == len(lower) or (has_groups and completes)
 
 
 def _is_key_and_value(block: Block, row: int, width: int) -> bool:
@@ -100,7 +120,7 @@ def _is_key_and_value(block: Block, row: int, width: int) -> bool:
         return True
     if len(filled) == 2:
         return filled[1] == filled[0] + 1 and not block.is_wide(row, filled[1]) and width > 2
-    return block.shape(row, filled[1]) == "date" or len(filled) == 4
+    return block.shape(row, filled[1]) == "date" or len(filled) == 4 or block.is_pairs(row)
 
 
 def page_lines(body: Block, header: Sequence[int], titles: Sequence[str]) -> list[int]:

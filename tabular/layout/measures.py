@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from tabular.description import Column
-from tabular.layout.phrases import escapes_scale, stated_unit
+from tabular.layout.phrases import counts_things, escapes_scale, stated_unit, without_footnote_marks
 from tabular.table import RowUnit
 from tabular.values.affixes import is_currency
 from tabular.values.column import TypedColumn
@@ -31,30 +31,25 @@ def measure_columns(
 
     `context` is the text about the whole table, and `labels` has each row's path.
     """
-    pairs = [
-        pair
-        for pair in zip(columns, typed, strict=True)
-        if pair[0].type == "number" and pair[0].role != "label"
-    ]
+    pairs = [(c, t) for c, t in zip(columns, typed, strict=True) if c.type == "number" and c.role != "label"]
     overall = next((found for found in map(_stated, context) if found.scale), NO_UNIT)
     open_columns = []
     for column, values in pairs:
         named = innermost_unit(column.path)
         column.unit, column.scale = values.unit or named.unit, named.scale
         is_rate = column.unit == "%" or escapes_scale(" ".join(column.path))
-        if not is_rate and (not column.unit or is_currency(column.unit) or column.unit == overall.unit):
+        is_money = is_currency(column.unit) if column.unit else not counts_things(column.path)
+        if not is_rate and (is_money or (column.unit and column.unit == overall.unit)):
             column.unit, column.scale = column.unit or overall.unit, column.scale or overall.scale
         if values.cell_units or not (is_rate or named.unit):
             open_columns.append((column, values))
     if not open_columns:
         return None
-    usual = RowUnit(
-        _shared(column.unit for column, _ in open_columns), _shared(c.scale for c, _ in open_columns)
-    )
+    usual = RowUnit(_shared(c.unit for c, _ in open_columns), _shared(c.scale for c, _ in open_columns))
     signs = [values.cell_units for _, values in open_columns if values.cell_units]
     units = [
         _row_unit(path, _shared(cells[index] for cells in signs if cells[index]), usual)
-        for index, path in enumerate(labels)
+        for index, path in enumerate(without_footnote_marks(labels))
     ]
     if len(set(units)) > 1:
         for column, _ in open_columns:
@@ -70,6 +65,8 @@ def measure_columns(
 def _row_unit(path: Sequence[str], sign: str | None, usual: RowUnit) -> RowUnit:
     # A label that is no more than "Days" or "kg" names a thing; a section that says so names a unit.
     named = innermost_unit([*path[:-1], *(label for label in path[-1:] if " " in label or "(" in label)])
+    if is_currency(usual.unit or "") and counts_things(path):
+        usual = NO_UNIT
     unit = sign or named.unit or usual.unit
     scale = named.scale or usual.scale
     if scale and path and not _stated(path[-1]).scale:

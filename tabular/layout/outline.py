@@ -21,7 +21,7 @@ class Outline:
     ancestors: list[tuple[Place, ...]] = field(default_factory=list)
     """For each of them, the labels that it stands under, outermost first."""
     is_guess: bool = False
-    """Some section rows differ from rows without values by their position alone."""
+    """Some headings are known by their position alone, or two blocks can't be told apart."""
 
 
 @dataclass(slots=True)
@@ -36,14 +36,12 @@ class _Entry:
 
 
 def read_outline(body: Block, header: Sequence[int], has_labels: bool) -> Outline:
-    body = body.part(_without_repeated_headers(body, header))
-    sections, is_guess = _find_sections(body)
+    renamed = renamed_headers(body, header)
+    body = body.part([*(header if renamed else ()), *_without_repeated_headers(body, header)])
+    sections, is_guess = _find_sections(body, [*header, *renamed] if renamed else [])
     indents = _indents(body, sections) if has_labels else {}
-    entries = [
-        _Entry((row, body.filled(row)[0] if row in sections else body.left), kind, indents.get(row, 0))
-        for row in body.rows
-        for kind in [sections.get(row, "row")]
-    ]
+    places = [(row, body.filled(row)[0] if row in sections else body.left) for row in body.rows]
+    entries = [_Entry(place, sections.get(place[0], "row"), indents.get(place[0], 0)) for place in places]
     _rank_sections(entries)
     under: dict[int, tuple[Place, ...]] = {}
     stack: list[_Entry] = []
@@ -51,17 +49,55 @@ def read_outline(body: Block, header: Sequence[int], has_labels: bool) -> Outlin
         row = entry.place[0]
         if entry.kind == "band":
             stack = _above_band(body, stack, entry)
-        while stack and entry.kind != "band" and not _holds(stack[-1], entry):
+        while stack and entry.kind != "band" and not _holds(body, stack[-1], entry):
             stack.pop()
         under[row] = tuple(ancestor.place for ancestor in stack)
         if entry.kind == "row" and stack and _closes(body, entry, stack[-1]):
             stack.pop()
         elif len(stack) < DEEPEST_LEVEL and (entry.kind != "row" or (indents and body.text(*entry.place))):
             stack.append(entry)
+    is_guess |= bool(sections) and _tell_repeats_apart(body, entries, under)
     # A section with nothing under it stays as a row, so that its text is not lost.
     used = {place[0] for row in body.rows if row not in sections for place in under[row]}
     rows = [row for row in body.rows if row not in sections or row not in used]
     return Outline(rows, [under[row] for row in rows], is_guess)
+
+
+def _tell_repeats_apart(body: Block, entries: list[_Entry], under: dict[int, tuple[Place, ...]]) -> bool:
+    """Puts a label that comes again after each of several headings under that heading. True if in doubt."""
+
+    def path(entry: _Entry) -> tuple[str, ...]:
+        return tuple(body.text(*place) for place in (*under[entry.place[0]], entry.place))
+
+    counts = Counter(map(path, entries))
+    rows = [entry for entry in entries if entry.kind == "row"]
+    clashing = {at for row in rows if counts[path(row)] > 1 for at in (*under[row.place[0]], row.place)}
+    latest: dict[int, _Entry] = {}
+    copies: dict[tuple[str, ...], dict[Place, _Entry]] = {}
+    for entry in (entry for entry in entries if entry.kind != "band"):
+        depth = len(own := path(entry))
+        latest = {level: heading for level, heading in latest.items() if level <= depth}
+        if counts[own] == 1:
+            latest[depth] = entry
+        elif entry.place in clashing and depth in latest and "section" in (entry.kind, latest[depth].kind):
+            copies.setdefault(own, {}).setdefault(latest[depth].place, entry)
+    moves = {e.place: heading for found in copies.values() if len(found) > 1 for heading, e in found.items()}
+    for entry in entries:
+        places = (*under[entry.place[0]], entry.place)
+        under[entry.place[0]] = tuple(at for own in places for at in (moves.get(own), own) if at)[:-1]
+    blocks = {(path(row), under[row.place[0]]) for row in rows}
+    is_nested = any(entry.kind == "section" and entry.place in moves for entry in entries)
+    return is_nested or len(dict(blocks)) < len(blocks)
+
+
+def renamed_headers(body: Block, header: Sequence[int]) -> list[int]:
+    """The rows that repeat the header but for its first cell, as "2023, High, Low" does "2024, High, Low"."""
+    corner, *names = body.texts(header[0]) if len(header) == 1 and body.filled(header[0]) else [""]
+    if len(names) < 2 or body.column_shapes().get(body.right) not in AMOUNTS:
+        return []
+    rows = [row for row in body.rows if body.text(row, body.right) == names[-1]]
+    rows = [row for row in rows if body.texts(row)[1:] == names and body.texts(row)[0] != corner]
+    return [row for row in rows if body.shape(row, body.right) not in AMOUNTS]
 
 
 def is_first_section(body: Block, row: int) -> bool:
@@ -88,8 +124,8 @@ def _without_repeated_headers(body: Block, header: Sequence[int]) -> list[int]:
     ]
 
 
-def _find_sections(body: Block) -> tuple[dict[int, _Kind], bool]:
-    sections: dict[int, _Kind] = {}
+def _find_sections(body: Block, known: Sequence[int]) -> tuple[dict[int, _Kind], bool]:
+    sections: dict[int, _Kind] = dict.fromkeys(known, "section")
     if body.left == body.right:
         return sections, False
     has_amounts = not AMOUNTS.isdisjoint(body.column_shapes().values())
@@ -109,7 +145,7 @@ def _find_sections(body: Block) -> tuple[dict[int, _Kind], bool]:
         elif body.is_lone(row) and body.span(row, column).bottom < following:
             if _is_set_off(body, row, following):
                 sections[row] = "section"
-            elif body.shape(row, column) == "text":
+            elif "text" in (body.shape(row, column), body.shape(following, column)):
                 plain.append(row)
     if plain and (verdict := _judge_plain_sections(body, plain, sections, has_amounts)):
         return sections | dict.fromkeys(plain, "section"), verdict == "likely"
@@ -118,11 +154,11 @@ def _find_sections(body: Block) -> tuple[dict[int, _Kind], bool]:
 
 def _is_set_off(body: Block, row: int, following: int) -> bool:
     cell, below = body.cell(row, body.left), body.cell(following, body.left)
-    span = body.span(row, body.left)
+    span, after = body.span(row, body.left), body.left + 1
     is_merged = span.right > body.span(following, body.left).right or span.right >= body.right
     return (
         is_merged
-        or body.is_wide(row, body.left + 1) > body.is_wide(following, body.left + 1)
+        or (body.is_wide(row, after) and (body.is_lone(following) or not body.is_wide(following, after)))
         or (bool(below.text) and below.indent > cell.indent + 1)
         or (cell.bold and (not below.bold or body.is_lone(following)))
         or (cell.is_header and not below.is_header)
@@ -192,9 +228,11 @@ def _rank_sections(entries: list[_Entry]) -> None:
             entry.rank = following.rank + 1 if is_nested else 1
 
 
-def _holds(outer: _Entry, inner: _Entry) -> bool:
+def _holds(body: Block, outer: _Entry, inner: _Entry) -> bool:
     if outer.kind == "band" or inner.indent > outer.indent:
         return True
+    if inner.kind == "section" and all(is_unit_phrase(body.text(*each.place)) for each in (outer, inner)):
+        return False
     # A heading over indented sections is the peer of one over plain rows, not its child.
     rank = max(inner.rank, 1) if inner.kind == "section" and inner.opens_section else inner.rank
     return inner.indent == outer.indent and outer.rank > rank
@@ -211,6 +249,5 @@ def _closes(body: Block, entry: _Entry, section: _Entry) -> bool:
     if section.kind != "section" or not section.rank or entry.place[0] == section.place[0] + 1:
         return False
     label = body.text(*entry.place)
-    return (
-        body.text(*section.place).rstrip(":： ").lower() in label.lower() and total_kind(label) == "qualified"
-    )
+    name = body.text(*section.place).rstrip(":： ")
+    return name.lower() in label.lower() and total_kind(label) == "qualified"

@@ -1,6 +1,7 @@
 """The words by which tables name their totals, notes and units."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from tabular.table import RowUnit
@@ -55,12 +56,12 @@ _SCALE = re.compile("|".join(f"((?<![a-z百十])(?:{words})(?![a-z]))" for words
 # A scale is announced ("in millions", "($m)"); "Million Dollar Baby" and "cases per million" announce none.
 _BEFORE_SCALE = re.compile(r"(?:^|[(\[（,;:：$€£¥]|\b(?:in|en|em|usd|eur|gbp|chf|dollars)) ?$")
 _AFTER_SCALE = re.compile(
-    r"\.? ?(?:$|[)\]）,;:$€£¥円元]"
-    r"|(?:of|de|d'|except|usd|eur|gbp|chf|euros?|dollars|t)\b)"
+    r"\.? ?(?:$|[)\]）,;:$€£¥円元]|(?:of|de|d'|except|usd|eur|gbp|chf|euros?|dollars|t)\b)"
 )
 _MEASURE = (
     r"%|‰|[$€£¥]|usd|eur|gbp|chf|jpy|cny|[kmµ]?g|t|[kcm]?m[²³23]?|m?l|m?s|min|h|°[cf]|[kmg]wh?|km/h|m/s|mph|ha"
     r"|lbs?|ft|hz|[kmh]?pa|ppm|mg/d?l|pcs|tonnes|tons|acres|hectares|years|months|days|hours|minutes|dollars|euros"
+    r"|cents|grams|miles|gallons|litres|liters"
 )
 _PERCENT = r"%|per ?cent(?:age)?|prozent|pourcentage"
 _SIGN_IN_BRACKETS = re.compile(
@@ -74,6 +75,11 @@ _UNIT_WORD = re.compile(
 )
 _UNIT_FILLER = re.compile(r"in|of|per|constant|current|chained|fy|us|u\.s\.|[\d,]+")
 _CURRENCY = re.compile(r"[$€£¥]|\b(?:USD|EUR|GBP|CHF|JPY|CNY)\b")
+_FOOTNOTE_MARK = re.compile(r"(?<!\w)\([a-z]\)")
+_QUANTITY = re.compile(
+    r"^(?:(?:total|weighted|average)[ -])*(?:(?:number|no\.) of|shares (?:used|outstanding))\b|\bheadcount\b"
+    r"|\bfull-?time equivalent|(?<!\bof )\b(?:miles|gallons|tonnes|tons)$"
+)
 _UNSCALED = re.compile(r"\bper\b|%|percent|\bmargin\b|\bratio\b|\brate\b|\beps\b", re.IGNORECASE)
 
 
@@ -127,6 +133,18 @@ def stated_unit(text: str) -> RowUnit:
 def escapes_scale(label: str) -> bool:
     """Rates and amounts per share are not in the table's millions."""
     return bool(_UNSCALED.search(label))
+
+
+def counts_things(path: Sequence[str]) -> bool:
+    """Whether a label says that its numbers are no money: "Number of stores", "Seat miles"."""
+    return any(_QUANTITY.search(_ASIDE.sub("", label.lower()).strip(": ")) for label in path)
+
+
+def without_footnote_marks(paths: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    """Where "(a)" or "(b)" marks a footnote, so does "(g)", which elsewhere means grams."""
+    if not any("(a)" in text or "(b)" in text for path in paths for text in path):
+        return paths
+    return [[_FOOTNOTE_MARK.sub("", text) for text in path] for path in paths]
 
 
 def _stated_scale(text: str) -> str | None:

@@ -80,16 +80,12 @@ def place_merged_numbers(body: Block, rows: Sequence[int], fields: Sequence[Fiel
 
 def fill_blank_repeats(outline: Outline, fields: Sequence[Field], label_count: int) -> None:
     """Fills down labels that are printed once for their group, as pivot tables and reports print them."""
+    width = max(label_count, 2)
     is_total = [
-        any(is_total_label(field.cells[index].text) for field in fields[:label_count])
-        if any(not field.cells[index].text for field in fields[: label_count + 1])
-        else False
-        for index in range(len(outline.rows))
+        not all(texts) and (not any(texts[:width]) or any(map(is_total_label, texts[:label_count])))
+        for texts in zip(*([cell.text for cell in f.cells] for f in fields[: label_count + 1]), strict=True)
     ]
-    starts = {
-        0,
-        *(at for at in range(1, len(outline.rows)) if outline.ancestors[at] != outline.ancestors[at - 1]),
-    }
+    starts = {0, *(at for at, pair in enumerate(pairwise(outline.ancestors), 1) if pair[0] != pair[1])}
     for position, field in enumerate(fields[: min(label_count, len(fields) - 1)]):
         rows = [index for index in range(len(field.cells)) if not is_total[index]]
         if any(not field.cells[index].text for index in rows):
@@ -104,9 +100,7 @@ def fill_blank_repeats(outline: Outline, fields: Sequence[Field], label_count: i
             _fill_down(field, outline.rows, starts, is_total)
         elif not field.moved:
             return
-        starts |= {
-            at for at in range(1, len(field.cells)) if field.cells[at].text != field.cells[at - 1].text
-        }
+        starts |= {at for at, (above, cell) in enumerate(pairwise(field.cells), 1) if cell.text != above.text}
 
 
 def _judge_blanks(
@@ -129,6 +123,9 @@ def _judge_blanks(
     # Where a label is ever written out twice in a row, a blank does not mean "the same again".
     if len(list(groupby(labels))) < len(labels):
         return None
+    # A group's name may stand on a row of its own, beside the group's total.
+    if all(len(keys) > 1 and not any(keys[0]) for keys in groups) and inner[0].is_label:
+        groups = [keys[1:] for keys in groups]
     if not all(any(key) for keys in groups for key in keys):
         return None
     is_measure = not inner[0].is_label and shape_of(inner[0].cells[rows[0]]) == "number"
@@ -137,9 +134,7 @@ def _judge_blanks(
         return None
     long_groups = sum(len(keys) > 1 for keys in groups)
     firsts = [{key[0] for key in keys if key[0]} for keys in groups]
-    is_keyed = all(
-        len({key for key in keys if key[0]}) == sum(bool(key[0]) for key in keys) for keys in groups
-    )
+    is_keyed = all(len(set(own)) == len(own) for own in ([key for key in keys if key[0]] for keys in groups))
     recurs = sum(bool(before & after) for before, after in pairwise(firsts))
     is_distinct = len(set(labels)) == len(labels)
     if not is_distinct:

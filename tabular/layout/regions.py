@@ -1,24 +1,26 @@
 """Cuts a sheet into its tables, stacked or side by side. Each keeps the lines above and below it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from tabular.addresses import runs
-from tabular.layout.block import AMOUNTS, VALUES, Block, Shape
+from tabular.layout.block import AMOUNTS, VALUES, Block
 from tabular.layout.header import repeats_row
 from tabular.layout.phrases import is_footnote, is_note, is_unit_phrase, total_kind
 
 _LONGEST_PREAMBLE = 15
 _MOST_CUTS = 3
+_LONGEST_COINCIDENCE = 25  # Two lists that are longer seldom have the same length.
 
 
 def split_tables(block: Block, cuts: int = _MOST_CUTS) -> list[Block]:
     """Every row of the block ends up in one of the parts."""
     parts = _side_by_side(block)
     if len(parts) == 1:
-        parts = _stacked(block)
+        parts = _stacked(parts[0])
     if len(parts) == 1 or not cuts:
         return parts
     return [table for part in parts for table in split_tables(part, cuts - 1)]
@@ -32,17 +34,37 @@ def _side_by_side(block: Block) -> list[Block]:
         # A title may be merged across several tables; a header may not.
         if len(filled) > 1 and block.grid.spans:
             used.update(column for column in block.columns if block.shows(row, column))
-    strips = [
-        block.trimmed(max(left, block.left), right) for left, right in runs(np.fromiter(used, np.int64))
-    ]
-    strips = [strip for strip in strips if strip.rows]
+    strips = [strip for strip in map(block.trimmed, runs(np.fromiter(used, np.int64))) if strip.rows]
     parts = strips[:1]
     for strip in strips[1:]:
-        if _stand_apart(parts[-1], strip):
-            parts.append(strip)
-        else:
-            parts[-1] = block.trimmed(parts[-1].left, strip.right)
-    return parts if len(parts) > 1 else [block]
+        left = parts.pop()
+        is_apart, is_open = _stand_apart(left, strip), False
+        if is_apart and _share_rows(left, strip):
+            is_apart, is_open = _judge_shared_rows(left, strip)
+        found = [left, strip] if is_apart else [block.trimmed((left.left, strip.right))]
+        parts += [replace(part, is_extent_open=is_open or left.is_extent_open) for part in found]
+    return parts if len(parts) > 1 else [replace(block, is_extent_open=parts[0].is_extent_open)]
+
+
+def _share_rows(left: Block, right: Block) -> bool:
+    """Whether the right side starts and ends with the left, and has no title or header words of its own."""
+    rows, head = _wide_rows(left), right.rows[0]
+    if head != rows[0] or set(left.texts(head)) & set(right.texts(head)) or set(right.rows) - set(left.rows):
+        return False
+    lacking = {row for row in set(rows) - set(right.rows) if not total_kind(left.texts(row)[0])}
+    # Where fields are optional, the last record may lack them too.
+    trailing = sum(row > right.rows[-1] for row in lacking)
+    return trailing <= min(len(lacking) - trailing, 3) and not total_kind(right.texts(right.rows[-1])[0])
+
+
+def _judge_shared_rows(left: Block, right: Block) -> tuple[bool, bool]:
+    """Whether they are two tables, and whether that is a guess. A table of its own names each row once."""
+    keys = [right.text(row, right.left) for row in right.rows[1:]]
+    if len(keys) > _LONGEST_COINCIDENCE:
+        return False, False
+    if right.left - left.right > 2 or len(set(keys)) < len(keys):
+        return right.left - left.right > 2, False
+    return list(left.column_shapes(1).values()) == list(right.column_shapes(1).values()), True
 
 
 def _stand_apart(left: Block, right: Block) -> bool:
@@ -52,16 +74,14 @@ def _stand_apart(left: Block, right: Block) -> bool:
         return False
     if left.texts(left_rows[0]) == right.texts(right_rows[0]):
         return True
-    left_shapes, right_shapes = (
-        part.part(rows).column_shapes(1) for part, rows in ((left, left_rows), (right, right_rows))
-    )
+    left_shapes, right_shapes = left.part(left_rows).column_shapes(1), right.part(right_rows).column_shapes(1)
     keys = [right.text(row, right.left) for row in right_rows[1:]]
     if not all(any(character.isalnum() for character in key) for key in keys if key):
         return False
     has_labels = right_shapes.get(right.left) in ("text", "date", "year")
     if right_rows[0] > left_rows[-1] or left_rows[0] > right_rows[-1]:
         return True
-    if has_labels and _has_amounts(left_shapes) and _has_amounts(right_shapes):
+    if has_labels and all(AMOUNTS & set(shapes.values()) for shapes in (left_shapes, right_shapes)):
         return True
     has_own_header = all(right.shape(right_rows[0], at) == "text" for at in right.filled(right_rows[0]))
     both_titled = left.rows[0] < left_rows[0] and right.rows[0] < right_rows[0]
@@ -74,10 +94,6 @@ def _wide_rows(block: Block) -> list[int]:
     return [row for row in block.rows if len(block.filled(row)) > 1]
 
 
-def _has_amounts(shapes: dict[int, Shape]) -> bool:
-    return not AMOUNTS.isdisjoint(shapes.values())
-
-
 def _stacked(block: Block) -> list[Block]:
     rows = block.rows
     wide = [at for at, row in enumerate(rows) if len(block.filled(row)) > 1 or block.hangs_from_above(row)]
@@ -85,8 +101,7 @@ def _stacked(block: Block) -> list[Block]:
     breaks = [
         index
         for index in range(1, len(wide))
-        if not block.hangs_from_above(rows[wide[index]])
-        and (rows[wide[index]] - rows[wide[index - 1]] > 1 or _opens_panel(block, wide[index]))
+        if rows[wide[index]] - rows[wide[index - 1]] > 1 and not block.hangs_from_above(rows[wide[index]])
     ]
     starts, first = [0], 0
     for index, end in pairwise([*breaks, len(wide)]):
@@ -107,26 +122,10 @@ def _stacked(block: Block) -> list[Block]:
     return [block.part(rows[start:stop]).trimmed() for start, stop in pairwise([*starts, len(rows)])]
 
 
-def _opens_panel(block: Block, position: int) -> bool:
-    """Forms stack their tables with no gap, each with a label merged down its side."""
-    head = block.rows[position]
-    filled = block.filled(head)
-    if len(filled) < 3 or block.span(head, filled[0]).bottom < head + 2:
-        return False
-    bottom = block.span(head, filled[0]).bottom
-    panel = block.part([row for row in block.rows[position : position + 40] if row <= bottom])
-    heading, alike = panel.contrast(head, panel.column_shapes(1))
-    is_distinct = len(set(block.texts(head))) == len(filled)
-    return heading > 1 and not alike and is_distinct and all(block.shape(head, at) == "text" for at in filled)
-
-
 def _starts_table(above: Block, below: Block, between: Sequence[int], has_gap: bool, title: str) -> bool:
     if len(below.rows) < 2:
         return False
     head = below.rows[0]
-    if not between and not has_gap:
-        # Only a panel comes here; under a group's name, it is the rest of the header.
-        return len(above.rows) > 2
     titles = [row for row in between if not is_note(above.line(row)) and not is_unit_phrase(above.line(row))]
     is_titled = bool(titles) and (has_gap or any(above.is_wide(row, above.filled(row)[0]) for row in titles))
     if repeats_row(above, head, above.rows[0]):
@@ -158,26 +157,16 @@ def _starts_table(above: Block, below: Block, between: Sequence[int], has_gap: b
     loses_numbers = any(shape in VALUES and new.get(column) == "text" for column, shape in old.items())
     is_wider = new_extent[0] < old_extent[0] or new_extent[1] > old_extent[1]
     far = head - above.rows[-1] - len(between) > 2 or bool(titles)
-    are_both_titled = bool(titles) and title != above.line(above.rows[0]) and _follows_on(above)
-    is_other = (
-        loses_numbers or is_wider or (far and old_extent != new_extent) or (is_wordy and are_both_titled)
-    )
-    return is_set_off or (has_gap and is_other)
-
-
-def _follows_on(table: Block) -> bool:
-    """Whether the table has had no gap and no section so far."""
-    return table.rows[-1] - table.rows[0] < len(table.rows)
+    is_unbroken = above.rows[-1] - above.rows[0] < len(above.rows)
+    are_both_titled = bool(titles) and title != above.line(above.rows[0]) and is_unbroken
+    has_other_shape = loses_numbers or is_wider or (far and old_extent != new_extent)
+    return is_set_off or (has_gap and (has_other_shape or (is_wordy and are_both_titled)))
 
 
 def may_hold_another_table(body: Block) -> bool:
     """Where every cell is text, nothing tells a second header after a wide gap from one more row."""
     gaps = [(row, after) for row, after in pairwise(body.rows) if after - row > 1 and not body.grid.spans]
-    if (
-        body.grid.single_table
-        or not 0 < len(gaps) < 3
-        or not VALUES.isdisjoint(body.column_shapes().values())
-    ):
+    if body.grid.single_table or not 0 < len(gaps) < 3 or VALUES & set(body.column_shapes().values()):
         return False
     return any(after - row > 2 or (body.left < body.right and body.is_lone(after)) for row, after in gaps)
 
@@ -185,9 +174,8 @@ def may_hold_another_table(body: Block) -> bool:
 def _shares_heading(table: Block, row: int) -> bool:
     """Whether the row has a word of the table's header in the same column, where no row of data has it."""
     header, *data = table.rows
-    is_header = (
-        table.is_bold(header) or not table.contrast(header, table.column_shapes(1))[1] or table.is_bold(row)
-    )
+    is_unlike_data = not table.contrast(header, table.column_shapes(1))[1]
+    is_header = is_unlike_data or table.is_bold(header) or table.is_bold(row)
     return any(
         table.text(row, column) == table.text(header, column)
         and table.shape(row, column) == "text"

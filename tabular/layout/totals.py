@@ -162,7 +162,7 @@ class _Search:
         if self.rows_tried > _MOST_ROWS_TRIED:
             return
         first, last = self.scope(index)
-        starts = [first, self._section_start(index), 0]
+        starts = [first, self._section_edge(index, -1), 0]
         starts += [at + 1 for at in range(before - 2, max(before - 60, -1), -1) if self.is_labelled[at]][:4]
         starts += range(index - 2, max(before, index - 12), -1) if self._has_many_digits(index) else ()
         for start in dict.fromkeys(starts):
@@ -171,7 +171,7 @@ class _Search:
         if before:
             # A running total: the last one, and what came since.
             yield before - 1, index - 1
-        for stop in dict.fromkeys([self._section_end(index), last, len(self.rows) - 1]):
+        for stop in dict.fromkeys([self._section_edge(index, 1), last, len(self.rows) - 1]):
             self.rows_tried += stop - index
             yield index + 1, stop
 
@@ -211,27 +211,16 @@ class _Search:
         self._scopes[row.ancestors, row.groups] = first, last
         return (first, last) if first < last else (0, len(self.rows) - 1)
 
-    def _section_start(self, index: int) -> int:
-        """Where the section above begins; its total is often printed outside it."""
-        start = max(index - 1, 0)
+    def _section_edge(self, index: int, step: int) -> int:
+        """Where the section above begins, or the one below ends; a total is often printed outside it."""
+        edge = min(max(index + step, 0), len(self.rows) - 1)
         depth = len(self.rows[index].ancestors) + 1
-        section = self.rows[start].ancestors[:depth]
-        while start > 0 and len(section) == depth and self.rows[start - 1].ancestors[:depth] == section:
-            start -= 1
-        return start
-
-    def _section_end(self, index: int) -> int:
-        """Where the section below ends; a total that comes first is often broken down in several ways."""
-        end = min(index + 1, len(self.rows) - 1)
-        depth = len(self.rows[index].ancestors) + 1
-        section = self.rows[end].ancestors[:depth]
-        while (
-            end + 1 < len(self.rows)
-            and len(section) == depth
-            and self.rows[end + 1].ancestors[:depth] == section
-        ):
-            end += 1
-        return end
+        section = self.rows[edge].ancestors[:depth]
+        while len(section) == depth and 0 <= edge + step < len(self.rows):
+            if self.rows[edge + step].ancestors[:depth] != section:
+                break
+            edge += step
+        return edge
 
     def is_doubtful(self, index: int) -> bool:
         """Whether a row that does not add up may yet be a total, unlike the film "Total Recall"."""

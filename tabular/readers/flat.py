@@ -6,6 +6,7 @@ the two agree. The rows between are only searched for what would make the sheet 
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from tabular.description import Column, Reading, Source, TableWarning
 from tabular.grid import EMPTY, Grid, Span
 from tabular.layout.build import tables_from_grid
 from tabular.limits import ReadLimits
-from tabular.readers.flat_totals import adding_up, rows_labelled_total
+from tabular.readers.flat_totals import adding_up, is_filled, rows_labelled_total, unlabelled_sums
 from tabular.readers.long_rows import LongRows
 from tabular.readers.sheets import TextSheet, text_cell
 from tabular.table import Table, column_names
@@ -114,14 +115,10 @@ def survey(sheet: Grid | TextSheet, reading: Reading) -> Part:
 def filled_rows(columns: Sequence[pa.ChunkedArray], wanted: Positions, height: int) -> Mask:
     filled, blank = np.zeros(height, np.bool_), wanted
     for texts in columns:
-        has_text = _is_filled(_rows_of(texts, blank))
+        has_text = is_filled(_rows_of(texts, blank))
         filled[blank[has_text]] = True
         blank = blank[~has_text]
     return filled
-
-
-def _is_filled(texts: pa.ChunkedArray) -> Mask:
-    return as_mask(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.ascii_is_space(texts)))
 
 
 def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
@@ -250,7 +247,7 @@ def without_repeats(sheet: Part, rows: Positions, above: list[dict[int, str]]) -
 def places_in_use(sheet: Part, rows: Positions, model: Table) -> set[int]:
     """Those that the model lacks, and that hold something in these rows."""
     others = set(sheet.places) - {sheet.places[place] for place in model.source_columns}
-    return {place for place in others if _is_filled(sheet.texts[place])[rows].any()}
+    return {place for place in others if is_filled(sheet.texts[place])[rows].any()}
 
 
 def columns_by_place(sheet: Part, model: Table, others: Collection[int], first: int) -> dict[int, Column]:
@@ -265,12 +262,13 @@ def columns_by_place(sheet: Part, model: Table, others: Collection[int], first: 
 
 
 def _has_hierarchy(model: Table) -> bool:
-    """Whether labels were filled down or made into columns, or rows have units of their own."""
+    """Whether labels were filled down or made into columns, or rows stand for groups of others."""
     origins = model.origins["df"]
     own_rows = origins["row"]
     return (
         len(set(model.source_columns)) < len(model.source_columns)
         or bool(model.rows_with_role("parent"))
+        or sum(not model.row_path(at, "totals") for at in range(len(model.totals))) > 1
         or any(
             name.startswith("row.") and not origins[name].equals(own_rows) for name in origins.schema.names
         )
@@ -328,6 +326,10 @@ def _build(
         return read_around_labels(lambda hidden: read_cells(index, agreed, hidden), column, labelled, labels)
 
     typed, reading = read_together(len(places), read, reading, len(rows))
+    measured = [c.type == "number" and columns[places[at]].role != "label" for at, c in enumerate(typed)]
+    naming = [text for text, is_measure in zip(texts, measured, strict=True) if not is_measure]
+    sums = unlabelled_sums(naming, [column.array for column in compress(typed, measured)], labelled)
+    plain, labelled = np.union1d(labelled[is_plain], sums), np.union1d(labelled, sums)
     is_total = adding_up([[column.array] for column in typed], labelled)
     return flat_table(
         model,
@@ -338,7 +340,7 @@ def _build(
         rows,
         texts=[None if column.is_verbatim else text for column, text in zip(typed, texts, strict=True)],
         total_rows=labelled[is_total].tolist(),
-        doubtful_rows=labelled[is_plain & ~is_total].tolist(),
+        doubtful_rows=np.setdiff1d(plain, labelled[is_total]).tolist(),
     )
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabular.addresses import Positions
 from tabular.layout.phrases import total_kind
+from tabular.layout.totals import rounding_steps
 from tabular.values.buffers import bytes_of, run_together
-from tabular.values.masks import Mask, is_among, matches
+from tabular.values.masks import Mask, as_mask, is_among, matches
 
 LABEL_COLUMNS = 3
 # Only cells that hold one of these are shown to `total_kind`, which takes one text at a time.
@@ -19,7 +21,7 @@ _MAY_BE_TOTAL = (
     "összesen|ukupno|skupaj|iš viso|kopā|toplam|итог|всего|всього|разом|общо|σύνολο|[计計계总總総]"
 )
 _MOST_LABELS = 10_000
-_MOST_DECIMALS = 6
+_MOST_SUMS_TRIED = 50
 _DIGIT_SAMPLE = 1000
 
 Floats = npt.NDArray[np.float64]
@@ -67,6 +69,37 @@ def _may_be_total(column: pa.ChunkedArray) -> Mask:
     return np.concatenate([suspects(index) for index in range(column.num_chunks)])
 
 
+def is_filled(texts: pa.ChunkedArray) -> Mask:
+    return as_mask(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.ascii_is_space(texts)))
+
+
+def unlabelled_sums(
+    names: Sequence[pa.ChunkedArray], numbers: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions
+) -> Positions:
+    """The rows that name nothing, or only their group, if such rows here mostly add up the rows beside them.
+
+    `names` are the columns that say what a row is about, and `labelled` the rows that are called totals.
+    """
+    names = names[:LABEL_COLUMNS]
+    blanks = np.array([~is_filled(texts) for texts in names])
+    if not blanks.any():
+        return labelled[:0]
+    same = np.array([np.append(False, as_mask(pc.equal(texts[1:], texts[:-1]))) for texts in names])
+    nameless = blanks.all(axis=0)
+    of_group = (blanks & ~np.roll(blanks, 1, axis=1)).any(axis=0) | nameless
+    of_group &= (blanks | same).all(axis=0) | (blanks | np.roll(same, -1, axis=1)).all(axis=0)
+    for candidates in (of_group, nameless):
+        rows = np.setdiff1d(np.flatnonzero(candidates), labelled)
+        tried, stop = rows[:_MOST_SUMS_TRIED], np.append(rows, len(names[0]))[: _MOST_SUMS_TRIED + 1][-1]
+        ends = np.union1d(tried, labelled[labelled < stop]) if len(tried) else tried
+        sums = np.intersect1d(ends[adding_up([[column[:stop]] for column in numbers], ends)], tried)
+        # Small numbers add up by chance: 1, 2, 3.
+        is_large = any(abs(column[int(at)].as_py() or 0) >= 100 for at in sums[:1] for column in numbers)
+        if 2 * len(sums) >= len(tried) and (len(sums) > 1 or is_large):
+            return rows
+    return labelled[:0]
+
+
 def adding_up(columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], labelled: Positions) -> Mask:
     """Which of the labelled rows are, in most columns, the sum of a run of rows beside them or of all.
 
@@ -104,15 +137,6 @@ def _sums_between(
         if len(sample) < _DIGIT_SAMPLE:
             sample = np.concatenate((sample, values[np.isfinite(values)][: _DIGIT_SAMPLE - len(sample)]))
         start, total = start + len(values), running[-1]
-    sums, counts = (
-        np.diff(np.concatenate(edges), append=total),
-        np.diff(labelled, prepend=-1, append=start) - 1,
-    )
-    return np.concatenate(claimed), sums, counts, _last_digit(sample)
-
-
-def _last_digit(sample: Floats) -> float:
-    decimals = next(
-        (n for n in range(_MOST_DECIMALS) if np.array_equal(sample.round(n), sample)), _MOST_DECIMALS
-    )
-    return float(10.0**-decimals)
+    sums = np.diff(np.concatenate(edges), append=total)
+    counts = np.diff(labelled, prepend=-1, append=start) - 1
+    return np.concatenate(claimed), sums, counts, float(rounding_steps(sample[:, None])[0])

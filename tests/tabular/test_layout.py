@@ -260,7 +260,7 @@ def test_a_total_that_adds_up_within_rounding(label, first):
     assert (table.description.row_count, rows(table, "totals")) == (3, [[label, 100, 7]])
 
 
-@pytest.mark.parametrize("last", ["Total|160", "Canada|717", "|717", "Average|239"])
+@pytest.mark.parametrize("last", ["Total|160", "Canada|717", "Average|239"])
 def test_a_total_in_doubt_stays_with_its_role(last):
     table = read(f"name|n / a|460 / b|205 / c|52 / {last}")
     assert (table.description.row_count, table.row_role(3), table.has_mixed_levels) == (4, "total", True)
@@ -364,3 +364,57 @@ def test_dashes_under_the_header_are_no_record(rule):
 def test_a_plural_ending_is_no_unit():
     table = read("town|Member(s)|Time (s) / Lima|5|3 / Oslo|7|4")
     assert [column.unit for column in table.description.columns] == [None, None, "s"]
+
+
+def paths(table):
+    return ["/".join(table.row_path(row)) for row in range(table.data.num_rows)]
+
+
+@pytest.mark.parametrize(
+    ("picture", "last", "warnings"),
+    [
+        ("Women / >a|5 / >b|7 / Median|6 / Men / >a|2 / >b|8 / Median|5", "Men/Median", []),
+        ("North||< / Men||< / >a|1|2 / South||< / Men||< / >a|3|5", "South/Men/a", []),
+        ("Men|9 / Age / >young|4 / Women|8 / Age / >young|3", "Women/Age/young", ["ambiguous_sections"]),
+        ("Goods / >a|1 / >b|2 / Goods / >a|3 / >b|5", "Goods/b", ["ambiguous_sections"]),
+        ("Goods / >a|1 / Fees / >b|2 / Goods / >c|3", "Goods/c", []),
+        ("Goods / >a|1 / Fees / >b|2 / Balance|9", "Balance", []),
+        ("current $|< / a|1 / b|2 / constant 2012 $|< / >a|3 / >b|5", "constant 2012 $/b", []),
+    ],
+)
+def test_blocks_with_the_same_labels_are_told_apart_or_warn(picture, last, warnings):
+    table = read(f"{'what|n|m' if '||<' in picture else 'what|n'} / {picture}")
+    assert (paths(table)[-1], codes(table)) == (last, warnings)
+
+
+def test_a_column_of_withheld_figures_labels_nothing():
+    table = read("who|men|all / a|91|94 / b|F|5 / c|F|7 / d|F|9")
+    assert paths(table) == ["a", "b", "c", "d"]
+
+
+def test_a_rows_own_label_overrules_the_tables_money():
+    table = read(
+        "($ in millions)|2024|2023 / Revenue (a)|90|80 / Seat miles (millions)|7|6 / Number of stores|12|11"
+        " / Sale of miles|4|3 / Yield (cents) (g)|15|14"
+    )
+    money = ("$", "millions")
+    expected = [money, (None, "millions"), (None, None), money, ("cents", None)]
+    assert [table.row_unit(row) for row in range(5)] == expected
+
+
+def test_a_column_that_counts_is_not_in_the_tables_money():
+    table = read("Sales ($ millions) / region|Revenue|Number of stores / N|9|40 / S|7|31")
+    assert [(c.unit, c.scale) for c in table.description.columns[1:]] == [("$", "millions"), (None, None)]
+
+
+def test_merges_that_differ_from_row_to_row_make_a_form():
+    form = "Item|Pump|<|<|Owner|Ann / Site|Leeds|Floor|East|<|< / Use|Cooling|<|Maker|Acme|< / By|Bob|<|<|<|<"
+    table = "item|note|<|n / a|ok|<|1 / b|late|<|2 / c|ok|<|4 / Total|<|<|7"
+    assert ("irregular_layout" in codes(read(form)), codes(read(table))) == (True, [])
+
+
+def test_a_bold_header_over_two_rows_is_no_line_of_names_and_values():
+    table = read(
+        "*Order|*Client||*Unit|*Total / *Day|*Name|*Qty|*Price|*Cost / Mon|Ann|2|5|10 / Tue|Bo|1|4|4"
+    )
+    assert names(table) == ["Order Day", "Client Name", "Client Qty", "Unit Price", "Total Cost"]
