@@ -1,8 +1,10 @@
-"""The tables of a PDF that has a text layer."""
+"""The tables of a PDF that has a text layer.
 
-from tabular.grid import Grid
-from tabular.limits import ReadLimits
+A PDF holds letters and lines at places, and no tables. `pages` and `runs` make pieces of text of them. `ruled`
+reads what lines box in. The rest goes through `flows`, `wrapping`, `regions` and `unruled`, which go by
+alignment and by the order of drawing. `joining` and `grids` finish both kinds.
+"""
 
+from tabular.readers.pdf.read import read_pdf
 
-def read_pdf(content: bytes, limits: ReadLimits) -> list[Grid]:
-    return []
+__all__ = ["read_pdf"]

@@ -1,0 +1,92 @@
+"""Puts together the lines of each wrapped cell or paragraph, which are drawn one after another."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from tabular.readers.pdf.rules import rule_between
+from tabular.readers.pdf.shapes import Rule, Text, is_figure, joined
+
+_WIDEST_PITCH = 1.7
+_WIDEST_PLAIN_PITCH = 1.36
+"""In ems. Lines further apart need another sign that they are one cell."""
+_SAME_PITCH = 0.5
+
+
+def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
+    chains = list(_chains(runs, across))
+    row_pitch = _row_pitches(runs)
+    leading: dict[int, float] = {}
+    for one, other in (pair for chain in chains for pair in pairwise(chain)):
+        leading[round(one.size)] = min(other.top - one.top, leading.get(round(one.size), 1e9))
+    blocks: list[list[Text]] = []
+    for at, chain in enumerate(chains):
+        before = chains[at - 1][-1] if at and chains[at - 1][-1].right <= chain[0].left else None
+        after = chains[at + 1][0] if at + 1 < len(chains) else None
+        after = after if after and after.left >= chain[-1].right else None
+        blocks.append([chain[0]])
+        for upper, lower in pairwise(chain):
+            size, pitch = round(upper.size), lower.top - upper.top
+            # Rows are further apart than lines are, unless the cells have no padding.
+            is_tight = pitch < min(
+                leading[size] + 2 * _SAME_PITCH,
+                row_pitch.get(size, 1e9) - _SAME_PITCH,
+                _WIDEST_PLAIN_PITCH * upper.size,
+            )
+            are_figures = is_figure(upper.text) and is_figure(lower.text)
+            if (is_tight or _shares_a_row(upper, lower, before, after)) and not (
+                are_figures and len(chain) > 2
+            ):
+                blocks[-1].append(lower)
+            else:
+                blocks.append([lower])
+    return list(map(joined, blocks))
+
+
+def _chains(runs: Sequence[Text], across: Sequence[Rule]) -> Iterator[list[Text]]:
+    """Runs that were drawn in turn, each just under the last."""
+    chain: list[Text] = []
+    wall = -1e9
+    for run in runs:
+        if chain and not (run.left >= wall and _is_next_line(chain[-1], run, across)):
+            yield chain
+            # No line of a cell reaches under the cell to its left.
+            is_beside = chain[-1].right <= run.left and run.top < chain[-1].bottom + run.size
+            wall = chain[-1].right if is_beside else -1e9
+            chain = []
+        chain.append(run)
+    if chain:
+        yield chain
+
+
+def _is_next_line(upper: Text, lower: Text, across: Sequence[Rule]) -> bool:
+    return (
+        0.8 * upper.size < lower.top - upper.top < _WIDEST_PITCH * upper.size
+        and abs(upper.size - lower.size) < upper.size / 4
+        and upper.left < lower.right + upper.size
+        and lower.left < upper.right + upper.size
+        and not rule_between(across, upper.middle, lower.middle, lower.centre)
+    )
+
+
+def _row_pitches(runs: Sequence[Text]) -> dict[int, float]:
+    """For each size of type, how close two rows come. Cells of a row are drawn in turn, and level."""
+    level = [one for one, other in pairwise(runs) if abs(one.top - other.top) < 1 and one.right <= other.left]
+    figures = [run for run in level if is_figure(run.text)]
+    pitches: dict[int, float] = {}
+    for one, other in [*pairwise(level), *pairwise(figures)]:
+        if (pitch := other.top - one.top) > 0.8 * one.size:
+            pitches[round(one.size)] = min(pitch, pitches.get(round(one.size), 1e9))
+    return pitches
+
+
+def _shares_a_row(upper: Text, lower: Text, before: Text | None, after: Text | None) -> bool:
+    """Whether the cells drawn just before and after show that both lines are in one row."""
+    slack = upper.size / 4
+    if is_figure(upper.text) and is_figure(lower.text):
+        return False
+    if after and after.top < lower.top - slack:
+        # Far above, it starts the next column of a table that is drawn column by column.
+        return after.top > lower.top - 6 * upper.size
+    if before and before.top > upper.top - 6 * upper.size:
+        return before.top > lower.top - slack or (after is None and upper.bold == lower.bold)
+    return False
