@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import math
+from collections.abc import Callable, Iterator
 
 import duckdb
 import numpy as np
@@ -13,21 +14,19 @@ import pyarrow.dataset  # DuckDB would import it at its first scan, in each fork
 from pydantic import BaseModel
 
 from tabular.large.frames import ParquetColumn
-from tabular.large.tallies import tally, without_nan
 from tabular.table import Table
 from tabular.values.threads import for_each_column
 
 OUT_OF_RANGE = "(out of range)"
+MOST_COUNTED_VALUES = 200_000
 
-_FREQUENT_VALUES = 12
-_LONGEST_VALUE = 200
-_EXACT_ROWS = 100_000
-_SAMPLE_ROWS = 30_000
-_SAMPLE_ROWS_OF_LISTS = 5_000
+_FREQUENT_VALUES, _LONGEST_VALUE = 12, 200
+_EXACT_ROWS, _SAMPLE_ROWS, _SAMPLE_ROWS_OF_LISTS = 100_000, 30_000, 5_000
 # With no more values than this in the sample, counting them all is as quick as an estimate.
 _FEW_VALUES = 5_000
-_PIECE_ROWS = 65_536
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_MOST_HASHES, _HASHED_ROWS, _HASH_FACTOR = 1_000_000, 2**15, np.uint64(0x9E3779B97F4A7C15)
+
+Pieces = Callable[[], Iterator[pa.Array]]
 
 
 class ColumnProfile(BaseModel):
@@ -49,106 +48,112 @@ class Profile(BaseModel):
 
 
 def profile_table(table: Table) -> Profile:
-    data = table.data
-    if table.is_large:
-        columns = for_each_column(
-            lambda at: _profile_in_pieces(data.column(at)), data.num_columns, data.num_rows
-        )
-        return Profile(row_count=data.num_rows, columns=columns)
-    sample = _sample_mask(data.num_rows, _SAMPLE_ROWS) if data.num_rows > _EXACT_ROWS else None
-    names = data.column_names
-    columns = for_each_column(
-        lambda index: _profile(names[index], data.column(index), sample), len(names), data.num_rows
-    )
+    data, names = table.data, table.data.column_names
+    columns = for_each_column(lambda at: _profile(names[at], data.column(at)), len(names), data.num_rows)
     return Profile(row_count=data.num_rows, columns=columns)
 
 
-def _sample_mask(count: int, size: int) -> pa.Array:
-    chosen = np.zeros(count, np.bool_)
-    chosen[np.random.default_rng(0).choice(count, min(size, count), replace=False)] = True
-    return pa.array(chosen)
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def _profile(name: str, column: pa.ChunkedArray, sample: pa.Array | None) -> ColumnProfile:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    column = without_nan(column)
-    kind = column.type
-    counts, distinct = _value_counts(column, sample)
-    order = np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_FREQUENT_VALUES]
-    frequent = [_as_text(value)[:_LONGEST_VALUE] for value in counts.field("values").take(order)]
-    profile = ColumnProfile(name=name, missing=column.null_count, distinct=distinct, frequent=frequent)
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-        profile.mean_length = pc.mean(pc.utf8_length(column)).as_py()
-    elif any(test(kind) for test in _ORDERED_TYPES):
-        ends = pc.min_max(column)
-        profile.minimum, profile.maximum = _as_json(ends["min"]), _as_json(ends["max"])
-    return profile
+def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfile:
+    is_large = isinstance(column, ParquetColumn)
+    held = [] if is_large else [_present(column)]
 
+    def pieces() -> Iterator[pa.Array]:
+        return map(_present, column.iterchunks()) if is_large else iter(held)
 
-def _profile_in_pieces(column: ParquetColumn) -> ColumnProfile:
-    kind = column.type
-    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        profile = _profile(column.name, column.take(np.arange(min(len(column), _SAMPLE_ROWS_OF_LISTS))), None)
-        is_unique = profile.distinct + profile.missing == _SAMPLE_ROWS_OF_LISTS
-        profile.missing = column.null_count
-        profile.distinct = len(column) - profile.missing if is_unique else profile.distinct
-        return profile
-    found = tally(column, is_ordered=any(test(kind) for test in _ORDERED_TYPES))
-    frequent = [_as_text(value)[:_LONGEST_VALUE] for value in found.by_frequency[:_FREQUENT_VALUES]]
-    profile = ColumnProfile(
-        name=column.name, missing=found.missing, distinct=found.distinct, frequent=frequent
+    kind = (held or [column])[0].type
+    is_nested = pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)
+    is_ordered = str(kind).startswith(
+        ("int", "uint", "half", "float", "double", "decimal", "date", "timestamp")
     )
-    profile.mean_length = found.mean_length
-    if found.ends is not None:
-        profile.minimum, profile.maximum = _as_json(found.ends["min"]), _as_json(found.ends["max"])
-    return profile
+    size = _SAMPLE_ROWS_OF_LISTS if is_nested else _SAMPLE_ROWS if len(column) > _EXACT_ROWS else len(column)
+    present, length, samples = 0, 0, []
+    ends: list[pa.Scalar] = []
+    for piece in pieces():
+        present += len(piece)
+        samples.append(_sample(piece, -(-size * len(piece) // max(len(column), 1))))
+        length += (pc.sum(pc.utf8_length(piece)).as_py() or 0) if is_text(kind) else 0
+        ends += pc.min_max(piece).values() if is_ordered else ()
+    sample = samples[0] if len(samples) == 1 else pa.chunked_array(samples, kind)
+    values, counts = _counts(pa.array(map(_as_text, sample), pa.string()) if is_nested else sample)
+    distinct = len(values)
+    if is_nested:
+        distinct = present if distinct == len(sample) else distinct
+    elif len(sample) < present:
+        is_countable = is_large or distinct <= _FEW_VALUES or present <= _EXACT_ROWS
+        if is_countable and (counted := _count_all(pieces)):
+            values, counts, distinct = *counted, len(counted[0])
+        else:
+            least = MOST_COUNTED_VALUES + 1 if is_countable else distinct
+            distinct = min(max(_estimate_distinct(pieces, present), least), present)
+    frequent = values.take(np.argsort(-counts, kind="stable")[:_FREQUENT_VALUES])
+    ends = list(pc.min_max(pa.array(ends, kind)).values()) if len(ends) > 2 else ends
+    return ColumnProfile(
+        name=name,
+        missing=len(column) - present,
+        distinct=distinct,
+        minimum=_as_json(ends[0]) if ends else None,
+        maximum=_as_json(ends[1]) if ends else None,
+        frequent=[_as_text(value)[:_LONGEST_VALUE] for value in frequent],
+        mean_length=length / present if present and is_text(kind) else None,
+    )
 
 
-_ORDERED_TYPES = (
-    pa.types.is_integer,
-    pa.types.is_floating,
-    pa.types.is_decimal,
-    pa.types.is_date,
-    pa.types.is_timestamp,
-)
+def _present(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
+        cells = cells.chunk(0)
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    cells = cells.drop_null() if cells.null_count else cells
+    is_nan = np.isnan(cells.to_numpy()) if pa.types.is_floating(cells.type) else np.False_
+    return cells.filter(~is_nan) if is_nan.any() else cells
 
 
-def _value_counts(column: pa.ChunkedArray, sample: pa.Array | None) -> tuple[pa.StructArray, int]:
-    """Values with their counts, and how many values the whole column has."""
-    present = len(column) - column.null_count
-    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        values = column.drop_null().filter(_sample_mask(present, _SAMPLE_ROWS_OF_LISTS))
-        counts = pc.value_counts(pa.array(map(_as_text, values), pa.string()))
-        return counts, present if len(counts) == len(values) else len(counts)
-    if sample is not None and present > _EXACT_ROWS:
-        counts = pc.value_counts(column.filter(sample).drop_null())
-        if len(counts) > _FEW_VALUES:
-            return counts, min(max(_estimate_distinct(column), len(counts)), present)
-    counts = pc.value_counts(column.drop_null())
-    return counts, len(counts)
+def _sample(cells: pa.Array, size: int) -> pa.Array:
+    if size >= len(cells):
+        return cells
+    return cells.take(
+        np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False, shuffle=False))
+    )
 
 
-def _estimate_distinct(column: pa.ChunkedArray) -> int:
-    """Counts exactly the values whose hash falls in one part of 64, which is right to a few percent."""
-    if pa.types.is_primitive(column.type) and column.type.bit_width == 64:
-        bits = _in_one_piece(column.drop_null()).view(pa.uint64()).to_numpy()
-        # In pieces that stay in the processor's cache.
-        pieces = (bits[start : start + _PIECE_ROWS] for start in range(0, len(bits), _PIECE_ROWS))
-        kept = [
-            piece[(piece ^ (piece >> np.uint64(29))) * _HASH_FACTOR >> np.uint64(58) == 1] for piece in pieces
-        ]
-        return 64 * len(pc.unique(np.concatenate(kept)))
-    if pa.types.is_decimal256(column.type):
-        column = column.cast(pa.string())
-    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
-        connection.register("cells", pa.table({"value": column}))
-        query = "SELECT 64 * count(DISTINCT value) FROM cells WHERE hash(value) % 64 = 0"
-        return int(connection.execute(query).fetchall()[0][0])
+def _counts(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    values, counts = pc.value_counts(cells).flatten()
+    return values, counts.to_numpy()
 
 
-def _in_one_piece(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+def _count_all(pieces: Pieces) -> tuple[pa.Array, np.ndarray] | None:
+    """In the order of first appearance. None past MOST_COUNTED_VALUES."""
+    values, counts = next(each := map(_counts, pieces()))
+    for later, later_counts in each:
+        if len(values) > MOST_COUNTED_VALUES:
+            break
+        both = pa.concat_arrays([values, later]).dictionary_encode()
+        values, counts = (
+            both.dictionary,
+            np.bincount(both.indices.to_numpy(), np.append(counts, later_counts)),
+        )
+    return (values, counts) if len(values) <= MOST_COUNTED_VALUES else None
+
+
+def _estimate_distinct(pieces: Pieces, count: int) -> int:
+    """Counts exactly the values whose hash falls in one part of many, which is right to a few percent."""
+    parts, kept = max(64, count // _MOST_HASHES), []
+    for piece in pieces():
+        if isinstance(piece, pa.Array) and pa.types.is_primitive(piece.type) and piece.type.bit_width == 64:
+            # Far quicker than DuckDB, in stretches that stay in the processor's cache.
+            for bits in np.array_split(piece.view(pa.uint64()).to_numpy(), len(piece) // _HASHED_ROWS + 1):
+                kept.append(bits[~((bits ^ (bits >> 29)) * _HASH_FACTOR) < 2**64 // parts])
+            continue
+        with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
+            cells = piece.cast(pa.string()) if pa.types.is_decimal256(piece.type) else piece
+            connection.register("cells", pa.table({"value": cells}))
+            query = f"SELECT DISTINCT hash(value) AS kept FROM cells WHERE hash(value) % {parts} = 0"
+            kept.append(connection.execute(query).fetchnumpy()["kept"])
+    return parts * len(pc.unique(np.concatenate(kept)))
 
 
 def _as_json(scalar: pa.Scalar) -> int | float | str | None:

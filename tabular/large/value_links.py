@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabular.large.tallies import MOST_COUNTED_VALUES, is_text
-from tabular.profile import Profile
+from tabular.profile import MOST_COUNTED_VALUES, Profile, is_text
 from tabular.table import Table
 from tabular.value_links import (
     MAX_LINKS_PER_PHRASE,

@@ -44,7 +44,7 @@ def _cells(line: str, rule: str) -> list[str]:
     if " " in rule.strip() and any(line[at - 1 : at].strip() for at in runs[1:]):
         return [line]
     if " " not in rule.strip():
-        cells = _BAR.split(line.strip())
+        cells = re.split("[|]" if rule.isascii() else "[│┃║┆]", line.strip())
         cells = cells if rule.strip()[0] in "-─" else cells[1:-1] or [line]
         # A bar in a cell's text would make one cell too many.
         if len(cells) <= len(runs):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -15,6 +16,7 @@ _ENCODINGS = (
     "cp1256 cp1257 cp874 cp932 cp949 big5 gb18030 euc-jp koi8-r koi8-u cp850 cp852 cp857 cp866 iso8859-1 "
     "iso8859-2 mac-roman mac-cyrillic"
 ).split()
+_WITHOUT_POUND = ("cp1250", "iso8859-2", "cp850", "cp852", "cp857")
 _BLOCK_BYTES, _HEAD_BYTES, _SAMPLE_BYTES, _SAMPLE_LINES = 2**20, 2**11, 2**16, 500
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c]")
 # The detector knows prose. It takes the sign of "£12" for a letter, and an end-of-file mark for binary.
@@ -26,31 +28,31 @@ _NOT_TEXT = "The file is neither text in a usual encoding nor a known table form
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The content without a byte-order mark, and the encoding that it had."""
-    encoding = encoding_of_blocks(_blocks(content), encoding)
+    is_plain = content.isascii()
+    encoding = encoding_of_blocks(_blocks(content[:_BLOCK_BYTES] if is_plain else content), encoding)
     if encoding != "utf-8":
         content = b"".join(utf8_blocks(_blocks(content), encoding))
-    elif not content.isascii():
-        for _ in utf8_blocks(_blocks(content), encoding):
-            pass
+    elif not is_plain:
+        deque(utf8_blocks(_blocks(content), encoding), 0)
     require_text(content)
     return content.removeprefix(codecs.BOM_UTF8), encoding
 
 
 def encoding_of_blocks(blocks: Iterator[bytes], stated: str | None) -> str:
-    name = stated
-    if not name:
-        sample = _sample(blocks)
-        words, is_plain = _NO_PART_OF_A_WORD.sub(b" ", sample), sample.isascii()
-        # Where a pound sign was left out of the words, these would read it as Ł.
-        unfit = ["cp1250", "iso8859-2"] if b"\xa3" in sample and b"\xa3" not in words else None
-        name = chardet.detect(
-            words, include_encodings=_ENCODINGS, exclude_encodings=unfit, prefer_superset=not is_plain
-        )["encoding"]
+    name: str | None = stated or "utf-8"
+    if not stated and _tells(sample := _sample(blocks)):
+        words = _NO_PART_OF_A_WORD.sub(b" ", sample)
+        # Where a pound sign was left out of the words, these would read it as a letter.
+        unfit = _WITHOUT_POUND if b"\xa3" in sample and b"\xa3" not in words else None
+        found = chardet.detect(
+            words, include_encodings=_ENCODINGS, exclude_encodings=unfit, prefer_superset=True
+        )
+        name = found["encoding"]
     if name is None:
         raise ReadError("unsupported_format", _NOT_TEXT)
     try:
         "".encode(name)  # Refuses the codecs that are not for text, such as zlib.
-        return codecs.lookup(name).name.removesuffix("-sig").replace("ascii", "utf-8")
+        return codecs.lookup(name).name.removesuffix("-sig")
     except (LookupError, ValueError) as error:
         raise ReadError("invalid_request", f"{name!r} is not a known text encoding.") from error
 
@@ -60,8 +62,7 @@ def utf8_blocks(blocks: Iterator[bytes], encoding: str, *, is_whole: bool = True
     for block in chain(blocks, [b""] if is_whole else []):
         done += len(block)
         try:
-            text = decoder.decode(block, final=not block)
-            yield block if encoding == "utf-8" else text.encode()
+            yield decoder.decode(block, final=not block).encode()
         except UnicodeError as error:
             place = ""
             if isinstance(error, UnicodeDecodeError):
@@ -83,12 +84,12 @@ def _blocks(content: bytes) -> Iterator[bytes]:
 
 def _sample(blocks: Iterator[bytes]) -> bytes:
     """The file's start, and then the lines that are not plain ASCII, which may lie far down."""
-
-    def tells(data: bytes) -> bool:
-        return not data.isascii() or b"\0" in data
-
     first = next(blocks, b"")
     end = first.find(b"\n", _HEAD_BYTES) + 1 or len(first)
-    rest = filter(tells, chain([first[end:]], blocks))
-    lines = filter(tells, (line for block in rest for line in block.splitlines(keepends=True)))
+    rest = filter(_tells, chain([first[end:]], blocks))
+    lines = filter(_tells, (line for block in rest for line in block.splitlines(keepends=True)))
     return b"".join([first[:end], *islice(lines, _SAMPLE_LINES)])[:_BLOCK_BYTES]
+
+
+def _tells(data: bytes) -> bool:
+    return not data.isascii() or b"\0" in data

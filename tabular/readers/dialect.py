@@ -13,7 +13,7 @@ from tabular.values.kinds import text_kind
 
 NO_SEPARATOR = "\x1e"
 _SEPARATORS = "\t;|,\x1f"
-_SNIFFED_CHARACTERS, _SAMPLE_ROWS = 2**14, 300
+_SNIFFED_CHARACTERS, _SNIFFED_LINES, _SAMPLE_ROWS = 2**12, 10, 300
 # A heading over values such as 1,5 or Smith, Jo, which needed no quotes in a file of one column.
 _ONE_COLUMN = re.compile(r'[^,\d]{0,3}\d[\d.]*(?:,\d+)+(?:\.\d+)? ?[%€]?|[^,"]*(?:, (?!\d{1,3}$)[^,"]*)*')
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
@@ -47,7 +47,7 @@ class Dialect:
 
 
 def detect_dialect(sample: str, separator: str | None) -> Dialect:
-    head = sample[: sample.find("\n", _SNIFFED_CHARACTERS) + 1 or None].replace("\0", "")
+    head = _telling_part(sample).replace("\0", "")
     found = clevercsv.Sniffer().sniff(head, delimiters=separator or _SEPARATORS)
     # It has no answer where two ways of quoting fit equally well.
     found = found or clevercsv.dialect.SimpleDialect(max(_SEPARATORS, key=head.count), '"', "")
@@ -62,8 +62,18 @@ def detect_dialect(sample: str, separator: str | None) -> Dialect:
         quote=None if is_unquoted else "'" if found.quotechar == "'" else '"',
         escape="\\" if found.escapechar == "\\" and found.quotechar else None,
         padded=separator == " " or f'{separator} "' in head,
-        wrapped=any(f'{edge}{quote}="' in f"\n{sample}" for edge in (separator, "\n") for quote in ("", '"')),
+        wrapped='="' in sample
+        and any(f'{edge}="' in f"\n{sample}" for edge in (separator, "\n", f'{separator}"', '\n"')),
     )
+
+
+def _telling_part(sample: str) -> str:
+    """The sniffer is slow, so it gets the first lines, and a few later ones that show the quoting."""
+    head = sample[: sample.find("\n", _SNIFFED_CHARACTERS) + 1 or None]
+    later = sample[len(head) :].split("\n")[:-1] if '"' in sample else []
+    quoted = [line for line in later if '"' in line and (line.count('"') - line.count('\\"')) % 2 == 0]
+    telling = sorted(quoted, key=lambda line: '\\"' not in line)[:_SNIFFED_LINES]
+    return head + "".join(f"{line}\n" for line in telling if len(line) < _SNIFFED_CHARACTERS)
 
 
 def _is_spaced(sample: str) -> bool:

@@ -12,14 +12,14 @@ _PIPE = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]+")
 _ANGLED_WORD = re.compile(
     r"<(?!/?(?:a|b|i|u|s|p|em|br|hr|h\d|ul|ol|li|del|div|img|sub|sup|span|font|code|small|strong|center|"
-    r"table|caption|thead|tbody|tfoot|colgroup|col|t[rdh]|html|body|script|style)\b|!--|https?:)",
+    r"strike|ins|table|caption|thead|tbody|tfoot|colgroup|col|t[rdh]|html|body|script|style)\b|!--|https?:)",
     re.IGNORECASE,
 )
 
 
 def read_markdown(content: bytes, limits: ReadLimits) -> list[Grid]:
     limits.check("grid_cells", content.count(b"|") // 2)
-    parser = MarkdownIt("commonmark").enable("table")
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = parser.parse("\n".join(_mended_lines(content.decode())))
     for token in tokens:
         for child in token.children or ():

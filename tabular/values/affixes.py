@@ -12,7 +12,7 @@ _CURRENCY = (
     + "|".join(_CODES.split())
 )
 _MEASURE = (
-    r"[kcmµ]?m[²³]?|km/h|mph|[km]?g|lbs?|oz|t|ft|mi|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|°[CF]?|"
+    r"[kcmµ]?m[²³]?|km/h|mph|[km]?g|lbs?|oz|t|(?:ft|mi)[²³]?|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|°[CF]?|"
     r"ms|sec|min|mins|h|hrs|hours|days|months|years|kcal|pp|bps|pts|k|K|M|bn|thousand|million|billion|"
     r"[万亿]元?|千円|百万円|人"
 )
@@ -24,7 +24,7 @@ _PREFIX = re.compile(
 _SUFFIX = re.compile(
     rf"(?:\.|[.,][-–])? *(?P<before>[)）{_MINUS}]?) *(?P<measure>{_MEASURE})?? *"
     rf"(?P<unit>{_CURRENCY}|[%％‰])? *"
-    rf"(?P<after>[)）{_MINUS}]?)(?: *{_FOOTNOTE})*(?P<flag> ?[eEr]| p)?"
+    rf"(?P<after>[)）{_MINUS}]?)(?: *(?P<side>(?i:cr|d[rb]))\.?)?(?: *{_FOOTNOTE})*(?P<flag> ?[eEr]| p)?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY)
 _SPACES = re.compile(r"\s+")
@@ -39,6 +39,8 @@ class Affixes(NamedTuple):
     """Such as kg or million. Numbers can be compared only if they all share it."""
     flagged: bool = False
     """Followed by a letter for "estimate", "revised" or "provisional"."""
+    side: str | None = None
+    """In accounts, "cr" for a credit or "dr" for a debit, which is negative."""
 
 
 @lru_cache(maxsize=4096)
@@ -55,14 +57,20 @@ def read_affixes(prefix: str, suffix: str) -> Affixes | None:
         return None
     signs = signs.replace("(", "").replace(")", "")
     units = {unit.replace("％", "%").replace(" ", "") for unit in (before["unit"], after["unit"]) if unit}
-    if len(signs) > 1 or (len(units) > 1 and not all(map(is_currency, units))):
+    side = after["side"] and after["side"].lower().replace("b", "r")
+    if (
+        len(signs) > 1
+        or (side and (signs or bracketed))
+        or (len(units) > 1 and not all(map(is_currency, units)))
+    ):
         return None
     return Affixes(
-        negative=signs != "+" and (bracketed or bool(signs)),
+        negative=signs != "+" and (bracketed or bool(signs) or side == "dr"),
         bracketed=bracketed,
         unit=max(sorted(units), key=len, default=None),
         measure=after["measure"],
         flagged=bool(after["flag"]),
+        side=side,
     )
 
 

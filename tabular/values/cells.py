@@ -1,6 +1,7 @@
 """A column's cells before and after typing. One too long for memory comes in several pieces."""
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from tabular.values import marks
 from tabular.values.kinds import text_kind
 from tabular.values.masks import Mask, is_among
 
-SAMPLE_CELLS = 200
+SAMPLE_CELLS, _HEAD_CELLS = 200, 12
 
 
 @dataclass(slots=True)
@@ -45,6 +46,22 @@ class Cells:
     """At least one, and the same at each call."""
     name: str
     reading: Reading
+    head: list[str] = field(init=False)
+    """The first few texts, which rule most readings out at little cost."""
+    words: str = field(init=False)
+    """The name in lower case, with InvoiceDate and invoice_date as two words."""
+
+    def __post_init__(self) -> None:
+        self.head = self.first(_HEAD_CELLS)
+        self.words = re.sub("(?<=[a-z])(?=[A-Z][a-z]|ID)|_", " ", self.name).lower()
+
+    def first(self, count: int) -> list[str]:
+        found: list[str] = []
+        for piece in self.pieces():
+            texts = piece.texts.drop_null() if piece.texts.null_count else piece.texts
+            if len(found := found + texts[: count - len(found)].to_pylist()) == count:
+                break
+        return found
 
     def warning(self, code: str, message: str) -> TableWarning:
         return TableWarning(code=code, message=message, columns=[self.name])

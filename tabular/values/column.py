@@ -11,10 +11,13 @@ from tabular.values import marks
 from tabular.values.buffers import Bytes, bytes_of
 from tabular.values.cells import SAMPLE_CELLS, Cells, Piece, sample_kinds
 from tabular.values.cells import TypedColumn as TypedColumn
-from tabular.values.date_columns import as_dates
+from tabular.values.codes import holds_codes
+from tabular.values.date_columns import as_dates, as_spelt_dates
+from tabular.values.date_headers import numbers_as_dates
 from tabular.values.leftovers import Leftovers
 from tabular.values.masks import Mask, is_among
 from tabular.values.number_columns import as_numbers
+from tabular.values.plain_numbers import as_plain_numbers
 from tabular.values.threads import for_each_column
 
 _LEAST_MIXED_SHARE = 0.3
@@ -55,7 +58,7 @@ def values_of(texts: pa.Array, typed: TypedColumn) -> pa.Array:
 def _trimmed(texts: pa.Array) -> tuple[pa.Array, bool]:
     """Without outer spaces, and null where empty. Also says whether there were none to take off."""
     if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
+        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
     offsets, data = bytes_of(texts)
     if _may_be_space(data) and any(
         _may_be_space(data.take(ends, mode="clip")) for ends in (offsets, offsets - 1)
@@ -103,12 +106,18 @@ def settle_reading(columns: Sequence[TypedColumn], reading: Reading) -> Reading:
 
 
 def _read(column: Cells) -> TypedColumn:
+    if (spelt_out := numbers_as_dates(column)) and (typed := as_spelt_dates(column, spelt_out)):
+        return typed
+    if holds_codes(column):
+        return _as_text(column, "text")
+    if typed := as_plain_numbers(column):
+        return typed
     kinds = sample_kinds(column)
     numeric, dated = kinds["number"] + kinds["year"], kinds["date"]
     if max(numeric, dated) < _LEAST_MIXED_SHARE * kinds.total() or not kinds:
         return _as_booleans(column) or _as_text(column, "text")
-    typed = as_numbers(column) if numeric >= dated else as_dates(column)
-    return typed if isinstance(typed, TypedColumn) else _as_text(column, typed or "mixed")
+    found = as_numbers(column) if numeric >= dated else as_dates(column)
+    return found if isinstance(found, TypedColumn) else _as_text(column, found or "mixed")
 
 
 def _as_text(column: Cells, column_type: ColumnType) -> TypedColumn:
@@ -121,12 +130,7 @@ def _as_text(column: Cells, column_type: ColumnType) -> TypedColumn:
 
 
 def _as_booleans(column: Cells) -> TypedColumn | None:
-    first: list[str] = []
-    for piece in column.pieces():
-        first += piece.texts.drop_null()[: SAMPLE_CELLS - len(first)].to_pylist()
-        if len(first) == SAMPLE_CELLS:
-            break
-    if (marks.TRUE | marks.FALSE).isdisjoint(map(str.lower, first)):
+    if (marks.TRUE | marks.FALSE).isdisjoint(map(str.lower, column.first(SAMPLE_CELLS))):
         return None
     leftovers = Leftovers()
     for piece in column.pieces():

@@ -1,6 +1,8 @@
 """Reads a column of text as dates, with one order of day and month for all of it."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,26 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabular.values.masks import Mask, as_mask, matches
-
-_MONTH_NAMES = (
-    "january jan januar jänner janvier janv enero ene gennaio gen janeiro januari января stycznia",
-    "february feb februar février févr fév fevrier febrero febbraio fevereiro fev februari февраля lutego",
-    "march mar märz mär mrz mars marzo março maart mrt marts марта marca",
-    "april apr avril avr abril abr aprile апреля kwietnia",
-    "may mai mayo maggio mag maio mei maj мая maja",
-    "june jun juni juin junio giugno giu junho июня czerwca",
-    "july jul juli juillet juil julio luglio lug julho июля lipca",
-    "august aug août aout agosto ago augustus augusti августа sierpnia",
-    "september sep sept septembre septiembre settembre set setembro сентября września",
-    "october oct oktober okt octobre octubre ottobre ott outubro out октября października",
-    "november nov novembre noviembre novembro ноября listopada",
-    "december dec dezember dez décembre déc diciembre dic dicembre dezembro декабря grudnia",
-)
-MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+from tabular.values.months import MONTHS
 
 # These patterns take lower-case text, and are in the syntax that Python and Arrow share.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.? ?,? )?"
-_NAME = r"(?P<name>[a-zà-žа-я]{3,12})\.?"
+_NAME = r"(?P<name>[a-zà-žșțά-ώа-ї]{3,13})\.?"
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er|º|\.)?"
 _YEAR = "(?P<year>[12][0-9]{3})"
 _ANY_YEAR = "(?P<year>[12][0-9]{3}|[0-9]{2})"
@@ -50,8 +37,6 @@ _TIME = (
     r"^[^0-9]*(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<part>[0-9]{1,9}))?)?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)?$"
 )
-_CENTURY_PIVOT = 50
-_FIRST_DOUBTFUL_YEAR, _LAST_DOUBTFUL_YEAR = 35, 68
 _MICROSECONDS_A_MINUTE = 60_000_000
 
 Integers = npt.NDArray[np.int64]
@@ -60,124 +45,98 @@ Integers = npt.NDArray[np.int64]
 class Style(NamedTuple):
     """What holds for all the dates of a column."""
 
-    day_first: bool
-    is_open: bool
-    """No cell rules the other order out."""
+    order: str
+    """dmy, mdy or ymd. It is for the dates whose own form leaves it open."""
+    last_year: int
+    """Two-digit years fall in the century that ends with it."""
     type: pa.DataType
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Signs:
-    """What cells show of their column's style. Those of a column's pieces add up."""
+    """What a column's cells have shown of its style."""
 
-    need_day_first: int = 0
-    need_month_first: int = 0
-    dotted: bool = True
-    dashed: bool = True
+    votes: Counter[str] = field(default_factory=Counter)
+    """The cells that need "dmy" or "mdy", and those that are "not ymd"."""
+    marks: set[str] = field(default_factory=set)
+    firsts: set[int] = field(default_factory=set)
+    """Of dates such as 25-03-14, the first numbers; `years` has the last."""
+    years: set[int] = field(default_factory=set)
+    named_years: set[int] = field(default_factory=set)
+    """The years of dates such as 14-Mar-25."""
+    examples: dict[str, str] = field(default_factory=dict)
+    """A cell whose reading depends on the "order", and one with no "century"."""
     has_times: bool = False
-    offsets: frozenset[int] = frozenset()
+    offsets: set[int] = field(default_factory=set)
     """From UTC, in minutes."""
 
-    def __add__(self, other: "Signs") -> "Signs":
-        return Signs(
-            self.need_day_first + other.need_day_first,
-            self.need_month_first + other.need_month_first,
-            self.dotted and other.dotted,
-            self.dashed and other.dashed,
-            self.has_times or other.has_times,
-            self.offsets | other.offsets,
-        )
-
-    def style(self, prefer_day_first: bool | None) -> Style:
-        is_proven = bool(self.need_day_first or self.need_month_first)
-        if is_proven:
-            day_first = self.need_day_first >= self.need_month_first
-        else:
-            day_first = (self.dotted or self.dashed) if prefer_day_first is None else prefer_day_first
-        zone = _shared_zone(self.offsets) if self.offsets else None
-        kind = pa.timestamp("us", zone) if self.has_times else pa.date32()
-        # Nobody writes the month first between dots.
-        return Style(day_first, not (is_proven or (self.dotted and day_first)), kind)
+    @property
+    def type(self) -> pa.DataType:
+        return pa.timestamp("us", _shared_zone(self.offsets)) if self.has_times else pa.date32()
 
 
-@dataclass(slots=True)
-class Dates:
-    values: pa.Array
-    """Null where a cell is not a date."""
-    day_first: bool | None = None
-    """None where the order does not arise."""
-    open_example: str | None = None
-    """A cell that the other order would read differently, where no cell rules that order out."""
-    open_century_example: str | None = None
-    signs: Signs = Signs()
-    style: Style | None = None
-    """None where there are no cells."""
+def read_dates(texts: pa.Array, signs: Signs, choose: Callable[[], Style]) -> pa.Array:
+    """Adds what the cells show to `signs`, and then asks for the style. Null where a cell is not a date."""
+    if (values := _read_iso(texts)) is not None:
+        signs.has_times |= values.type != pa.date32()
+        kind = choose().type
+        return pa.nulls(len(texts), kind) if getattr(kind, "tz", None) else values.cast(kind)
+    encoded = texts.dictionary_encode()
+    distinct = encoded.dictionary
+    parts, times = _split(pc.replace_substring_regex(pc.utf8_lower(distinct), "[\u00a0\u202f ]+", " "))
+    _note_signs(distinct, parts, signs)
+    signs.has_times |= times.null_count < len(times)
+    clock, valid, zoned = _read_times(times, signs)
+    order, last_year, kind = choose()
+
+    first, second, year = parts["first"], parts["second"], parts["year"]
+    unordered, short = first + second > 0, parts["is_short_year"] > 0
+    day = np.where(unordered, second if order == "mdy" else first, parts["day"])
+    month = np.where(unordered, first if order == "mdy" else second, parts["month"])
+    if order == "ymd":
+        day, year = np.where(unordered, year, day), np.where(unordered, first, year)
+    year = np.where(short, last_year - (last_year - year) % 100, year)
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    valid = valid & (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    if kind == pa.date32():
+        return pa.array(days, mask=~valid).take(encoded.indices)
+    # A time without a zone can't be placed among times that have one.
+    valid &= zoned == bool(kind.tz)
+    moments = days.astype("datetime64[us]").astype(np.int64) + clock
+    return pa.array(moments, kind, mask=~valid).take(encoded.indices)
 
 
-def read_iso_dates(texts: pa.Array, prefer_day_first: bool | None, style: Style | None) -> Dates | None:
+def _read_iso(texts: pa.Array) -> pa.Array | None:
     """The quick way, for dates as programs write them. None if any cell needs more thought."""
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), pa.date32())
     shortest, longest = pc.min_max(pc.binary_length(texts)).as_py().values()
     if shortest < len("2025-01-31") or pc.any(pc.starts_with(texts, "0000")).as_py():
         return None
-    signs = Signs(has_times=longest > len("2025-01-31"))
-    style = style or signs.style(prefer_day_first)
-    target = style.type
-    if _zone_of(target):
-        return None
+    kind = pa.timestamp("us") if longest > len("2025-01-31") else pa.date32()
     try:
         # A failing cast is slow, so the first few cells go ahead.
-        texts[:100].cast(target)
-        return Dates(texts.cast(target), signs=signs, style=style)
+        texts[:100].cast(kind)
+        return texts.cast(kind)
     except pa.ArrowInvalid:
         return None
 
 
-def read_dates(texts: pa.Array, prefer_day_first: bool | None, style: Style | None) -> Dates:
-    """`prefer_day_first` decides only where the cells fit both orders equally. `style` overrules them."""
-    encoded = texts.dictionary_encode()
-    distinct = encoded.dictionary
-    parts, times = _split(pc.replace_substring_regex(pc.utf8_lower(distinct), "[\u00a0\u202f ]+", " "))
+def _note_signs(texts: pa.Array, parts: dict[str, Integers], signs: Signs) -> None:
     first, second, year = parts["first"], parts["second"], parts["year"]
-    unordered = first > 0
-    short = parts["is_short_year"] > 0
-    open_century = short & (year >= _FIRST_DOUBTFUL_YEAR) & (year <= _LAST_DOUBTFUL_YEAR)
-    year = np.where(short, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
-
-    signs = Signs(
-        need_day_first=int(((first > 12) & (second <= 12)).sum()),
-        need_month_first=int(((second > 12) & (first <= 12)).sum()),
-        dotted=bool(matches(distinct, r"^[0-9]+\.")[unordered].all()),
-        dashed=bool(matches(distinct, "^[0-9]+-")[unordered].all()),
-        has_times=times.null_count < len(times),
-    )
-    day_first, is_open, _ = style or signs.style(prefer_day_first)
-
-    day = np.where(unordered, first if day_first else second, parts["day"])
-    month = np.where(unordered, second if day_first else first, parts["month"])
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
-    valid = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    if signs.has_times or (style and style.type != pa.date32()):
-        values, offsets = _with_times(days, valid, times, style and _zone_of(style.type))
-        signs = replace(signs, offsets=offsets)
-    else:
-        values = pa.array(days, mask=~valid)
-    return Dates(
-        values.take(encoded.indices),
-        day_first=day_first if (unordered & (first != second)).any() else None,
-        open_example=_first(distinct, unordered & valid & (first != second)) if is_open else None,
-        open_century_example=_first(distinct, open_century & valid),
-        signs=signs,
-        style=style or signs.style(prefer_day_first),
-    )
-
-
-def _zone_of(kind: pa.DataType) -> str | None:
-    return kind.tz if pa.types.is_timestamp(kind) else None
-
-
-def _first(texts: pa.Array, chosen: Mask) -> str | None:
-    return str(texts[int(chosen.argmax())].as_py()) if chosen.any() else None
+    unordered, short = first + second > 0, parts["is_short_year"] > 0
+    fits_year_first = short & (second <= 12) & (year >= 1) & (year <= 31) & matches(texts, "^[0-9]{2}")
+    signs.votes["dmy"] += int(((first > 12) & (second <= 12)).sum())
+    signs.votes["mdy"] += int(((second > 12) & (first <= 12)).sum())
+    signs.votes["not ymd"] += int((unordered & ~fits_year_first).sum())
+    signs.marks |= {mark for mark in "-./" if (unordered & matches(texts, f"^[0-9]+ ?[{mark}]")).any()}
+    signs.firsts.update(first[unordered & short].tolist())
+    signs.years.update(year[unordered & short].tolist())
+    signs.named_years.update(year[~unordered & short].tolist())
+    for doubt, chosen in (("order", unordered & (first != second)), ("century", short)):
+        if chosen.any():
+            signs.examples.setdefault(doubt, texts[int(chosen.argmax())].as_py())
 
 
 def _integers(digits: pa.Array) -> Integers:
@@ -214,38 +173,22 @@ def _split(texts: pa.Array) -> tuple[dict[str, Integers], pa.Array]:
     return parts, times
 
 
-def _with_times(
-    days: npt.NDArray[np.datetime64], valid: Mask, times: pa.Array, zone: str | None
-) -> tuple[pa.Array, frozenset[int]]:
-    """The moments, in `zone` if that is given, and the offsets that their cells have."""
+def _read_times(times: pa.Array, signs: Signs) -> tuple[Integers, Mask, Mask]:
+    """Microseconds from midnight, in UTC where there is a zone; which cells are valid; which are zoned."""
     found = pc.extract_regex(times, _TIME)
     fields = _fields(found)
     hour, minute, second = (_integers(fields[name]) for name in ("hour", "minute", "second"))
-    valid = (
-        valid
-        & as_mask(pc.or_(found.is_valid(), times.is_null()))
-        & (hour < 24)
-        & (minute < 60)
-        & (second < 60)
-    )
+    valid = as_mask(pc.or_(found.is_valid(), times.is_null())) & (hour < 24) & (minute < 60) & (second < 60)
     morning, afternoon = (as_mask(pc.equal(fields["half"], half)) for half in "ap")
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     part = _integers(pc.utf8_rpad(fields["part"], 9, "0")) // 1000
     microseconds = (hour * 60 + minute) * _MICROSECONDS_A_MINUTE + second * 1_000_000 + part
-
-    seen: frozenset[int] = frozenset()
+    zones = fields["zone"].fill_null("").dictionary_encode()
+    offsets = np.array(list(map(_offset_minutes, zones.dictionary.to_pylist())))[zones.indices.to_numpy()]
+    valid &= np.abs(offsets) < 24 * 60
     zoned = as_mask(pc.not_equal(fields["zone"], ""))
-    if zone or (zoned & valid).any():
-        zones = fields["zone"].fill_null("").dictionary_encode()
-        offsets = np.array([_offset_minutes(text) for text in zones.dictionary.to_pylist()])
-        offsets = offsets[zones.indices.to_numpy()]
-        microseconds = microseconds - offsets * _MICROSECONDS_A_MINUTE
-        # A time without a zone can't be placed among times that have one.
-        valid &= zoned & (np.abs(offsets) < 24 * 60)
-        seen = frozenset(np.unique(offsets[valid]).tolist())
-        zone = zone or (_shared_zone(seen) if seen else None)
-    moments = days.astype("datetime64[us]").astype(np.int64) + microseconds
-    return pa.array(moments, pa.timestamp("us", zone), mask=~valid), seen
+    signs.offsets.update(np.unique(offsets[valid & zoned]).tolist())
+    return microseconds - offsets * _MICROSECONDS_A_MINUTE, valid, zoned
 
 
 def _offset_minutes(zone: str) -> int:
@@ -255,9 +198,9 @@ def _offset_minutes(zone: str) -> int:
     return -minutes if zone[0] == "-" else minutes
 
 
-def _shared_zone(offsets: frozenset[int]) -> str:
-    offset = min(offsets)
+def _shared_zone(offsets: set[int]) -> str | None:
+    offset = min(offsets, default=0)
     if len(offsets) > 1 or offset == 0:
-        return "UTC"
+        return "UTC" if offsets else None
     hours, minutes = divmod(abs(offset), 60)
     return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"

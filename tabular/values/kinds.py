@@ -8,6 +8,7 @@ from typing import Literal
 from tabular.grid import Cell
 from tabular.values import dates, numbers
 from tabular.values.marks import NO_VALUE
+from tabular.values.months import MONTHS
 
 Kind = Literal["empty", "missing", "number", "year", "date", "text"]
 
@@ -47,7 +48,7 @@ def _short_text_kind(text: str) -> Kind:
         return "missing"
     if not _DIGIT.search(text):
         return "text"
-    if numbers.parse_number(text.translate(numbers.TO_ASCII)) and not _OPEN_YEAR_RANGE.match(text):
+    if numbers.parse_number(numbers.normalized(text)) and not _OPEN_YEAR_RANGE.match(text):
         return "number"
     return "date" if _is_date(" ".join(lower.split())) else "text"
 
@@ -55,5 +56,5 @@ def _short_text_kind(text: str) -> Kind:
 def _is_date(text: str) -> bool:
     for form in _DATE_FORMS:
         if found := form.match(text):
-            return found.groupdict().get("name", "may") in dates.MONTHS
+            return found.groupdict().get("name", "may") in MONTHS
     return False

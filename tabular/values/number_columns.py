@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabular.values.affixes import Affixes, is_currency
 from tabular.values.cells import SAMPLE_CELLS, Cells, Piece, TypedColumn
 from tabular.values.leftovers import Leftovers
 from tabular.values.masks import matches
-from tabular.values.numbers import Numbers, best_mark, read_numbers, read_with_mark
+from tabular.values.numbers import Numbers, best_mark, read_numbers
 
+_RUPEES = ("₹", "Rs", "Rs.", "INR")
 _CONTINENTAL_LETTER = re.compile("[à-öø-žа-я€]")
 
 
@@ -29,7 +30,7 @@ class _Findings:
     """One for each piece that has a mark."""
     first_values: list[float] = field(default_factory=list)
     has_fractions: bool = False
-    is_verbatim: bool = True
+    support: Counter[str] = field(default_factory=Counter)
     fits_no_type: bool = False
 
 
@@ -38,24 +39,35 @@ def as_numbers(column: Cells) -> TypedColumn | Literal["text", "mixed"]:
     preferred = reading.decimal_mark or ("," if reading.separator == ";" else ".")
     found = _examine(column, lambda texts: read_numbers(texts, preferred))
     if len(found.marks) > 1 and not found.last.has_codes:
-        best = best_mark((piece.texts for piece in column.pieces()), preferred)
-        found = _examine(column, lambda texts: read_with_mark(texts, best))
+        best = best_mark(found.support, preferred)
+        found = _examine(column, lambda texts: read_numbers(texts, best, is_settled=True))
     if found.last.has_codes or _are_labels(found):
         return "text"
     has_one_measure = len({affix.measure for affix in found.counts}) <= 1
     if found.fits_no_type or not has_one_measure or not found.leftovers.may_be_given_up:
         return "mixed"
-    mark, values = next(iter(found.marks), None), found.last.values
-    kind = pa.float64() if found.has_fractions else values.type
+    mark = next(iter(found.marks), None)
+    kind = pa.float64() if found.has_fractions else found.last.values.type
+    # Where only credits are marked, as on a card's statement, they are what is taken off.
+    negates_credits = {affix.side for affix in found.counts} == {"cr", None}
+    if negates_credits and any(affix.side and affix.unit in _RUPEES for affix in found.counts):
+        return "mixed"  # There, Cr may be a crore.
+
+    def finished(numbers: Numbers) -> pa.Array:
+        values = numbers.values.cast(kind)
+        if not negates_credits:
+            return values
+        is_credit = np.array([bool(affix and affix.side) for affix in numbers.affixes])
+        return pc.if_else(is_credit[numbers.affix_of_cell], pc.subtract(0, values), values)
+
     typed = TypedColumn(
-        values.cast(kind),
+        finished(found.last),
         "number",
         warnings=found.leftovers.warnings(column),
         decimal_mark=mark,
-        is_verbatim=found.is_verbatim,
-        convert=lambda texts: read_with_mark(texts, mark or preferred).values.cast(kind),
+        convert=lambda texts: finished(read_numbers(texts, mark or preferred, is_settled=True)),
     )
-    _record_units(column, typed, found.counts, found.last.affixes, found.last.affix_of_cell)
+    _record_units(column, typed, found.counts, found.last)
     if found.open_examples and all(found.open_examples):
         typed.is_guess, example = True, str(found.open_examples[0])
         if reading.decimal_mark is None and _mark_is_in_doubt(column, typed):
@@ -77,10 +89,11 @@ def _examine(column: Cells, read: Callable[[pa.Array], Numbers]) -> _Findings:
         if numbers.has_codes:
             break
         _add_stored_units(piece, numbers)
-        tally = _tally(numbers.affix_of_cell, len(numbers.affixes))
+        tally = np.bincount(numbers.affix_of_cell, minlength=len(numbers.affixes))
         for affix, count in zip(numbers.affixes, tally, strict=True):
             if affix is not None and count:
                 found.counts[affix] += int(count)
+        found.support += numbers.support
         if numbers.mark:
             found.marks.add(numbers.mark)
             found.open_examples.append(numbers.open_example)
@@ -95,17 +108,8 @@ def _examine(column: Cells, read: Callable[[pa.Array], Numbers]) -> _Findings:
         numbers.values = values
         found.leftovers.add(piece, values)
         found.has_fractions |= pa.types.is_floating(values.type)
-        found.is_verbatim &= numbers.is_verbatim and not piece.stored
     assert found is not None
     return found
-
-
-def _tally(positions: npt.NDArray[np.int32], size: int) -> list[int]:
-    """`bincount` first copies its input to wider integers, which plain columns needn't pay for."""
-    if size != 2:
-        return list(np.bincount(positions, minlength=size).tolist())
-    ones = int(np.count_nonzero(positions))
-    return [len(positions) - ones, ones]
 
 
 def _add_stored_units(piece: Piece, numbers: Numbers) -> None:
@@ -151,15 +155,12 @@ def _with_stored_numbers(piece: Piece, values: pa.Array) -> pa.Array | None:
         return None
 
 
-def _record_units(
-    column: Cells,
-    typed: TypedColumn,
-    counts: Counter[Affixes],
-    affixes: list[Affixes | None],
-    affix_of_cell: npt.NDArray[np.int32],
-) -> None:
+def _record_units(column: Cells, typed: TypedColumn, counts: Counter[Affixes], last: Numbers) -> None:
+    # With no debit and no bare amount beside it, Cr may as well be a crore, so it is kept.
+    side = "Cr" if all(affix.side == "cr" for affix in counts) else None
+
     def unit_of(affix: Affixes | None) -> str | None:
-        return " ".join(filter(None, (affix.unit, affix.measure))) or None if affix else None
+        return " ".join(filter(None, (affix.unit, affix.measure, side))) or None if affix else None
 
     units = Counter[str | None]()
     for affix, count in counts.items():
@@ -169,7 +170,7 @@ def _record_units(
     if len(named) == 1 and (is_currency(named[0]) or units[named[0]] > units[None]):
         typed.unit = named[0]
     if len(units) > 1:
-        typed.cell_units = np.array([unit_of(affix) for affix in affixes], object)[affix_of_cell].tolist()
+        typed.cell_units = np.array(list(map(unit_of, last.affixes)), object)[last.affix_of_cell].tolist()
     currencies = [unit for unit in named if is_currency(unit)]
     if len(currencies) > 1:
         message = f'"{column.name}" holds amounts in {", ".join(currencies)}, which were not converted.'

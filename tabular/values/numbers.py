@@ -6,8 +6,7 @@ Python, and what it says is applied to the bytes of all the cells at once.
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,21 +17,23 @@ import pyarrow.compute as pc
 
 from tabular.values.affixes import Affixes, read_affixes
 from tabular.values.buffers import Bytes, bytes_of, strings_of
-from tabular.values.masks import as_mask, matches
+from tabular.values.masks import matches
 
 LARGEST_EXACT_INTEGER = 2**53
 OPEN_YEAR_RANGE = "^(?:1[89]|20)[0-9]{2} ?[-–]$"
 _OTHER_DIGITS = ("０１２３４５６７８９．，", "٠١٢٣٤٥٦٧٨٩٫٬", "۰۱۲۳۴۵۶۷۸۹٫٬", "०१२३४५६७८९．，")
-TO_ASCII = {ord(old): new for row in _OTHER_DIGITS for old, new in zip(row, "0123456789.,", strict=True)}
+_TO_ASCII = {ord(old): new for row in _OTHER_DIGITS for old, new in zip(row, "0123456789.,", strict=True)}
 
 # Past this many shapes, the column holds prose or codes.
 _MOST_SHAPES = 20_000
 _LONGEST_NUMBER = 64
-_FIRST_CELLS = 200
 _GAPS = " \u00a0\u202f\u2009'’"
 _EXPONENT = "(?:[eE][-+][0-9]{1,3}|e[0-9]{1,2})?"
 _PARTS = re.compile(rf"([^0-9.,]*(?:[a-z]\. ?)?)([.,]?[0-9]+(?:[.,{_GAPS}][0-9]+)*{_EXPONENT})(.*)")
-_CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|\+[0-9]{1,3}(?: [0-9]{3}){3,}")
+# Text taken from filings gives a figure twice: -188 ( 188 ), 5.2% ( 5.2 % ).
+_ECHO = re.compile(r"^([^0-9]*-|(?=[0-9.,]+%))([0-9.,]+)(%?) \( \2 (?:% )?\)")
+_UNUSUAL = re.compile(r"[０-９٠-٩۰-۹०-९]|[01%] \( [01.]")
+CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|\+[0-9]{1,3}(?: [0-9]{3}){3,}")
 _DROP, _KEEP = b"\0", b"\1"
 
 
@@ -68,12 +69,10 @@ class Numbers:
     open_example: str | None = None
     """A cell that the other mark would read too, where no cell of the column rules that out."""
     has_codes: bool = False
-    is_verbatim: bool = False
-    """Every cell is an integer, written as Python would write it."""
     is_prose: bool = False
     """The cells have too many shapes to be read."""
     support: Counter[str] = field(default_factory=Counter)
-    """How many cells are numbers under each mark. The quick way doesn't count them."""
+    """How many cells are numbers under each mark."""
 
 
 @lru_cache(maxsize=8192)
@@ -87,72 +86,34 @@ def parse_number(text: str) -> Written | None:
     return Written(prefix, digits, suffix, affixes, marks) if marks and affixes else None
 
 
-def read_numbers(texts: pa.Array, preferred_mark: str) -> Numbers:
-    """`preferred_mark` decides only where the cells fit both marks equally well."""
-    plain = _read_plain(texts, preferred_mark) if len(texts) > _FIRST_CELLS else None
-    return plain or _read_by_shape(texts, preferred_mark)
+def normalized(text: str) -> str:
+    return _ECHO.sub(r"\1\2\3", text.translate(_TO_ASCII))
 
 
-def read_with_mark(texts: pa.Array, mark: str) -> Numbers:
-    """For a piece of a column whose mark is settled. Cells that need the other mark have no value."""
-    plain = _read_plain(texts, mark) if len(texts) > _FIRST_CELLS and mark == "." else None
-    return plain or _read_by_shape(texts, mark, is_settled=True)
-
-
-def best_mark(pieces: Iterable[pa.Array], preferred_mark: str) -> str:
-    """The mark that `read_numbers` would choose for the pieces joined."""
-    support = sum((_read_by_shape(texts, preferred_mark).support for texts in pieces), Counter[str]())
-    return _best_supported(support, preferred_mark)
-
-
-def _best_supported(support: Counter[str], preferred_mark: str) -> str:
+def best_mark(support: Counter[str], preferred_mark: str) -> str:
     return max((preferred_mark, ".", ","), key=support.__getitem__)
 
 
-def _read_plain(texts: pa.Array, preferred_mark: str) -> Numbers | None:
-    """The quick way, for long columns as programs write them. None if any cell needs more thought."""
-    offsets, data = bytes_of(texts)
-    if not len(data) or data.min() < ord("-") or data.max() > ord("9"):
-        return None
-    first = _read_by_shape(texts[:_FIRST_CELLS], preferred_mark)
-    has_points = first.mark is not None or bool((data == ord(".")).any())
-    if first.values.null_count > texts[:_FIRST_CELLS].null_count:
-        return None
-    if has_points and (first.mark != "." or first.open_example):
-        return None
-    zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
-    second = offsets[zeros] + 1
-    if (data[second[second < offsets[zeros + 1]]] != ord(".")).any():
-        return None
-    try:
-        values = texts.cast(pa.float64() if has_points else pa.int64())
-    except pa.ArrowInvalid:
-        return None
-    if any(abs(end or 0) >= LARGEST_EXACT_INTEGER for end in pc.min_max(values).as_py().values()):
-        return None
-    is_number = as_mask(values.is_valid()).astype(np.int32)
-    return Numbers(values, [None, Affixes()], is_number, first.mark, is_verbatim=not has_points)
-
-
-def _read_by_shape(texts: pa.Array, preferred_mark: str, *, is_settled: bool = False) -> Numbers:
+def read_numbers(texts: pa.Array, preferred_mark: str, *, is_settled: bool = False) -> Numbers:
+    """Unless it is settled, `preferred_mark` decides only where the cells fit both marks equally well."""
     texts = texts.fill_null("") if texts.null_count else texts
     data, encoded = _shapes(texts)
     nothing = Numbers(pa.nulls(len(texts), pa.int64()), [None], np.zeros(len(texts), np.int32))
     if len(encoded.dictionary) > _MOST_SHAPES:
-        nothing.is_prose = True
-        return nothing
+        return replace(nothing, is_prose=True)
+    if any(map(_UNUSUAL.search, encoded.dictionary.to_pylist())):
+        distinct = texts.dictionary_encode()
+        texts = pa.array(map(normalized, distinct.dictionary.to_pylist()), texts.type).take(distinct.indices)
+        data, encoded = _shapes(texts)
     shapes: list[str] = encoded.dictionary.to_pylist()
-    if any(re.search("[０-９٠-٩۰-۹०-९]", shape) for shape in shapes):
-        return _read_by_shape(_with_ascii_digits(texts), preferred_mark, is_settled=is_settled)
-    if any(_CODE.fullmatch(shape) for shape in shapes):
-        nothing.has_codes = True
-        return nothing
+    if any(CODE.fullmatch(shape) for shape in shapes):
+        return replace(nothing, has_codes=True)
     shape_of_cell = encoded.indices.to_numpy(zero_copy_only=False, writable=True)
     parsed = list(map(parse_number, shapes))
     support = Counter[str]()
     for written, count in zip(parsed, np.bincount(shape_of_cell).tolist(), strict=True):
         support.update(dict.fromkeys(written.marks if written else (), count))
-    mark = preferred_mark if is_settled else _best_supported(support, preferred_mark)
+    mark = preferred_mark if is_settled else best_mark(support, preferred_mark)
     is_open = not is_settled and all(len(written.marks) == 2 for written in parsed if written)
     found = [written if written and mark in written.marks else None for written in parsed]
     is_marked = np.array([bool(written and re.search("[.,]", written.digits)) for written in found])
@@ -160,7 +121,6 @@ def _read_by_shape(texts: pa.Array, preferred_mark: str, *, is_settled: bool = F
     numbers = Numbers(nothing.values, [written and written.affixes for written in found], shape_of_cell)
     numbers.support = support
     numbers.values, numbers.has_codes = _values(texts, data, encoded, found, mark)
-    numbers.is_verbatim = all(re.fullmatch("(?:-?1+|0)?", shape) for shape in shapes)
     if any(re.fullmatch("1111 ?[-–]", shape) for shape in shapes):
         numbers.values = pc.if_else(matches(texts, OPEN_YEAR_RANGE), None, numbers.values)
     if is_marked.any():
@@ -229,9 +189,3 @@ def _values(
         # Subtracting from zero, unlike negating, never gives -0.0.
         values = pc.if_else(negative[shape_of_cell], pc.subtract(0, values), values)
     return values, too_long
-
-
-def _with_ascii_digits(texts: pa.Array) -> pa.Array:
-    for old, new in TO_ASCII.items():
-        texts = pc.replace_substring(texts, chr(old), new)
-    return texts

@@ -14,9 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tabular import profile as profiling
 from tabular.description import Reading
 from tabular.errors import ReadError
-from tabular.large import origins, tallies
+from tabular.large import origins
 from tabular.large import value_links as large_links
 from tabular.limits import ReadLimits
 from tabular.profile import profile_table
@@ -249,8 +250,10 @@ def test_very_many_ranges_end_in_one_that_covers_the_rest(read_both, monkeypatch
 
 
 def test_cells_too_many_to_hold_are_still_linked(read_both, monkeypatch):
-    for module in (tallies, large_links):
+    for module in (profiling, large_links):
         monkeypatch.setattr(module, "MOST_COUNTED_VALUES", 50)
+    monkeypatch.setattr(profiling, "_EXACT_ROWS", 50)
+    monkeypatch.setattr(profiling, "_SAMPLE_ROWS", 50)
     rows = [f"ORD-{n},team {n % 3},{n}" for n in range(2000)]
     large, small = read_both(text("order,team,n", *rows, "José Núñez,x,1", "C++ (Intro),x,2"))
     profile = profile_table(large)

@@ -160,3 +160,110 @@ def test_the_last_cell_of_a_long_column_counts(last):
 def test_cell_kinds():
     kinds = list(map(cell_kind, cells("|n/a|$1,200|2024|3 May 2024|3 Mat 2024|Q1")))
     assert kinds == ["empty", "missing", "number", "year", "date", "text", "text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        *(("x", texts) for texts in ("3.1|3.2|3.10", "1.8|1.9|1.10|2", "3.1|3.10|n/a", "11.2021|12.2021")),
+        *(("x", texts) for texts in ("01.2020", "2020.09|2020.10", "12.19|01.20", "28.02|07.03")),
+        *(
+            ("Version", "2.10|2.20"),
+            ("Item no.", "1.30|4.5"),
+            ("ICD code", "001.1|250.4"),
+            ("MM.YY", "10.20"),
+        ),
+        ("x", "|".join(["1.1"] * 500 + ["1.10"])),
+    ],
+)
+def test_codes_and_periods_stay_as_written(name, texts):
+    column = read(texts, name, separator=";")
+    assert (column.type, column.array.to_pylist()) == ("text", texts.split("|"))
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        *(
+            ("x", texts)
+            for texts in ("1.5|1.50", "1.1|1.10|2.75", "3.10|3.11|3.12", "1.1|1.10|1.05", "3.2015")
+        ),
+        *(("x", texts) for texts in ("2020.25|2020.5", "10.50|11.25", "00.34|17.76", "-1.1|1.1|1.10")),
+        *(("Item price", "3.1|3.10"), ("ID", "1.0|2.0"), ("NO", "2.50|3.10")),
+    ],
+)
+def test_amounts_that_look_like_codes_are_numbers(name, texts):
+    assert read(texts, name).array.to_pylist() == list(map(float, texts.split("|")))
+
+
+@pytest.mark.parametrize(
+    ("texts", "values", "unit"),
+    [
+        ("1,200.00 Dr|300.50 Cr|0.00", [-1200, 300.5, 0], None),
+        ("₹5DR|₹7 CR.|₹1 Db", [-5, 7, -1], "₹"),
+        ("£40.00|£15.00 CR", [40, -15], "£"),
+        ("₹5 Cr|₹12 Cr", [5, 12], "₹ Cr"),
+        ("$ -188 ( 188 )|$ 45|-1.5 ( 1.5 )", [-188, 45, -1.5], "$"),
+        ("5.2% ( 5.2 % )|-3% ( 3 % )|-2 ( 2 ) %", [5.2, -3, -2], "%"),
+        ("80 ft²|95 ft²", [80, 95], "ft²"),
+    ],
+)
+def test_signs_as_accounts_write_them(texts, values, unit):
+    column = read(texts)
+    assert (column.array.to_pylist(), column.unit, codes(column)) == (values, unit, [])
+
+
+@pytest.mark.parametrize("texts", ["-12 ( 34 )|-5 ( 5 )", "5 ( 5 )|7 ( 7 )", "₹1.2 Cr|₹95,000", "-5 Dr|3 Cr"])
+def test_a_second_figure_or_a_second_sign_is_not_dropped(texts):
+    assert read(texts).array.to_pylist() == texts.split("|")
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "values", "warnings"),
+    [
+        ("Day (YY/MM/DD)", "24/11/05|24/12/06", "2024-11-05|2024-12-06", []),
+        ("Datum ÅÅ-MM-DD", "05-11-24", "2005-11-24", []),
+        ("Paid DD.MM.YYYY", "03.04.2025", "2025-04-03", []),
+        ("JJ/MM/AA", "03/04/25", "2025-04-03", []),
+        ("due_mm/dd/yy", "03/04/25", "2025-03-04", []),
+        ("YYYYMMDD", "20250314", "2025-03-14", []),
+        ("Date (DDMMYY)", "140325|10425", "2025-03-14|2025-04-01", []),
+        ("x", "99-03-04|01-05-06", "1999-03-04|2001-05-06", []),
+        ("x", "24-11-05|24-11-12|24-11-19", "2024-11-05|2024-11-12|2024-11-19", ["ambiguous_date"]),
+        ("x", "15/06/19|15/06/21|15/06/23", "2019-06-15|2021-06-15|2023-06-15", ["ambiguous_date"]),
+        ("x", "31-12-19|31-12-23", "2019-12-31|2023-12-31", []),
+        ("Born", "19/05/48|02/01/99|30/04/05", "1948-05-19|1999-01-02|2005-04-30", []),
+        ("DateOfBirth", "19-May-48", "1948-05-19", []),
+        ("Expires", "19/05/33", "2033-05-19", []),
+        ("order_date", "45658|n/a|2025-01-05", "2025-01-01|None|2025-01-05", []),
+        ("Buchungsdatum", "45658,5|45659", "2025-01-01 12:00:00|2025-01-02 00:00:00", []),
+        ("DOB", "18264", "1950-01-01", []),
+        (
+            "x",
+            "3 Ağustos 2025|3. října 2025|3 лютого 2025|3-Mrz-25",
+            "2025-08-03|2025-10-03|2025-02-03|2025-03-03",
+            [],
+        ),
+    ],
+)
+def test_the_header_and_the_spread_of_dates_say_how_to_read_them(name, texts, values, warnings):
+    column = read(texts, name)
+    assert ("|".join(map(str, column.array.to_pylist())), codes(column)) == (values, warnings)
+
+
+def test_a_declared_format_comes_before_the_other_columns_and_its_own_cells():
+    assert read("03/04/2025", "MM/DD/YYYY", day_first=True).array[0].as_py() == date(2025, 3, 4)
+    assert read("03/25/2025|03/04/2025", "DD/MM/YYYY").type == "mixed"
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [("Sales to date", "45658"), ("Date", "1999|2004"), ("Date", "45658|12"), ("Pay", "45658")],
+)
+def test_other_numbers_are_no_serials(name, texts):
+    assert read(texts, name).type == "number"
+
+
+def test_a_serial_that_a_workbook_stores_as_a_number_is_a_date():
+    column = read_column([Cell("45658", 45658), Cell("2 Jan", date(2025, 1, 2))], "Date", Reading())
+    assert column.array.to_pylist() == [date(2025, 1, 1), date(2025, 1, 2)]
