@@ -30,7 +30,8 @@ LEAST_FLAT_CELLS = 20_000
 # Up to this size, a sheet that is not flat is still read cell by cell.
 MOST_LAYOUT_CELLS = 2_000_000
 _HEAD_ROWS, _HEAD_ROWS_WHEN_WIDE, _TAIL_ROWS = 100, 30, 15
-_WIDE_COLUMNS = 200
+_WIDE_COLUMNS, _VERY_WIDE_COLUMNS = 200, 1000
+_SPARED_HEAD, _SPARED_TAIL = 22, 12
 _FEW_ROWS = 200
 _MOST_ROWS_EXAMINED = 1000
 _LARGEST_STRING_ARRAY = 2**31 - 1
@@ -117,7 +118,8 @@ def filled_rows(columns: Sequence[pa.ChunkedArray], wanted: Positions, height: i
     for texts in columns:
         has_text = is_filled(_rows_of(texts, blank))
         filled[blank[has_text]] = True
-        blank = blank[~has_text]
+        if not len(blank := blank[~has_text]):
+            break
     return filled
 
 
@@ -128,7 +130,7 @@ def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
     stretch = texts[rows[0] : rows[-1] + 1]
     if len(stretch) == len(rows):
         return stretch
-    if len(rows) <= _FEW_ROWS:
+    if len(stretch) > _FEW_ROWS**2 and len(rows) <= _FEW_ROWS:
         return pa.chunked_array([[texts[row].as_py() for row in rows.tolist()]], texts.type)
     chosen = np.zeros(len(stretch), np.bool_)
     chosen[rows - rows[0]] = True
@@ -184,7 +186,12 @@ def learn_layout(sheet: Part, name: str, source: Source, reading: Reading) -> La
     """Looks at the first and last rows only."""
     used = np.flatnonzero(sheet.filled)
     head = _head_rows(len(sheet.places)) + (reading.header_rows or 0)
-    sampled = with_gaps(used[:head], used[-_TAIL_ROWS:])
+    tail = _TAIL_ROWS
+    if len(sheet.places) >= _VERY_WIDE_COLUMNS:
+        # Full rows are what costs time. Titles and notes leave the middle column blank.
+        is_full = is_filled(_rows_of(sheet.texts[sheet.places[len(sheet.places) // 2]], used))
+        head, tail = head - int(is_full[:_SPARED_HEAD].sum()), tail - int(is_full[-_SPARED_TAIL:].sum())
+    sampled = with_gaps(used[:head], used[-tail:])
     head = int(sampled.searchsorted(used[head - 1])) + 1
     is_closed = parse_range(reading.range or "A1:").bottom is not None
     whole = reading.model_copy(update={"range": reading.range and f"A1:{len(sampled) if is_closed else ''}"})
@@ -355,7 +362,8 @@ def read_around_labels(
 
     `texts` are the column's cells in the `labelled` rows, and `read` is told which rows to take as empty.
     """
-    labels = labelled[:0] if column.type == "text" else labelled[rows_labelled_total([texts]).rows]
+    may_hold_labels = column.type != "text" and len(labelled)
+    labels = labelled[rows_labelled_total([texts]).rows] if may_hold_labels else labelled[:0]
     typed = read(labels)
     return read(labels[:0]) if len(labels) and typed.type in ("text", "mixed") else typed
 
