@@ -1,5 +1,6 @@
 """A table's heading and notes, from the text above and below it."""
 
+from math import inf
 from statistics import median
 
 from tabular.readers.headings import LONGEST_NOTE, is_caption, is_title
@@ -18,7 +19,7 @@ def caption_and_notes(table: Found, following: Found | None) -> tuple[str | None
     title = _title(above, size)
     if below and is_caption(below[0].text) and not (title and is_caption(title.text)):
         # Between two tables, a caption belongs to the nearer.
-        to_next = following.first.top - below[0].bottom if following else 1e9
+        to_next = following.first.top - below[0].bottom if following else inf
         title = below[0] if below[0].top - table.last.bottom < to_next else title
     # A lone paragraph between two tables introduces the second.
     below = [text for text in below if not (following and text is table.below[-1])]

@@ -1,6 +1,7 @@
 """Finds a document's tables, each with the text around it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
@@ -109,14 +110,24 @@ def _is_table(draft: Draft) -> bool:
         return False
     if draft.edges:
         return True
-    if any(map(has_figures, rows)):
-        return True
-    if all(MARKER.fullmatch(row[0].text.text) or _SECTION_NUMBER.fullmatch(row[0].text.text) for row in rows):
-        return False
     columns: dict[int, list[Text]] = {}
     for cell in (cell for row in rows for cell in row):
         columns.setdefault(cell.column, []).append(cell.text)
+    is_full = sum(map(len, rows)) > 0.6 * len(rows) * len(columns) and len(rows) > 0.7 * len(draft.rows())
+    with_figures = sum(map(has_figures, rows))
+    if with_figures > 1 or (with_figures and is_full):
+        return True
+    if all(MARKER.fullmatch(row[0].text.text) or _SECTION_NUMBER.fullmatch(row[0].text.text) for row in rows):
+        return False
     is_prose = all(median(text.words for text in texts) >= _PROSE_WORDS for texts in columns.values())
-    has_numbers = any(is_number(cell.text.text) for row in rows for cell in row)
-    is_full = sum(map(len, rows)) > 0.6 * len(rows) * len(columns)
-    return not is_prose and is_full and (len(rows) > 2 or has_numbers)
+    has_numbers = any(is_number(cell.text.text) for row in rows for cell in row[1:])
+    is_neat = is_full and all(map(_are_flush, columns.values()))
+    return not is_prose and (is_neat or (has_numbers and is_full)) and (len(rows) > 2 or has_numbers)
+
+
+def _are_flush(texts: list[Text]) -> bool:
+    """A header may be centred over a column that is not."""
+    edges = Counter(
+        (side, round(getattr(text, side) / 2)) for text in texts for side in ("left", "centre", "right")
+    )
+    return max(edges.values()) >= 0.6 * len(texts)

@@ -120,7 +120,7 @@ def _next_row(bands: list[Band], start: int, end: int, strip: Strip) -> int | No
         below.append(lower)
     if not any(map(_has_figures, above)) and end - start <= 4:
         # So far there is only a header.
-        return at if is_tight or _share_columns(above, below) else None
+        return at if is_tight or (gap <= 1.3 * usual + 1.5 * size and _share_columns(above, below)) else None
     if _starts_anew(bands[at], bands[start], above):
         is_named = any(band[0].bold for band in between)
         is_repeat = is_overleaf and _words(bands[at]) == _words(bands[start]) and not is_named

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 
 from tabular.readers.pdf.shapes import Placed, Text, is_figure
 
@@ -54,7 +55,7 @@ def _sweeps(cells: Sequence[Placed]) -> Iterator[list[Placed]]:
         sweeps[-1].append(cell)
     for sweep, following in zip(sweeps, [*sweeps[1:], []], strict=True):
         # A row that ends early runs on into one that starts late, unless the later cells span rows.
-        next_top = min((cell.text.top for cell in following), default=1e9)
+        next_top = min((cell.text.top for cell in following), default=inf)
         start, bottom = 0, sweep[0].text.bottom
         for at, cell in enumerate(sweep[1:], 1):
             slack = cell.text.size / 4

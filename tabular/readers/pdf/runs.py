@@ -15,7 +15,10 @@ from tabular.readers.superscripts import raised_text
 _WITHIN_A_WORD = 0.15
 _UNWRITTEN_SPACE = 0.55
 _WRITTEN_SPACE = 0.8
+_STRETCHED_BARE_GAP = 1.05
 _STRETCHED_SPACE = 2.5
+
+_PROSE_WORDS = 7
 
 _LEADER = re.compile(r"(?:[.·_] ?){5,}|…{2,}")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?")
@@ -103,6 +106,11 @@ def _lines(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
 def _parts(line: list[Glyph], widest_bare_gap: float, down: Sequence[Rule]) -> Iterator[list[Glyph]]:
     part: list[Glyph] = []
     has_space = False
+    # Without written spaces, a justified line of prose stretches its gaps as far as a table's narrowest.
+    gaps = sum(_WITHIN_A_WORD < _gap(*pair) < _STRETCHED_BARE_GAP for pair in pairwise(line))
+    is_wordy = gaps >= _PROSE_WORDS and sum(glyph.text.islower() for glyph in line) > 0.6 * len(line)
+    if is_wordy and widest_bare_gap == _UNWRITTEN_SPACE:
+        widest_bare_gap = _STRETCHED_BARE_GAP
     for glyph in line:
         if glyph.text.isspace():
             has_space = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import inf
 
 from tabular.readers.pdf.rules import rule_between
 from tabular.readers.pdf.shapes import Rule, Text, is_figure, joined
@@ -10,6 +11,7 @@ _WIDEST_PITCH = 1.7
 _WIDEST_PLAIN_PITCH = 1.36
 """In ems. Lines further apart need another sign that they are one cell."""
 _SAME_PITCH = 0.5
+_PROSE_WORDS = 8
 
 
 def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
@@ -17,7 +19,8 @@ def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
     row_pitch = _row_pitches(runs)
     leading: dict[int, float] = {}
     for one, other in (pair for chain in chains for pair in pairwise(chain)):
-        leading[round(one.size)] = min(other.top - one.top, leading.get(round(one.size), 1e9))
+        if _look_alike(one, other):
+            leading[round(one.size)] = min(other.top - one.top, leading.get(round(one.size), inf))
     blocks: list[list[Text]] = []
     for at, chain in enumerate(chains):
         before = chains[at - 1][-1] if at and chains[at - 1][-1].right <= chain[0].left else None
@@ -27,31 +30,33 @@ def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
         for upper, lower in pairwise(chain):
             size, pitch = round(upper.size), lower.top - upper.top
             # Rows are further apart than lines are, unless the cells have no padding.
-            is_tight = pitch < min(
-                leading[size] + 2 * _SAME_PITCH,
-                row_pitch.get(size, 1e9) - _SAME_PITCH,
-                _WIDEST_PLAIN_PITCH * upper.size,
-            )
-            are_figures = is_figure(upper.text) and is_figure(lower.text)
-            if (is_tight or _shares_a_row(upper, lower, before, after)) and not (
-                are_figures and len(chain) > 2
-            ):
+            closest_rows = row_pitch.get(size, inf)
+            widest = min(leading.get(size, 0) + 2 * _SAME_PITCH, _WIDEST_PLAIN_PITCH * upper.size)
+            is_tight = pitch < min(widest, closest_rows - _SAME_PITCH)
+            is_prose = upper.words >= _PROSE_WORDS and not after and abs(pitch - closest_rows) > _SAME_PITCH
+            is_wrap = (is_tight or is_prose) and _look_alike(upper, lower)
+            is_column = is_figure(upper.text) and is_figure(lower.text) and len(chain) > 2
+            if (is_wrap or _shares_a_row(upper, lower, before, after)) and not is_column:
                 blocks[-1].append(lower)
             else:
                 blocks.append([lower])
     return list(map(joined, blocks))
 
 
+def _look_alike(upper: Text, lower: Text) -> bool:
+    return upper.bold == lower.bold and abs(upper.size - lower.size) < upper.size / 15
+
+
 def _chains(runs: Sequence[Text], across: Sequence[Rule]) -> Iterator[list[Text]]:
     """Runs that were drawn in turn, each just under the last."""
     chain: list[Text] = []
-    wall = -1e9
+    wall = -inf
     for run in runs:
         if chain and not (run.left >= wall and _is_next_line(chain[-1], run, across)):
             yield chain
             # No line of a cell reaches under the cell to its left.
             is_beside = chain[-1].right <= run.left and run.top < chain[-1].bottom + run.size
-            wall = chain[-1].right if is_beside else -1e9
+            wall = chain[-1].right if is_beside else -inf
             chain = []
         chain.append(run)
     if chain:
@@ -75,7 +80,7 @@ def _row_pitches(runs: Sequence[Text]) -> dict[int, float]:
     pitches: dict[int, float] = {}
     for one, other in [*pairwise(level), *pairwise(figures)]:
         if (pitch := other.top - one.top) > 0.8 * one.size:
-            pitches[round(one.size)] = min(pitch, pitches.get(round(one.size), 1e9))
+            pitches[round(one.size)] = min(pitch, pitches.get(round(one.size), inf))
     return pitches
 
 
