@@ -1,15 +1,24 @@
-"""Times reading, typing and profiling a CSV against `pandas.read_csv`, each in a fresh process."""
+"""Times reading, typing and profiling a CSV against `pandas.read_csv`, each in a fresh process.
+
+With --wide, times the upload of 5,000 columns to a running service instead.
+"""
 
 import argparse
 import json
+import os
+import re
 import resource
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx2
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +29,7 @@ from tabular.profile import profile_table
 from tabular.read import read_tables
 
 _BATCH_ROWS = 250_000
+_WIDE_COLUMNS, _WIDE_ROWS = 5_000, 200
 _WORDS = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india", "juliett"]
 _EXPECTED_TYPES = {"number": 12, "text": 5, "date": 2, "boolean": 1}
 
@@ -115,17 +125,80 @@ def _print_ratio(label: str, cost: Cost, base: Cost) -> None:
     print(f"{label}: {wall:.2f}x wall, {cpu:.2f}x CPU, {memory:.2f}x memory", flush=True)
 
 
+@contextmanager
+def _service(checkout: Path) -> Iterator[httpx2.Client]:
+    """The service of that checkout. Its model's address is a port of our own that never answers."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("TABLEWRIGHT_")
+        }
+        environment |= {
+            "PYTHONPATH": str(checkout.resolve()),
+            "TABLEWRIGHT_DATA_DIR": str(Path(folder, "data")),
+            "TABLEWRIGHT_LLM_BASE_URL": f"http://127.0.0.1:{unanswered.getsockname()[1]}/v1",
+        }
+        command = [sys.executable, "-c", "from app.cli import main; main()", "serve", "--port", "0"]
+        with (log := Path(folder, "log")).open("w") as output:
+            process = subprocess.Popen(command, env=environment, cwd=folder, stdout=output, stderr=output)
+        try:
+            while not (address := re.search(r"is at (http://\S+)", log.read_text())):
+                if process.poll() is not None:
+                    raise SystemExit(log.read_text())
+                time.sleep(0.1)
+            with httpx2.Client(base_url=address[1], timeout=600, trust_env=False) as client:
+                yield client
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def _upload_seconds(client: httpx2.Client, rows: int, seed: int) -> float:
+    """Each seed gives another file, since the service reads equal files only once."""
+    random = np.random.default_rng(seed)
+    values = {f"reading {n}": (random.random(rows) * 1000).round(n % 3) for n in range(1, _WIDE_COLUMNS)}
+    csv.write_csv(
+        pa.table({"sample": [f"S{n}" for n in range(rows)], **values}), file := pa.BufferOutputStream()
+    )
+    content, start = file.getvalue().to_pybytes(), time.perf_counter()
+    reply = client.post("/v1/tables", files={"file": ("wide.csv", content)}).raise_for_status()
+    seconds, (table,) = time.perf_counter() - start, reply.json()["tables"]
+    if (table["row_count"], sum(c["type"] == "number" for c in table["columns"])) != (rows, len(values)):
+        raise SystemExit("The sample was misread.")
+    return seconds
+
+
+def _time_wide_uploads(checkouts: list[Path], rows: int, repeats: int) -> None:
+    with ExitStack() as stack:
+        clients = [stack.enter_context(_service(checkout)) for checkout in checkouts]
+        seconds = np.array(
+            [[_upload_seconds(client, rows, seed) for client in clients] for seed in range(repeats)]
+        )
+    medians = np.median(seconds, axis=0)
+    for checkout, median, each in zip(checkouts, medians, seconds.T, strict=True):
+        print(f"{checkout}: {rows:,} rows of {_WIDE_COLUMNS:,} columns in {median:.2f} s, of {each.round(2)}")
+    if len(medians) > 1:
+        print(f"medians: {medians[1] / medians[0]:.2f} times as fast as {checkouts[1]}")
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, help=f"a million, or with --wide {_WIDE_ROWS}")
     parser.add_argument(
         "--messy", action="store_true", help="a title, a footer, money, percents, local dates"
     )
     parser.add_argument("--tenfold", action="store_true", help="also read ten times the rows")
+    parser.add_argument("--wide", action="store_true", help="upload 5,000 columns to a service")
+    parser.add_argument("--against", type=Path, help="with --wide, another checkout to take turns with")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
-    rows, messy = options.rows, options.messy
+    rows, messy = options.rows or (_WIDE_ROWS if options.wide else 1_000_000), options.messy
+    if options.wide:
+        _time_wide_uploads(
+            [Path(__file__).parents[1], *filter(None, [options.against])], rows, options.repeats
+        )
+        return
     if options.child:
         print(json.dumps(_read(options.child[0], Path(options.child[1]), rows, messy)))
         return

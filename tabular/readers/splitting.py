@@ -35,9 +35,9 @@ class Splitter:
         piece_bytes = self.limits.piece_bytes(self.width)
         size = min(max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * self.width), piece_bytes)
         blocks, height, unfinished = self._blocks(file, start, stop, size), 0, b""
-        while group := list(islice(blocks, piece_bytes // size)):
+        while group := side_by_side(lambda b: (b, self._with_arrow(b)), islice(blocks, piece_bytes // size)):
             parts = []
-            for block, columns in zip(group, side_by_side(self._with_arrow, group), strict=True):
+            for block, columns in group:
                 if unfinished or columns is None:
                     unfinished += block
                     rows = finished_rows(unfinished, self.dialect)

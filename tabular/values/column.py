@@ -60,9 +60,7 @@ def _trimmed(texts: pa.Array) -> tuple[pa.Array, bool]:
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
     offsets, data = bytes_of(texts)
-    if _may_be_space(data) and any(
-        _may_be_space(data.take(ends, mode="clip")) for ends in (offsets, offsets - 1)
-    ):
+    if _may_be_space(data) and any(_may_be_space(data.take(offsets - n, mode="clip")) for n in (0, 1)):
         texts = pc.utf8_trim_whitespace(texts)
     offsets, trimmed = bytes_of(texts)
     empty = offsets[1:] == offsets[:-1]

@@ -14,7 +14,7 @@ from tabular.values.affixes import Affixes, is_currency
 from tabular.values.cells import SAMPLE_CELLS, Cells, Piece, TypedColumn
 from tabular.values.leftovers import Leftovers
 from tabular.values.masks import matches
-from tabular.values.numbers import Numbers, best_mark, read_numbers
+from tabular.values.numbers import CODE, Numbers, best_mark, read_numbers
 
 _RUPEES = ("₹", "Rs", "Rs.", "INR")
 _CONTINENTAL_LETTER = re.compile("[à-öø-žа-я€]")
@@ -35,6 +35,8 @@ class _Findings:
 
 
 def as_numbers(column: Cells) -> TypedColumn | Literal["text", "mixed"]:
+    if any(map(CODE.fullmatch, column.first(SAMPLE_CELLS))):
+        return "text"
     reading = column.reading
     preferred = reading.decimal_mark or ("," if reading.separator == ";" else ".")
     found = _examine(column, lambda texts: read_numbers(texts, preferred))
