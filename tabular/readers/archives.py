@@ -74,11 +74,12 @@ def _chosen(paths: list[str], wanted: str | None) -> dict[str, str | None]:
 
 
 def _unpacked(archive: zipfile.ZipFile, path: str, limits: ReadLimits) -> bytes:
-    with blaming_the_file("archive"):
-        member = formats.unpack(archive.read(path), limits)
-    if len(member) > limits.large_bytes:
-        raise ReadError("too_large", "The file is too large to be read among others. Send it alone.")
-    return member
+    if archive.getinfo(path).file_size <= limits.large_bytes:
+        with blaming_the_file("archive"):
+            member = formats.unpack(archive.read(path), limits)
+        if len(member) <= limits.large_bytes:
+            return member
+    raise ReadError("too_large", "The file is too large to be read among others. Send it alone.")
 
 
 def _tables_of(member: bytes, path: str, reading: Reading, read: ReadFile) -> list[Table]:

@@ -109,8 +109,13 @@ def shown_numbers(stored: list[float], code: str) -> tuple[pa.Array, pa.Array] |
     values = np.array(stored) * (100 if shape.is_percent else 1) + 0.0
     if not (abs(values) < 10**_DIGITS_KEPT).all():
         return None
-    is_long = (values.round(6) != values) | (abs(values) > 1e9)
-    values[is_long] = [float(f"{value:.{_DIGITS_KEPT}g}") for value in values[is_long].tolist()]
+    scale = 10.0 ** (_DIGITS_KEPT - 1 - np.floor(np.log10(abs(values).clip(1e-8))))
+    digits = abs(values) * scale
+    # Elsewhere, binary arithmetic could round the other way.
+    is_close = (values != 0) & ((digits % 1 == 0.5) | (digits <= 1e14) | (digits >= 1e15))
+    close = [float(f"{value:.{_DIGITS_KEPT}g}") for value in values[is_close].tolist()]
+    values = np.rint(values * scale) / scale
+    values[is_close] = close
     is_whole = not (values % 1).any()
     numbers = pa.array(values.astype(np.int64) if is_whole else values)
     if shape.padding:
@@ -120,10 +125,12 @@ def shown_numbers(stored: list[float], code: str) -> tuple[pa.Array, pa.Array] |
             (pc.utf8_lpad(numbers.cast(pa.string()), width, "0"), pa.nulls(len(values))) if is_plain else None
         )
     if shape.digits:
-        texts = list(map(f"{{:{shape.digits}}}".format, values.tolist()))
+        texts = pa.array(map(f"{{:{shape.digits}}}".format, values.tolist()))
     else:
-        texts = numbers.cast(pa.string()).to_numpy(zero_copy_only=False).tolist()
         # Arrow and Python start to write exponents at different sizes.
-        for position in np.flatnonzero((abs(values) < 1e-4) | (abs(values) > 1e9)).tolist():
-            texts[position] = str(float(values[position])).removesuffix(".0")
-    return pa.array([_with_unit(text, shape.unit) for text in texts] if shape.unit else texts), numbers
+        is_far = (abs(values) < 1e-4) | (abs(values) > 1e9)
+        far = pa.array([str(value).removesuffix(".0") for value in values[is_far].tolist()], pa.string())
+        texts = pc.replace_with_mask(numbers.cast(pa.string()), is_far, far)
+    return pa.array(
+        _with_unit(text, shape.unit) for text in texts.to_pylist()
+    ) if shape.unit else texts, numbers

@@ -87,11 +87,11 @@ def _elements(archive: zipfile.ZipFile) -> Iterator[etree._Element]:
 def _look(style: etree._Element) -> _Look:
     properties = {name: value for child in style for name, value in child.attrib.items()}
     margin = re.fullmatch(r"(\d+\.?\d*)(cm|mm|in|pt)", properties.get(f"{_FO}margin-left", ""))
-    line = properties.get(f"{_STYLE}text-line-through-style")
+    lines = {properties.get(f"{_STYLE}text-line-through-{part}") for part in ("style", "type")} - {None}
     return _Look(
         indent=round(float(margin[1]) * _SPACES_A_UNIT[margin[2]]) if margin else 0,
         bold=properties.get(f"{_FO}font-weight") == "bold",
-        is_struck=line and line != "none",
+        is_struck="none" not in lines if lines else None,
         is_raised=bool(re.match("super|[1-9]", properties.get(f"{_STYLE}text-position", ""))),
         is_hidden=properties.get(f"{_TABLE}display") == "false",
     )

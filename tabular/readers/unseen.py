@@ -26,8 +26,10 @@ def unseen_warnings(table: Table, grid: Grid) -> list[TableWarning]:
     if grid.hidden_rows and len(hidden := rows[np.isin(rows, grid.hidden_rows)]):
         named = [f"{first + 1}{f' to {last + 1}' * (last > first)}" for first, last in runs(hidden)]
         warn("hidden_rows", "Rows that are hidden or filtered out", named, set(), hidden)
-    for place in sorted(set(grid.hidden_columns) & set(table.source_columns)):
-        warn("hidden_columns", "Hidden columns", [column_letters(place)], {place}, rows[:0])
+    if columns := set(grid.hidden_columns) & set(table.source_columns):
+        warn(
+            "hidden_columns", "Hidden columns", list(map(column_letters, sorted(columns))), columns, rows[:0]
+        )
     cells = np.array(grid.struck, np.int64).reshape(-1, 2)
     if len(cells := cells[np.isin(cells[:, 0], rows) & np.isin(cells[:, 1], table.source_columns)]):
         named = [address(*cell) for cell in cells.tolist()]

@@ -44,7 +44,7 @@ _FORMULA_WITHOUT_RESULT = re.compile(
 _ERROR = re.compile(rb'<c r="([A-Z]{1,3}\d+)"[^>]* t="e"[^>]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)')
 _HIDDEN = re.compile(rb"""hidden=["'][1t]""")
 _MARKED_RUN = re.compile(rb'strike(?: ?/>|></| val="[1t])|superscript"')
-_CELL_HEAD = r'^(?P<letters>[A-Z]{1,3})(?P<row>[1-9]\d{0,8})"(?P<attributes>[^>]*)'
+_CELL_HEAD = r'^c r="(?P<letters>[A-Z]{1,3})(?P<row>[1-9]\d{0,8})"(?P<attributes>[^>]*)'
 
 
 def read_xlsx(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterator[Grid]:
@@ -53,7 +53,9 @@ def read_xlsx(content: bytes, wanted: str | None, limits: ReadLimits) -> Iterato
         book = _Book(content)
         for name in builder.sheets(book.is_hidden, wanted):
             markup = book.markup(name, builder)
-            merges = [_corners(area.decode()) for area in _MERGE.findall(markup)]
+            merges = [
+                _corners(area.decode()) for area in _MERGE.findall(markup, markup.rfind(b"sheetData") + 1)
+            ]
             is_long = len(markup) > _LARGE_SHEET_BYTES and not (
                 book.strings_have_marked_runs or book.has_marked_runs(markup)
             )
@@ -197,9 +199,7 @@ def _place_quickly(
     book: _Book, name: str, markup: bytes, merges: list[tuple[int, int, int, int]], builder: GridBuilder
 ) -> bool:
     """False, with nothing placed, if the sheet does not write its cells in the usual way."""
-    heads = pc.extract_regex(
-        pc.split_pattern(pa.array([markup], pa.large_binary()), '<c r="').values, _CELL_HEAD
-    ).drop_null()
+    heads = pc.extract_regex(_cut_at_cells(markup), _CELL_HEAD).drop_null()
     letters, rows, attributes = heads.filter(
         pc.invert(pc.ends_with(heads.field("attributes"), "/"))
     ).flatten()
@@ -224,6 +224,16 @@ def _place_quickly(
     builder.grid.struck = [(row, column) for row, column in np.argwhere(np.isin(style_ids, struck)).tolist()]
     builder.grid.rows = LongRows(values, style_ids, book)
     return True
+
+
+def _cut_at_cells(markup: bytes) -> pa.Array:
+    """From each tag that starts with "c" to the next. Nothing is copied."""
+    codes = np.frombuffer(markup, np.uint8)
+    starts = np.flatnonzero(codes == ord("c"))
+    offsets = np.append(starts[codes[starts - 1] == ord("<")], len(markup))
+    return pa.Array.from_buffers(
+        pa.large_binary(), len(offsets) - 1, [None, *map(pa.py_buffer, (offsets, markup))]
+    )
 
 
 def _each(texts: pa.Array, number_of: Callable[[bytes], int]) -> Positions:

@@ -2,7 +2,9 @@ import gzip
 
 import openpyxl
 import pytest
+from rich.console import Console
 
+from app.inspection import show_tables
 from tabular.errors import ReadError
 from tabular.limits import ReadLimits
 from tests.support.table_files import read_all, read_one, rows_of, saved, zipped
@@ -75,3 +77,11 @@ def test_refusals(tmp_path, files, options, code, cause):
     with pytest.raises(ReadError, match=cause) as raised:
         read_all(tmp_path, zipped(files), **options)
     assert raised.value.code == code
+
+
+def test_inspect_shows_what_went_unread(tmp_path):
+    console = Console(record=True, width=200)
+    show_tables(read_all(tmp_path, bundle()), console)
+    shown = console.export_text()
+    assert "Hidden sheets, read only when named: Old" in shown
+    assert shown.count("Skipped: logo.png") == 1

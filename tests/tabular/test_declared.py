@@ -140,7 +140,7 @@ def marked_xls():
 def marked_ods():
     book = opendocument.OpenDocumentSpreadsheet()
     for name, family, properties in (
-        ("run", "text", style.TextProperties(textlinethroughstyle="solid")),
+        ("run", "text", style.TextProperties(textlinethroughtype="none")),
         ("cell", "table-cell", style.TextProperties(textlinethroughstyle="solid")),
         ("unseen", "table", style.TableProperties(display="false")),
     ):
@@ -154,11 +154,11 @@ def marked_ods():
         for values in rows:
             page.addElement(row := table.TableRow(visibility="filter" if "Heron" in values else "visible"))
             for value in values:
-                row.addElement(cell := table.TableCell(**{"stylename": "cell"} if value == 80 else {}))
+                row.addElement(cell := table.TableCell(**{"stylename": "cell"} if value in (80, 120) else {}))
                 cell.addElement(line := text.P())
+                line.addText("150" if value == 120 else str(value))
                 if value == 120:
-                    line.addElement(text.Span(stylename="run", text="150"))
-                line.addText(str(value))
+                    line.addElement(text.Span(stylename="run", text=" 120"))
     return saved(book)
 
 

@@ -5,8 +5,11 @@ import io
 
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tabular.readers import flat, long_rows, xlsx
+from tabular.readers.number_formats import Style, shown_numbers, stored_cell
 from tests.support.table_files import read_one
 
 ROWS = 300
@@ -64,3 +67,13 @@ def test_a_long_sheet_reads_as_a_short_one(tmp_path, monkeypatch, totals):
         assert [long.cell(n, name) for n in range(ROWS)] == [short.cell(n, name) for n in range(ROWS)]
     assert long.totals.equals(short.totals)
     assert [long.data[name][7].as_py() for name in ("money", "percent", "code")] == [-27.25, 1, "00007"]
+
+
+@given(
+    st.lists(st.floats(-1e12, 1e12), min_size=1), st.sampled_from(["General", "0%", "$#,##0.00", "0.00E+00"])
+)
+def test_numbers_are_shown_alike_together_and_alone(numbers, code):
+    cells = [stored_cell(number, Style(code)) for number in numbers]
+    texts, values = shown_numbers(numbers, code)
+    assert texts.to_pylist() == [cell.text for cell in cells]
+    assert values.to_pylist() == [cell.value for cell in cells]
