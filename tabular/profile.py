@@ -89,7 +89,7 @@ def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfil
         else:
             least = MOST_COUNTED_VALUES + 1 if is_countable else distinct
             distinct = min(max(_estimate_distinct(pieces, present), least), present)
-    frequent = values.take(np.argsort(-counts, kind="stable")[:_FREQUENT_VALUES])
+    frequent = [values[at] for at in (-counts).argsort(kind="stable")[:_FREQUENT_VALUES].tolist()]
     ends = list(pc.min_max(pa.array(ends, kind)).values()) if len(ends) > 2 else ends
     return ColumnProfile(
         name=name,

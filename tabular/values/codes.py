@@ -21,38 +21,32 @@ _LOSES_A_ZERO = r"^(?:0[0-9]+\.[0-9]+|[0-9]+\.[0-9]*[1-9]0+)$"
 _NAMES_AMOUNTS = re.compile(
     r"price|cost|amount|rate|fee|total|value|weight|score|preis|betrag|prix|precio|[$€£%]"
 )
-_DIGIT, _DOTTED = re.compile("[0-9]"), re.compile("[0-9.]+")
+_DIGIT, _DOTTED = re.compile("[0-9]"), re.compile("[0-9.\n]+")
 _NUMBERED = r"[0-9]+(?:\.(?:[0-9]|[1-9][0-9]))?"
 
 
 def holds_codes(column: Cells) -> bool:
-    head = [text for text in column.head if _DIGIT.search(text)]
-    if not head or not all(map(_DOTTED.fullmatch, head)):
-        return False
-    if "." not in head[0] and not any(
-        (bytes_of(piece.texts)[1] == ord(".")).any() for piece in column.pieces()
-    ):
-        return False
+    head = "\n".join(filter(_DIGIT.search, column.head))
 
     def all_fit(pattern: str) -> bool:
-        return all(re.fullmatch(pattern, text) for text in head) and not any(
-            (matches(piece.texts, _DIGIT.pattern) & ~matches(piece.texts, f"^(?:{pattern})$")).any()
-            for piece in column.pieces()
+        return bool(re.fullmatch(rf"{pattern}(?:\n{pattern})*", head)) and not any(
+            (matches(p.texts, "[0-9]") & ~matches(p.texts, f"^{pattern}$")).any() for p in column.pieces()
         )
 
-    is_padded = any(re.match("0[0-9]", text) for text in head)
-    if (is_padded or len(head) > 1) and any(map(all_fit, _PERIODS + _SHORT_PERIODS * is_padded)):
+    if not _DOTTED.fullmatch(head):
+        return False
+    if "." not in head and not any(ord(".") in bytes_of(piece.texts)[1] for piece in column.pieces()):
+        return False
+    is_padded = bool(re.search("(?m)^0[0-9]", head))
+    if (is_padded or "\n" in head) and any(map(all_fit, _PERIODS + _SHORT_PERIODS * is_padded)):
         return True
     if _NAMES_CODES.search(column.words):
-        return any(matches(piece.unstored_texts(), _LOSES_A_ZERO).any() for piece in column.pieces())
-    if not all(re.fullmatch(_NUMBERED, text) for text in head) or _NAMES_AMOUNTS.search(column.words):
+        return any(matches(p.unstored_texts(), _LOSES_A_ZERO).any() for p in column.pieces())
+    if not re.fullmatch(rf"(?:{_NUMBERED}(?:\n|$))+", head) or _NAMES_AMOUNTS.search(column.words):
         return False
-    has_tenths = any(pc.any(pc.ends_with(piece.texts, ".10")).as_py() for piece in column.pieces())
-    return has_tenths and all_fit(_NUMBERED) and _counts_past_nine(column)
-
-
-def _counts_past_nine(column: Cells) -> bool:
-    """Whether 3.10 stands beside 3.1 or 3.9, and what follows the points is a count rather than cents."""
+    if not any(pc.ends_with(p.texts, ".10").true_count for p in column.pieces()) or not all_fit(_NUMBERED):
+        return False
+    # 3.10 must stand beside 3.1 or 3.9, and what follows the points must be a count rather than cents.
     texts = {text for piece in column.pieces() for text in piece.texts.unique().drop_null().to_pylist()}
     counts = {int(found[1]) for text in texts if (found := re.fullmatch(r"[0-9]+\.([0-9]+)", text))}
     has_sibling = any(text[:-2] + digit in texts for text in texts if text.endswith(".10") for digit in "19")

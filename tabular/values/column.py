@@ -130,13 +130,11 @@ def _as_text(column: Cells, column_type: ColumnType) -> TypedColumn:
 def _as_booleans(column: Cells) -> TypedColumn | None:
     if (marks.TRUE | marks.FALSE).isdisjoint(map(str.lower, column.first(SAMPLE_CELLS))):
         return None
-    leftovers = Leftovers()
     for piece in column.pieces():
-        (values, fitting), errors = _booleans(piece.texts), piece.errors()
-        if not (fitting | errors).all():
+        values, fitting = _booleans(piece.texts)
+        if not (fitting | piece.errors()).all():
             return None
-        leftovers.lose(piece, errors)
-    warnings = leftovers.warnings(column)
+    warnings = _as_text(column, "text").warnings
     return TypedColumn(values, "boolean", warnings=warnings, convert=lambda texts: _booleans(texts)[0])
 
 

@@ -45,15 +45,15 @@ def _values(texts: pa.Array) -> pa.Array | None:
         return pa.nulls(len(texts), pa.int64())
     if data.min() < ord("-") or data.max() > ord("9"):
         return None
-    zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
-    second = offsets[zeros] + 1
-    if (data[second[second < offsets[zeros + 1]]] != ord(".")).any():
+    starts, lengths = offsets[:-1], offsets[1:] - offsets[:-1]
+    after_zeros = starts[(data.take(starts, mode="clip") == ord("0")) & (lengths > 1)] + 1
+    if len(after_zeros) and (data[after_zeros] != ord(".")).any():
         return None
     try:
-        values = texts.cast(pa.float64() if (data == ord(".")).any() else pa.int64())
+        values = texts.cast(pa.float64() if ord(".") in data else pa.int64())
     except pa.ArrowInvalid:
         return None
-    is_long = (offsets[1:] - offsets[:-1]).max() >= len(str(LARGEST_EXACT_INTEGER))
+    is_long = lengths.max() >= len(str(LARGEST_EXACT_INTEGER))
     if is_long and (np.abs(values.drop_null().to_numpy().astype(float)) >= LARGEST_EXACT_INTEGER).any():
         return None
     return values
