@@ -5,6 +5,7 @@ import decimal
 import json
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import duckdb
 import numpy as np
@@ -74,7 +75,8 @@ def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfil
     ends: list[pa.Scalar] = []
     for piece in pieces():
         present += len(piece)
-        samples.append(_sample(piece, -(-size * len(piece) // max(len(column), 1))))
+        share = -(-size * len(piece) // max(len(column), 1))
+        samples.append(piece.take(_drawn(len(piece), share)) if share < len(piece) else piece)
         length += (pc.sum(pc.utf8_length(piece)).as_py() or 0) if is_text(kind) else 0
         ends += pc.min_max(piece).values() if is_ordered else ()
     sample = samples[0] if len(samples) == 1 else pa.chunked_array(samples, kind)
@@ -112,12 +114,9 @@ def _present(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return cells.filter(~is_nan) if is_nan.any() else cells
 
 
-def _sample(cells: pa.Array, size: int) -> pa.Array:
-    if size >= len(cells):
-        return cells
-    return cells.take(
-        np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False, shuffle=False))
-    )
+@lru_cache(maxsize=4)
+def _drawn(count: int, size: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).choice(count, size, replace=False, shuffle=False))
 
 
 def _counts(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:

@@ -1,5 +1,6 @@
 """Splits a delimited file into pieces of rows, and spools them."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,8 @@ def spool_rows(
 
 def split(text: Text, limits: ReadLimits) -> Iterator[Columns]:
     with text.path.open("rb") as file:
-        yield from Splitter(text.dialect, text.width, limits).pieces(file, text.start, text.stop)
+        splitter = Splitter(text.dialect, text.width, limits, lambda a, b: os.pread(file.fileno(), b - a, a))
+        yield from splitter.pieces(text.start, text.stop, limits.piece_bytes(text.width))
 
 
 split_with_arrow = split_slowly = split

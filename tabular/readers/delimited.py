@@ -1,6 +1,5 @@
 """CSV, TSV and their relatives."""
 
-import io
 import re
 from collections import Counter
 
@@ -17,8 +16,7 @@ from tabular.readers.flat import filled_rows
 from tabular.readers.sheets import GridBuilder, TextSheet, text_cell
 from tabular.readers.splitting import Splitter, as_columns, finished_rows, never_closed, stacked
 
-_SAMPLE_BYTES = 2**19
-_SMALL_FILE_BYTES = 2**17
+_SMALL_FILE_BYTES, _SAMPLE_BYTES, _PIECE_BYTES = 2**17, 2**19, 2**26
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^"\r\n])"?[^\w\r\n]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
@@ -38,7 +36,9 @@ def read_delimited(
         return _as_grid(rows, limits), separator
     width = usual_width(content[start : start + _SAMPLE_BYTES], dialect, limits)
     pieces, height = [], 0
-    for piece in Splitter(dialect, width, limits).pieces(io.BytesIO(content), start, stop):
+    for piece in Splitter(dialect, width, limits, lambda a, b: content[a:b]).pieces(
+        start, stop, _PIECE_BYTES
+    ):
         limits.check_shape(height := height + len(piece[0]), len(piece))
         pieces.append(piece)
     limits.check_shape(height, max(map(len, pieces)))

@@ -1,10 +1,9 @@
 """Splits delimited text into columns, a block of rows at a time."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import IO
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -15,7 +14,7 @@ from tabular.readers.dialect import Dialect
 from tabular.values.threads import side_by_side
 
 # Blocks that fit the processor's cache parse fastest, but each should hold many rows.
-_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**21, 2**11
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**20, 2**11
 _LONGEST_ROW_BYTES = 2**25
 # Follows a block's last line. If it does not come back as a row, an open quotation has swallowed it.
 _END_MARK = "\ufdd0"
@@ -29,52 +28,48 @@ class Splitter:
     width: int
     """The number of fields that most rows have."""
     limits: ReadLimits
+    read: Callable[[int, int], bytes]
+    """The file's bytes between two places. Threads call it side by side."""
 
-    def pieces(self, file: IO[bytes], start: int, stop: int) -> Iterator[Columns]:
+    def pieces(self, start: int, stop: int, piece_bytes: int) -> Iterator[Columns]:
         """Each block is split as if a row began it. One that ends inside quotes is joined to the next."""
-        piece_bytes = self.limits.piece_bytes(self.width)
         size = min(max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * self.width), piece_bytes)
-        blocks, height, unfinished = self._blocks(file, start, stop, size), 0, b""
-        while group := side_by_side(lambda b: (b, self._with_arrow(b)), islice(blocks, piece_bytes // size)):
+        blocks, height = self._blocks(start, stop, size), 0
+        while group := side_by_side(lambda b: (b, self._with_arrow(*b)), islice(blocks, piece_bytes // size)):
             parts = []
-            for block, columns in group:
-                if unfinished or columns is None:
-                    unfinished += block
-                    rows = finished_rows(unfinished, self.dialect)
-                    if rows is None and len(unfinished) > _LONGEST_ROW_BYTES:
-                        raise never_closed(unfinished, self.dialect, height)
-                    if rows is None:
+            for (first, end), columns in group:
+                if first != start or columns is None:
+                    if (rows := finished_rows(self.read(start, end), self.dialect)) is None:
+                        if end == stop or end - start > _LONGEST_ROW_BYTES:
+                            raise never_closed(self.read(start, end), self.dialect, height)
                         continue
-                    columns, unfinished = as_columns(rows, self.limits), b""
-                height += len(columns[0])
+                    columns = as_columns(rows, self.limits)
+                start, height = end, height + len(columns[0])
                 parts.append(columns)
             if parts:
                 yield stacked(parts)
-        if unfinished:
-            raise never_closed(unfinished, self.dialect, height)
 
-    def _blocks(self, file: IO[bytes], start: int, stop: int, size: int) -> Iterator[bytes]:
+    def _blocks(self, start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:
         """Whole lines, cut outside quotes where a count of those can tell."""
         wanted, quote = size, (self.dialect.quote or "\0").encode()
-        while start < stop:
-            file.seek(start)
-            data = file.read(min(wanted, stop - start))
-            end = (
-                len(data) if start + wanted >= stop else data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
-            )
-            if not end and wanted > _LONGEST_ROW_BYTES:
-                raise ReadError("unreadable_file", f"A line has more than {_LONGEST_ROW_BYTES:,} bytes.")
-            if start + end < stop and quote in data and data.count(quote, 0, end) % 2:
-                end = data.rfind(b"\n", 0, max(data.rfind(quote, 0, end), 0)) + 1 or end
-            start, wanted = start + end, size if end else 2 * wanted
+        while start + wanted < stop:
+            data = self.read(start, start + wanted)
+            end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+            if quote in data and data.count(quote, 0, end) % 2:
+                end = data.rfind(b"\n", 0, data.rfind(quote, 0, end)) + 1 or end
             if end:
-                yield data[:end]
+                yield start, start + end
+            elif wanted > _LONGEST_ROW_BYTES:
+                raise ReadError("unreadable_file", f"A line has more than {_LONGEST_ROW_BYTES:,} bytes.")
+            start, wanted = start + end, size if end else 2 * wanted
+        yield start, stop
 
-    def _with_arrow(self, block: bytes) -> Columns | None:
+    def _with_arrow(self, start: int, stop: int) -> Columns | None:
         """None unless every row has the usual width, and the last one is complete."""
         dialect, names = self.dialect, list(map(str, range(self.width)))
         if dialect.padded or dialect.wrapped or not dialect.separator.isascii():
             return None
+        block = self.read(start, stop)
         is_quoted = any(mark and mark.encode() in block for mark in (dialect.quote, dialect.escape))
         if is_quoted:
             block = _ended(block) + (_END_MARK + dialect.separator * (self.width - 1)).encode()
@@ -126,9 +121,8 @@ def as_columns(rows: list[list[str]], limits: ReadLimits) -> Columns:
     return [pa.chunked_array([fields], pa.string()) for fields in columns]
 
 
-def stacked(parts: Iterable[Columns]) -> Columns:
+def stacked(parts: list[Columns]) -> Columns:
     """Where a part has fewer columns than another, the rest are blank."""
-    parts = list(parts)
 
     def chunks(part: Columns, place: int) -> list[pa.Array]:
         return list(part[place].chunks) if place < len(part) else [pa.repeat("", len(part[0]))]
