@@ -22,9 +22,10 @@ from app.schemas.answers import (
     TableReference,
     Usage,
 )
+from app.unread_parts import unread_parts
 from graphs.candidate import Candidate
 from graphs.candidate import Check as MadeCheck
-from graphs.checks.table_checks import warnings_on
+from graphs.checks.table_checks import warnings_behind
 from graphs.context import Context
 from graphs.decide import Conclusion
 from graphs.display import display
@@ -140,12 +141,9 @@ def _program(candidate: Candidate) -> Program | None:
 
 
 def _warnings(conclusion: Conclusion, context: Context) -> list[TableWarning]:
-    warnings: list[TableWarning] = []
-    for cells in conclusion.chosen.used if conclusion.chosen else ():
-        warnings += [
-            w for w in warnings_on(context.table(cells.table), set(cells.columns)) if w not in warnings
-        ]
-    return [*warnings, *conclusion.warnings] + [
+    warnings = warnings_behind(conclusion.chosen.run, context.tables) if conclusion.chosen else []
+    unread = {w.message: w for known in context.tables for w in unread_parts(known.table.description.source)}
+    return [*warnings, *conclusion.warnings, *unread.values()] + [
         TableWarning(code=_WARNING_CODES[check.name], message=check.detail or "")
         for check in conclusion.checks
         if not check.passed and check.name in _WARNING_CODES

@@ -140,7 +140,10 @@ def show_answer(answer: Answer) -> None:
     if answer.clarify:
         say(f"{answer.clarify} Ask again, and say which.", "bold")
     if answer.evidence:
-        ranges = [f"{item.sheet or item.table_name}!{item.range}" for item in answer.evidence]
+        ranges = [
+            f"{item.sheet or item.table_name}!{item.range}" + f" (page {item.page})" * bool(item.page)
+            for item in answer.evidence
+        ]
         more = f", and {len(ranges) - MAX_RANGES_SHOWN} more" if len(ranges) > MAX_RANGES_SHOWN else ""
         say(f"From {', '.join(ranges[:MAX_RANGES_SHOWN])}{more}", "dim")
     if answer.program:

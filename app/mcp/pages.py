@@ -13,6 +13,7 @@ class CitedRow(BaseModel):
     table: str
     table_name: str
     sheet: str | None
+    page: int | None = None
     row: int
     cells: list[list[str]] = Field(description="Each one's address, column, role and text.")
     cells_left_out: int

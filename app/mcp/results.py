@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from app.schemas.answers import Answer, Assumption, Labelling, Part, Program, Run
 from app.schemas.evidence import Evidence
 from app.schemas.tables import Table
+from app.unread_parts import unread_parts
 from sandbox.label_lines import without_labels
 from tabular.description import Column
 
@@ -40,7 +41,7 @@ class TableBrief(BaseModel):
 
     @classmethod
     def of(cls, table: Table, **more: Any) -> Self:
-        warnings = [warning.message for warning in table.warnings]
+        warnings = [warning.message for warning in (*table.warnings, *unread_parts(table.source))]
         return cls.model_validate(dict(table) | {"warnings": warnings} | more)
 
 

@@ -1,20 +1,41 @@
 """Can the cells that were read bear the answer?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from graphs.candidate import Check
 from graphs.checks.outcome import Outcome
-from graphs.known_table import KnownTable
+from graphs.known_table import KnownTable, cited_rows
+from sandbox.records import CellsUsed, RunResult
+from sandbox.row_runs import edges_of_runs, holds
 from tabular.description import TableWarning
+
+_OF_THE_FILE = ("hidden_rows", "hidden_columns", "struck_out")
 
 
 def warnings_on(known: KnownTable, columns: set[str]) -> list[TableWarning]:
     return [w for w in known.table.description.warnings if not w.columns or columns.intersection(w.columns)]
 
 
+def warnings_behind(result: RunResult, tables: Sequence[KnownTable]) -> list[TableWarning]:
+    """Those that touch what a run read."""
+    by_name, found = {known.name: known for known in tables}, []
+    for used in result.used:
+        found += [w for w in warnings_on(by_name[used.table], set(used.columns)) if _touches(w, used)]
+    # Raw cells bypass the reading of layout and values, but not what the file hides or strikes out.
+    for name in dict.fromkeys(block.table for block in result.raw_used):
+        found += [w for w in by_name[name].table.description.warnings if w.code in _OF_THE_FILE]
+    return list({warning.message: warning for warning in found}.values())
+
+
+def _touches(warning: TableWarning, used: CellsUsed) -> bool:
+    if not (warning.rows and used.rows and used.frame == "df"):
+        return True
+    return bool(holds(edges_of_runs(used.rows), cited_rows(warning.rows)).any())
+
+
 def table_checks(outcome: Outcome) -> Iterator[Check]:
     tables = [(outcome.table(name), columns) for name, columns in outcome.columns_by_table.items()]
-    warnings = [warning for known, columns in tables for warning in warnings_on(known, columns)]
+    warnings = warnings_behind(outcome.result, outcome.tables)
     # A column's other units do no harm to a figure that is read from one row.
     rows = {(used.table, used.frame, *run) for used in outcome.result.used for run in used.rows or [(0, -1)]}
     is_one_row = (

@@ -62,14 +62,10 @@ def test_the_first_format_arrives_whole_however_often_its_move_is_killed(store_s
         old_files = []
         for folder in FORMAT_1.glob("tenants/*/tables/*"):
             record = json.loads((folder / "record.json").read_text())
-            assert (
-                store.tables.get(folder.name).table.model_dump(mode="json").items()
-                >= {
-                    name: value
-                    for name, value in record["table"].items()
-                    if name not in ("columns", "reading")
-                }.items()
-            )
+            kept = {
+                name: value for name, value in record["table"].items() if name not in ("columns", "reading")
+            }
+            assert keeps(store.tables.get(folder.name).table.model_dump(mode="json"), kept)
             old_files += [p.read_bytes() for p in folder.iterdir() if p.is_file() and p.name != "record.json"]
         assert sorted(stored_files(backend).values()) == sorted(old_files)
         for path in ANSWERS:
@@ -120,8 +116,10 @@ def test_stores_of_both_formats_serve_and_an_unfinished_job_goes_on(tmp_path, mo
             tables = [{"id": table["id"]} for table in answer["tables"]]
             run = service.post("/v1/runs", json={"tables": tables, **answer["program"]}).json()
             assert run["value"] == answer["value"]
-            # Answers of those releases cited ranges, and didn't quote the cells.
-            cited = [{k: v for k, v in e.items() if not k.startswith("cell")} for e in answer["evidence"]]
+            # Answers of those releases cited ranges, and neither quoted nor counted the cells.
+            cited = [
+                {k: v for k, v in e.items() if not k.startswith(("cell", "row"))} for e in answer["evidence"]
+            ]
             assert keeps(run["evidence"], cited)
         assert [table["name"] for table in service.get("/v1/tables").json()["tables"]] == ["tickets", "sales"]
         wait_for(lambda: service.get(f"/v1/tables/{INLINE}").status_code == 404)

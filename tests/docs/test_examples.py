@@ -47,7 +47,7 @@ PROGRAMS = {
 def reply(body):
     """To the last question of the prompt, which may hold earlier turns."""
     pandas, sql = PROGRAMS[max(PROGRAMS, key=prompt_of(body).rfind)]
-    return by_stage(pandas=pandas, sql=sql)(body)
+    return by_stage(pandas=pandas, sql=sql, explanation="It adds up the rows asked about.")(body)
 
 
 @pytest.fixture(scope="module")

@@ -55,6 +55,7 @@ class TableWarning(Reply):
     code: str
     message: str
     columns: list[str] = []
+    rows: list[tuple[int, int]] = []
 
 
 class Table(Reply):
