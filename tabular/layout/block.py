@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
@@ -175,7 +175,7 @@ class Block:
 
     def column_shapes(self, start: int = 0) -> dict[int, Shape]:
         """What each column mostly holds, judged by the rows from this position on."""
-        seen: dict[int, list[Shape]] = {}
+        seen: dict[int, list[Shape]] = defaultdict(list)
         rows = self.rows[start : start + _SAMPLE_ROWS]
         if (key := (self.left, self.right, *rows)) in self._shapes:
             return self._shapes[key]
@@ -183,8 +183,8 @@ class Block:
             filled = self.filled(row)
             if len(filled) > 1 or self.left == self.right or self.shape(row, filled[0]) != "text":
                 for column in filled:
-                    is_withheld = self.cell(row, column).text.lower() in SUPPRESSED
-                    seen.setdefault(column, []).append("missing" if is_withheld else self.shape(row, column))
+                    cell = self.grid.rows[row][column]
+                    seen[column].append("missing" if cell.text.lower() in SUPPRESSED else shape_of(cell))
         return self._shapes.setdefault(key, {column: _usual_shape(own) for column, own in seen.items()})
 
     def contrast(self, row: int, shapes: dict[int, Shape]) -> tuple[int, int]:

@@ -110,6 +110,7 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
     rows = [*header, *body.rows]
     area = Area(rows[0], body.left, rows[-1], body.right)
     sheet = grid.sheet or source.sheet
+    chosen = {"header_rows": len(header), "sheet": sheet or reading.sheet}
     description = Description(
         name=name,
         caption=lines[0] if lines else None,
@@ -119,9 +120,7 @@ def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:
         header_rows=len(header),
         row_header_columns=label_count,
         source=source.model_copy(update={"sheet": sheet, "range": str(area)}),
-        reading=frames.reading.model_copy(
-            update={"header_rows": len(header), "sheet": sheet or reading.sheet}
-        ),
+        reading=frames.reading.model_copy(update=chosen),
         warnings=warnings,
     )
     places = [field.source_column for field in fields]

@@ -14,7 +14,7 @@ from tabular.layout.measures import measure_columns
 from tabular.layout.outline import Outline
 from tabular.layout.phrases import TotalKind, total_kind
 from tabular.layout.records import Doubt, Field
-from tabular.layout.totals import Numbers, Row, Totals, find_totals, total_columns
+from tabular.layout.totals import Row, Totals, find_totals, total_columns
 from tabular.readers.flat_totals import unlabelled_sums
 from tabular.table import ROW_ROLES, RowUnit, column_names
 from tabular.values.column import TypedColumn, read_column, read_columns
@@ -51,7 +51,9 @@ def build_frames(
             cells[position][index] = EMPTY
     typed, reading = read_columns(cells, names, reading)
     measured = [at for at, column in enumerate(typed) if column.type == "number" and not fields[at].is_label]
-    numbers = _numbers([typed[at] for at in measured], len(rows))
+    numbers = np.empty((len(rows), len(measured)))
+    for index, at in enumerate(measured):
+        numbers[:, index] = typed[at].array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     naming = [field.cells for at, field in enumerate(fields) if not field.is_level and at not in measured]
     texts = [pa.chunked_array([[c.text for c in own]], pa.string()) for own in naming]
     labelled = np.flatnonzero([row.kind in ("plain", "qualified") for row in rows])
@@ -140,13 +142,6 @@ def _holds_values(field: Field, but: Sequence[int]) -> bool:
 
 def _texts(field: Field) -> pa.Array:
     return pa.array([cell.text.strip() or None for cell in field.cells], pa.string())
-
-
-def _numbers(columns: Sequence[TypedColumn], row_count: int) -> Numbers:
-    numbers = np.empty((row_count, len(columns)))
-    for index, column in enumerate(columns):
-        numbers[:, index] = column.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return numbers
 
 
 def _origins(

@@ -15,7 +15,7 @@ _TALLEST_HEADER_CELL = 7
 _LONGEST_UNIT = 12
 _TAG = re.compile(r'\{".*\}|#[a-z][\w+ ]*')
 _QUESTION = re.compile(r"[^\W\d] ?[?？]$")
-_NO_UNIT = re.compile(r"[(\[]?(?:[-–—/]*|units?:?)[)\]]?", re.IGNORECASE)
+_NO_UNIT = re.compile(r"[(\[]?(?:[-–—/]*|n/a|units?:?)[)\]]?", re.IGNORECASE)
 _BIN = re.compile(r"[<>≤≥] ?\d+|\d+ ?(?:[-–] ?\d+|\+)")
 
 
@@ -42,8 +42,12 @@ def count_header_rows(block: Block) -> HeaderCount:
         count += 1
     if count == 1 and len(rows) > 2 and _is_second_level_over_text(block):
         return HeaderCount(2, _doubt("The first two rows were both read as the header"))
-    if count == 1 and len(rows) > 3 and _names_every_value(block, 1):
-        warning = _doubt("The second row, with words where the others have values, was read as data")
+    words = _words_over_values(block, 1) if count == 1 and len(rows) > 3 else ""
+    if words and not words.islower():
+        return HeaderCount(2, _doubt("The second row, with words over the values, was read as header too"))
+    is_gapped = 2 < len(block.filled(rows[0])) < len(block.filled(rows[1])) and block.is_pairs(rows[0])
+    if words or (count == 1 and is_gapped and VALUES.isdisjoint(block.column_shapes(1).values())):
+        warning = _doubt("The second row, which could be a header, was read as data")
     return HeaderCount(count, warning)
 
 
@@ -51,12 +55,13 @@ def _is_tags(block: Block, row: int) -> bool:
     return len(block.filled(row)) > 1 and all(map(_TAG.fullmatch, block.texts(row)))
 
 
-def _names_every_value(block: Block, position: int) -> bool:
-    """Whether the row has a word of its own over each column of values, of which there are several."""
+def _words_over_values(block: Block, position: int) -> str:
+    """What the row says over the columns of values, if it has words of its own for each of several."""
     row, shapes = block.rows[position], block.column_shapes(position + 1)
-    words = [block.text(row, at) for at, shape in shapes.items() if shape in VALUES]
-    is_wordy = all(text_kind(w) == "text" and 5 * sum(map(str.isdigit, w)) < len(w) for w in words)
-    return is_wordy and len(set(words)) > 1 and _is_unique(block, position)
+    cells = [block.text(row, at) for at, shape in shapes.items() if shape in VALUES]
+    words = [text for text in cells if not (text and _NO_UNIT.fullmatch(text))]
+    is_wordy = all(text_kind(w) == "text" and 9 * sum(map(str.isdigit, w)) < len(w) for w in words)
+    return " ".join(words) if is_wordy and len(set(words)) > 1 and _is_unique(block, position) else ""
 
 
 def _squashed(text: str) -> str:
@@ -133,22 +138,25 @@ def _continues_header(block: Block, position: int) -> bool:
         is_all_groups = len(groups) > 1 or len(groups) == len(block.filled(above))
         is_set_off = block.is_bold(row) and not block.is_bold(block.rows[position + 1])
         return bool(heading) or is_set_off or ((leaves_gaps or is_all_groups) and _is_unique(block, position))
+    stub = block.text(row, block.left)
+    is_named = all(block.shows(at, block.left) for at in block.rows[position + 1 :][:3])
+    if is_named and not has_stub and block.left in typed and min(len(typed), len(filled)) > 1:
+        return True  # It has none of the ids, dates and numbers that each record has.
     if not heading:
         return False
-    stub = block.text(row, block.left)
     units = [text for text in block.texts(row)[has_stub:] if not _NO_UNIT.fullmatch(text)]
-    if units and all(map(is_unit_phrase, units)) and (block.left not in typed or is_unit_phrase(stub)):
+    are_short = len(units) <= heading and all(len(text) <= _LONGEST_UNIT for text in units)
+    are_units = bool(units) and sum(map(is_unit_phrase, units)) >= len(units) / (2 if are_short else 1)
+    if are_units and (block.left not in typed or is_unit_phrase(stub)):
         return True
     if not _is_unique(block, position):
         return False
-    is_named = all(block.shows(at, block.left) for at in block.rows[position + 1 :][:3])
-    could_be_units = len(units) <= heading and all(len(text) <= _LONGEST_UNIT for text in units)
-    if is_named and _NO_UNIT.fullmatch(stub) and could_be_units:
+    if is_named and are_short and _NO_UNIT.fullmatch(stub):
         return True
     # A row of descriptions: it restates a name, asks questions, or has a word where each record has a key.
     restates = any(_squashed(block.text(row, at)) == _squashed(block.text(above, at)) for at in filled)
     asks = heading == len(typed) and any(_QUESTION.search(block.text(row, at)) for at in typed)
-    if asks or ((restates or block.left in typed) and _names_every_value(block, position)):
+    if asks or ((restates or block.left in typed) and _words_over_values(block, position)):
         return not total_kind(stub)
     upper = [block.shows(above, column) for column in typed]
     is_unfinished = not all(upper) or any(before == after for before, after in pairwise(upper))
@@ -200,7 +208,7 @@ def _is_data_under_stub(block: Block, position: int) -> bool:
 
 def _is_divided(block: Block, row: int, column: int, below: int) -> bool:
     span = block.span(row, column)
-    return sum(span.left <= at <= span.right for at in block.filled(below)) > 1
+    return sum(bool(block.text(below, at)) for at in range(span.left, span.right + 1)) > 1
 
 
 def _numbers_head_groups(block: Block, position: int) -> bool:

@@ -22,7 +22,7 @@ def count_lines_above(block: Block) -> int:
     while _is_title(block, count):
         count += 1
     for position in range(count, min(count + _LONGEST_PREAMBLE, len(rows) - 2)):
-        if not _could_be_preamble(block, rows[position]):
+        if not _could_be_preamble(block, rows[position], rows[position + 1]):
             break
         if _ends_preamble(block, count, position + 1):
             return position + 1
@@ -54,7 +54,7 @@ def _is_unit_line(table: Block, text: str) -> bool:
     )
 
 
-def _could_be_preamble(block: Block, row: int) -> bool:
+def _could_be_preamble(block: Block, row: int, following: int) -> bool:
     filled = block.filled(row)
     if len(filled) == 1:
         return not block.hangs_from_above(row)
@@ -64,13 +64,9 @@ def _could_be_preamble(block: Block, row: int) -> bool:
         return False
     has_colon = any(":" in text or "：" in text for text in block.texts(row))
     has_value = any(block.shape(row, column) in ("number", "date") for column in filled)
-    is_merged_pairs = len(filled) == 4 and block.is_wide(row, filled[-1])
-    return len(filled) == 2 or has_colon or has_value or is_merged_pairs or _has_pairs_apart(block, row)
-
-
-def _has_pairs_apart(block: Block, row: int) -> bool:
-    """A header whose names are wrapped over two rows may stand in pairs too, but is styled alike in both."""
-    following = block.rows[bisect_right(block.rows, row)]
+    if len(filled) == 2 or has_colon or has_value or (len(filled) == 4 and block.is_wide(row, filled[-1])):
+        return True
+    # A header whose names are wrapped over two rows may stand in pairs too, but is styled alike in both.
     is_distinct = len(set(block.texts(following))) == len(block.texts(following))
     return block.is_pairs(row) and is_distinct and not (block.is_bold(row) and block.is_bold(following))
 

@@ -34,8 +34,9 @@ def measure_columns(
     pairs = [(c, t) for c, t in zip(columns, typed, strict=True) if c.type == "number" and c.role != "label"]
     overall = next((found for found in map(_stated, context) if found.scale), NO_UNIT)
     open_columns = []
-    for column, values in pairs:
-        named = innermost_unit(column.path)
+    paths = without_footnote_marks([*(column.path for column, _ in pairs), context])
+    for (column, values), path in zip(pairs, paths, strict=False):
+        named = innermost_unit(path)
         column.unit, column.scale = values.unit or named.unit, named.scale
         is_rate = column.unit == "%" or escapes_scale(" ".join(column.path))
         is_money = is_currency(column.unit) if column.unit else not counts_things(column.path)
@@ -43,7 +44,7 @@ def measure_columns(
             column.unit, column.scale = column.unit or overall.unit, column.scale or overall.scale
         if values.cell_units or not (is_rate or named.unit):
             open_columns.append((column, values))
-    if not open_columns:
+    if not open_columns or not labels:
         return None
     usual = RowUnit(_shared(c.unit for c, _ in open_columns), _shared(c.scale for c, _ in open_columns))
     signs = [values.cell_units for _, values in open_columns if values.cell_units]
@@ -57,7 +58,7 @@ def measure_columns(
             column.unit = None if len({found.unit for found in units}) > 1 else column.unit
             column.scale = None if len({found.scale for found in units}) > 1 else column.scale
         return units
-    for column, _ in open_columns if units else ():
+    for column, _ in open_columns:
         column.unit, column.scale = column.unit or units[0].unit, column.scale or units[0].scale
     return None
 

@@ -60,11 +60,10 @@ def _share_rows(left: Block, right: Block) -> bool:
 def _judge_shared_rows(left: Block, right: Block) -> tuple[bool, bool]:
     """Whether they are two tables, and whether that is a guess. A table of its own names each row once."""
     keys = [right.text(row, right.left) for row in right.rows[1:]]
-    if len(keys) > _LONGEST_COINCIDENCE:
-        return False, False
-    if right.left - left.right > 2 or len(set(keys)) < len(keys):
-        return right.left - left.right > 2, False
-    return list(left.column_shapes(1).values()) == list(right.column_shapes(1).values()), True
+    is_long, is_far = len(keys) > _LONGEST_COINCIDENCE, right.left - left.right > 2
+    if is_long or len(set(keys)) < len(keys):
+        return False, is_far and not is_long
+    return is_far or [*left.column_shapes(1).values()] == [*right.column_shapes(1).values()], not is_far
 
 
 def _stand_apart(left: Block, right: Block) -> bool:
@@ -117,8 +116,6 @@ def _stacked(block: Block) -> list[Block]:
         if not _is_preamble(above, below):
             starts.append(wide[index - 1] + 1 + _count_notes(block, rows[wide[index - 1]], between))
         first = index
-    if len(starts) == 1:
-        return [block]
     return [block.part(rows[start:stop]).trimmed() for start, stop in pairwise([*starts, len(rows)])]
 
 

@@ -198,12 +198,10 @@ class _Search:
             same_sections = other.ancestors[: len(row.ancestors)] == row.ancestors
             return same_sections and other.groups[: len(row.groups)] == row.groups
 
-        first = last = index
         if not row.ancestors and not row.groups:
             return 0, len(self.rows) - 1
         known = self._scopes.get((row.ancestors, row.groups))
-        if known and known[0] <= index <= known[1]:
-            first, last = known
+        first, last = known if known and known[0] <= index <= known[1] else (index, index)
         while first > 0 and is_inside(self.rows[first - 1]):
             first -= 1
         while last + 1 < len(self.rows) and is_inside(self.rows[last + 1]):

@@ -18,7 +18,7 @@ from tabular.description import Column, Reading, Source, TableWarning
 from tabular.grid import EMPTY, Grid, Span
 from tabular.layout.build import tables_from_grid
 from tabular.limits import ReadLimits
-from tabular.readers.flat_totals import adding_up, is_filled, rows_labelled_total, unlabelled_sums
+from tabular.readers.flat_totals import adding_up, rows_labelled_total, unlabelled_sums
 from tabular.readers.long_rows import LongRows
 from tabular.readers.sheets import TextSheet, text_cell
 from tabular.table import Table, column_names
@@ -121,6 +121,10 @@ def filled_rows(columns: Sequence[pa.ChunkedArray], wanted: Positions, height: i
         if not len(blank := blank[~has_text]):
             break
     return filled
+
+
+def is_filled(texts: pa.ChunkedArray) -> Mask:
+    return as_mask(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.ascii_is_space(texts)))
 
 
 def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:

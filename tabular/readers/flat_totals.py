@@ -69,10 +69,6 @@ def _may_be_total(column: pa.ChunkedArray) -> Mask:
     return np.concatenate([suspects(index) for index in range(column.num_chunks)])
 
 
-def is_filled(texts: pa.ChunkedArray) -> Mask:
-    return as_mask(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.ascii_is_space(texts)))
-
-
 def unlabelled_sums(
     names: Sequence[pa.ChunkedArray], numbers: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions
 ) -> Positions:
@@ -81,7 +77,7 @@ def unlabelled_sums(
     `names` are the columns that say what a row is about, and `labelled` the rows that are called totals.
     """
     names = names[:LABEL_COLUMNS]
-    blanks = np.array([~is_filled(texts) for texts in names])
+    blanks = np.array([as_mask(pc.equal(pc.binary_length(texts), 0)) for texts in names])
     if not blanks.any():
         return labelled[:0]
     same = np.array([np.append(False, as_mask(pc.equal(texts[1:], texts[:-1]))) for texts in names])
@@ -89,7 +85,7 @@ def unlabelled_sums(
     of_group = (blanks & ~np.roll(blanks, 1, axis=1)).any(axis=0) | nameless
     of_group &= (blanks | same).all(axis=0) | (blanks | np.roll(same, -1, axis=1)).all(axis=0)
     for candidates in (of_group, nameless):
-        rows = np.setdiff1d(np.flatnonzero(candidates), labelled)
+        rows = np.setdiff1d(np.flatnonzero(candidates), labelled, assume_unique=True)
         tried, stop = rows[:_MOST_SUMS_TRIED], np.append(rows, len(names[0]))[: _MOST_SUMS_TRIED + 1][-1]
         ends = np.union1d(tried, labelled[labelled < stop]) if len(tried) else tried
         sums = np.intersect1d(ends[adding_up([[column[:stop]] for column in numbers], ends)], tried)

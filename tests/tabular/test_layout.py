@@ -418,3 +418,13 @@ def test_a_bold_header_over_two_rows_is_no_line_of_names_and_values():
         "*Order|*Client||*Unit|*Total / *Day|*Name|*Qty|*Price|*Cost / Mon|Ann|2|5|10 / Tue|Bo|1|4|4"
     )
     assert names(table) == ["Order Day", "Client Name", "Client Qty", "Unit Price", "Total Cost"]
+
+
+def test_panels_stacked_without_a_gap_make_a_form():
+    costs = "Costs|item|plan|real / ^|wages|5|6 / ^|rent|7|9 / ^|fuel|2|4"
+    assert "irregular_layout" in codes(read(f"{costs} / Rivals|firm|price|share / ^|Acme|8|3 / ^|Bolt|6|1"))
+
+
+@pytest.mark.parametrize(("first", "unit"), [("Cost (a)", None), ("Cost", "g")])
+def test_a_letter_among_footnote_marks_is_no_unit(first, unit):
+    assert read(f"item|{first}|Yield (g) / p|1|2 / q|5|7").description.columns[2].unit == unit

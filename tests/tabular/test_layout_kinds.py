@@ -64,6 +64,17 @@ HEADERS = {
         "p{n}|{a}|bien {g}",
         ["V1 Nombre", "Q1 ¿Cuántos años tiene?", "Q2 Comentario"],
     ),
+    "choices under a question": (
+        "Id|Day|Which?| / ||Bus|Bike",
+        "{n}|2025-05-14|Bus|Bike",
+        ["Id", "Day", "Which? Bus", "Which? Bike"],
+    ),
+    "units that are unknown": ("Depth|Salt|Flag / m|PSU|-", "{n}|{a}|{b}", ["Depth m", "Salt PSU", "Flag"]),
+    "units half known": (
+        "Part|Mass|Cost / text|kg|$/kg",
+        "p{n}|{a}|{b}",
+        ["Part text", "Mass kg", "Cost $/kg"],
+    ),
     "tags": ("Area|Reached|Aim / #adm1+name|#reached|#targeted", "p{n}|{a}|{b}", ["Area", "Reached", "Aim"]),
     "units and a dash": ("Farm|Crates|Sales / |-|$", "p{n}|{a}|{b}", ["Farm", "Crates", "Sales $"]),
     "units after a dash": (
@@ -142,9 +153,17 @@ def test_an_odd_first_record_stays_a_record(tables, first):
     assert (names(table), table.data.num_rows) == (["who", "a", "b"], 6)
 
 
-def test_a_second_row_that_may_be_either_warns(tables):
-    (table,) = tables("who|a|b / Ann|absent|ill", *records("p{n}|{a}|{b}", 5))
-    assert (table.data.num_rows, "ambiguous_header" in warnings_of(table)) == (6, True)
+@pytest.mark.parametrize(
+    ("top", "pattern", "count"),
+    [
+        ("who|a|b / Ann|absent|ill", "p{n}|{a}|{b}", 6),
+        ("姓名|年龄|工资 / Name|Age|Pay", "p{n}|{a}|{b}", 5),
+        ("Coach|Ana||Term|Spring / Who|Post|Team|Town|Role", "p{n}|{g}|{g}|{g}|{g}", 6),
+    ],
+)
+def test_a_second_row_that_may_be_either_warns(tables, top, pattern, count):
+    (table,) = tables(top, *records(pattern, 5))
+    assert (table.data.num_rows, "ambiguous_header" in warnings_of(table)) == (count, True)
 
 
 def test_a_row_of_units_gives_the_units(tables):
