@@ -8,7 +8,7 @@ MAX_NAMED = 10
 def unread_parts(source: Source) -> list[TableWarning]:
     notices = {
         "hidden_sheets": (
-            "Hidden sheets were not read. Name one in `sheet` to read it",
+            "Hidden sheets are read only if `sheet` names them",
             source.hidden_sheets,
         ),
         "skipped_files": ("Some files of the zip were not read", source.skipped_files),

@@ -51,6 +51,7 @@ def test_a_join_is_counted_inline_and_paged_exactly(service, model):
         "table": answer["tables"][0]["id"],
         "table_name": "orders",
         "sheet": None,
+        "page": None,
         "row": 3,
         "cells": [
             {

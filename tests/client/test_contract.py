@@ -59,8 +59,8 @@ def test_the_models_have_every_field_of_the_replies(schemas):
 
 
 def test_a_new_field_deep_in_a_reply_would_be_noticed(schemas):
-    evidence = schemas["Evidence"] | {"properties": schemas["Evidence"]["properties"] | {"page": {}}}
-    assert list(gaps(schemas | {"Evidence": evidence}, "Job", tw.Job)) == ["Evidence.page is missing"]
+    evidence = schemas["Evidence"] | {"properties": schemas["Evidence"]["properties"] | {"colour": {}}}
+    assert list(gaps(schemas | {"Evidence": evidence}, "Job", tw.Job)) == ["Evidence.colour is missing"]
 
 
 def test_every_option_and_table_field_can_be_sent(schemas):

@@ -38,6 +38,11 @@ class Column(Reply):
     role: str = "data"
 
 
+class PageStart(Reply):
+    page: int
+    row: int
+
+
 class Origin(Reply):
     """Where in its file a table was found."""
 
@@ -45,6 +50,7 @@ class Origin(Reply):
     sheet: str | None = None
     range: str | None = None
     format: str | None = None
+    pages: list[PageStart] = []
     hidden_sheets: list[str] = []
     """The workbook's hidden sheets, which are read only when named."""
     skipped_files: list[str] = []
