@@ -25,7 +25,7 @@ def caption_and_notes(table: Found, following: Found | None) -> tuple[str | None
     below = [text for text in below if not (following and text is table.below[-1])]
     near = [text for text in above[-1:] if table.first.top - text.bottom < _NEAR * size] + below
     notes = [text for text in near if text is not title and not _is_heading(text, size)]
-    return title and title.text, [text.text for text in notes if len(text.text) <= LONGEST_NOTE]
+    return title.text if title else None, [text.text for text in notes if len(text.text) <= LONGEST_NOTE]
 
 
 def _is_heading(text: Text, size: float) -> bool:

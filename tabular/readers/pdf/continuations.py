@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tabular.readers.pdf.rules import rule_between
 from tabular.readers.pdf.shapes import Draft, Placed, Rule, gap_between, has_figures, is_number, joined
@@ -26,12 +27,12 @@ def renumbered(rows: list[list[Placed]]) -> list[Placed]:
     for number, row in enumerate(rows):
         for cell in row:
             cell.row, cell.last_row = number, max(bisect_right(firsts, cell.last_row) - 1, number)
-    return [cell for row in rows for cell in row]
+    return [cell for row in rows for cell in sorted(row, key=lambda cell: cell.column)]
 
 
 def mend_wrapped_rows(draft: Draft, across: Sequence[Rule]) -> None:
     rows = draft.rows()
-    ruled = [_is_ruled_off(upper, lower, across) for upper, lower in zip(rows, rows[1:], strict=False)]
+    ruled = [_is_ruled_off(upper, lower, across) for upper, lower in pairwise(rows)]
     full = [at for at, row in enumerate(rows[1:]) if len(row) > 1 and row[0].column == 0]
     has_row_rules = len(full) > 2 and sum(ruled[at] for at in full) > 0.8 * len(full)
     kept = [rows[0]]
@@ -62,7 +63,7 @@ def _is_one_row(upper: list[Placed], lower: list[Placed], has_row_rules: bool) -
         return False
     if (has_figures(upper) and has_figures(lower)) or (len(pairs) == len(upper) == len(lower) > 1):
         return False
-    if len(pairs) < len(lower) and len(pairs) < len(upper):
+    if len(pairs) < len(lower) and list(above) != [0]:
         return False
     old, new = pairs[0]
     goes_on = (new.text[0].islower() and old.text[0].isupper()) or old.text.endswith(_OPEN_ENDINGS)

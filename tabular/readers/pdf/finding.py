@@ -69,7 +69,7 @@ def _given_up(table: Found) -> list[Text]:
 
 
 def _last_page(draft: Draft) -> int:
-    return max(cell.text.page for cell in draft.cells)
+    return draft.cells[-1].text.page
 
 
 def _may_continue(table: Found, between: list[Text], part: Draft) -> bool:

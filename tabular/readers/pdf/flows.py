@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
+from tabular.readers.pdf.line_by_line import rewrapped
 from tabular.readers.pdf.ruled import ruled_tables
 from tabular.readers.pdf.shapes import Draft, Page, Rule, Text, extent
 from tabular.readers.pdf.wrapping import wrapped
@@ -35,7 +36,9 @@ def strip_of(pages: Sequence[Page]) -> Strip:
             left, right = min(text.left for text in flow), max(text.right for text in flow)
             shift = bottom + flow[0].size / 2 - top
             strip.breaks.append(bottom)
-            blocks = wrapped([text for text in flow if text not in ruled], page.across)
+            blocks = rewrapped(
+                wrapped([text for text in flow if text not in ruled], page.across), page.across
+            )
             for text in sorted([*blocks, *filter(ruled.__contains__, flow)], key=lambda text: text.order):
                 count += 1
                 moved = replace(text, top=text.top + shift, bottom=text.bottom + shift, order=count)

@@ -7,19 +7,20 @@ from tabular.readers.pdf.rules import SNAP
 from tabular.readers.pdf.shapes import Draft, Placed, has_figures, is_number
 
 _MOST_HEADER_ROWS = 12
+_ROWS_COMPARED = 5
+_ROWS_THAT_SHOW_A_WIDTH = 100
 
 Row = list[Placed]
 
 
 def repeats_header(table: Draft, part: Draft) -> bool:
-    first, again = ([cell.text.text for cell in draft.cells if cell.row == 0] for draft in (table, part))
-    return sorted(first) == sorted(again) and table.width == part.width
+    return _words(table.first_rows(1)[0]) == _words(part.first_rows(1)[0]) and table.width == part.width
 
 
 def append_if_continued(table: Draft, part: Draft) -> bool:
     """`part` is the first thing on the page after the one on which `table` ends."""
     if repeats_header(table, part):
-        upper, lower = table.rows(), part.rows()
+        upper, lower = table.first_rows(_MOST_HEADER_ROWS), part.first_rows(2)
         # Under the same top row, other headers make it another table.
         if (
             len(upper) > 1 < len(lower)
@@ -27,9 +28,9 @@ def append_if_continued(table: Draft, part: Draft) -> bool:
             and _words(upper[1]) != _words(lower[1])
         ):
             return False
-    elif _is_header(part.rows()[0], table.rows()) or not _align(table, part):
+    elif _is_header(part.first_rows(1)[0], table.last_rows(_ROWS_COMPARED)) or not _align(table, part):
         return False
-    height = max(cell.last_row for cell in table.cells) + 1
+    height = table.cells[-1].row + 1
     table.cells += (replace(it, row=it.row + height, last_row=it.last_row + height) for it in part.cells)
     table.doubts += part.doubts
     table.cut_pages |= part.cut_pages
@@ -42,7 +43,7 @@ def _words(row: Row) -> list[str]:
 
 def _is_header(row: Row, above: list[Row]) -> bool:
     """Whether it has words where the rows above have figures, or is bold where they are not."""
-    last = [cell for row in above[-5:] for cell in row if cell.row > 0]
+    last = [cell for row in above[-_ROWS_COMPARED:] for cell in row if cell.row > 0]
     numeric = {cell.column for cell in last if cell.column > 0 and is_number(cell.text.text)}
     named = [cell for cell in row if cell.column in numeric and sum(map(str.isalnum, cell.text.text)) > 3]
     is_bold = (
@@ -62,7 +63,7 @@ def _align(table: Draft, part: Draft) -> bool:
     if any(None in found or found[-1] != len(finer) - 1 for found in places):
         return False
     for draft, found in zip((table, part), places, strict=True):
-        for cell in draft.cells:
+        for cell in draft.cells if len(found) < len(finer) else ():
             cell.column, cell.last_column = found[cell.column] or 0, (found[cell.last_column + 1] or 1) - 1
     table.edges = finer
     return True
@@ -73,7 +74,9 @@ def _nearest(edges: list[float], edge: float) -> int | None:
 
 
 def _are_shifted(table: Draft, part: Draft) -> bool:
-    old, new = (max(rows, key=len) for rows in (table.rows()[:-6:-1], part.rows()[:5]))
+    old, new = (
+        max(rows, key=len) for rows in (table.last_rows(_ROWS_COMPARED), part.first_rows(_ROWS_COMPARED))
+    )
     shift = new[0].text.left - old[0].text.left
     return len(old) == len(new) and all(
         one.text.left + shift < other.text.right and other.text.left < one.text.right + shift
@@ -98,7 +101,7 @@ def mend_page_breaks(draft: Draft) -> None:
         ):
             repeated += 1
             continue
-        if is_page_top and _was_cut(kept[-1], row, rows[at + 1 : at + 2], draft):
+        if is_page_top and _was_cut(kept[-_ROWS_THAT_SHOW_A_WIDTH:], row, rows[at + 1 : at + 2], draft):
             merge_rows(kept[-1], row)
         else:
             kept.append(row)
@@ -114,7 +117,8 @@ def _is_data(row: Row, rows: list[Row]) -> bool:
     return row[0].column == 0 and _words(row) != _words(rows[0])
 
 
-def _was_cut(upper: Row, lower: Row, following: list[Row], draft: Draft) -> bool:
+def _was_cut(before: list[Row], lower: Row, following: list[Row], draft: Draft) -> bool:
+    upper = before[-1]
     above = {cell.column: cell for cell in upper}
     pairs = [(above[cell.column], cell) for cell in lower if cell.column in above]
     if (has_figures(upper) and has_figures(lower)) or any(
@@ -132,11 +136,8 @@ def _was_cut(upper: Row, lower: Row, following: list[Row], draft: Draft) -> bool
         return True
     # The line before the break is full, and the one after it neither starts a sentence nor heads a section.
     column = pairs[0][0].column
-    right = max(
-        cell.text.right
-        for cell in draft.cells
-        if cell.column == cell.last_column == column or cell.text is old
-    )
+    near = (cell for row in [*before, lower] for cell in row if cell.column == cell.last_column == column)
+    right = max([old.right, *(cell.text.right for cell in near)])
     first_word = (new.right - new.left) * new.lines * (len(new.text.split()[0]) + 1) / len(new.text)
     heads_section = not has_figures(lower) and any(
         row[0].text.start > max(old.start, new.start) + 2 and row[0].column == column for row in following

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import pdfplumber
-import pypdfium2
+import pypdfium2  # type: ignore[import-untyped]
 from pdfplumber.page import Page as PlumberPage
 
 from tabular.errors import ReadError

@@ -31,6 +31,7 @@ def set_rows(cells: Sequence[Placed]) -> None:
             rows[-1].cells += row.cells
         else:
             rows.append(row)
+    rows = _without_half_rows(rows)
     for number, row in enumerate(rows):
         for cell in row.cells:
             cell.row = cell.last_row = number
@@ -72,12 +73,31 @@ def _rows_of(sweep: list[Placed], above: dict[Placed, Text]) -> Iterator[_Row]:
     """A cell that stands lower than its row spans rows, if its column is empty up to there."""
     while sweep:
         core = min((cell.text for cell in sweep), key=lambda text: (round(text.bottom), -text.top))
-        row, rest = _Row(core, []), []
+        row = _Row(core, [])
+        rest: list[Placed] = []
         for cell in sweep:
             is_clear = cell not in above or above[cell].bottom < core.top + core.size / 4
             (row.cells if row.meets(cell.text) or is_clear else rest).append(cell)
         yield row
         sweep = rest
+
+
+def _without_half_rows(rows: list[_Row]) -> list[_Row]:
+    """Labels squeezed between two rows that leave their columns empty belong to both."""
+    kept = rows[:1]
+    for row, below in zip(rows[1:], [*rows[2:], None], strict=False):
+        above = kept[-1]
+        if (
+            below
+            and above.core.bottom > row.core.top
+            and row.core.bottom > below.core.top
+            and not any(is_figure(cell.text.text) for cell in row.cells)
+            and not _collide(row.cells, above.cells + below.cells)
+        ):
+            above.cells += row.cells
+        else:
+            kept.append(row)
+    return kept
 
 
 def _collide(some: list[Placed], others: list[Placed]) -> bool:

@@ -112,7 +112,7 @@ def _draft(boxes: dict[_Area, list[Text]], xs: list[float], ys: list[float], dow
     """Rows in which no text starts are left out."""
     counts = Counter(area[0] for area in boxes)
     rows, draft = sorted(counts), Draft([], edges=xs)
-    for (top, left, bottom, right), texts in boxes.items():
+    for (top, left, bottom, right), texts in sorted(boxes.items(), key=lambda item: item[0]):
         parts = texts if texts[0].is_turned else [text for line in in_lines(texts) for text in line]
         is_lone_label = counts[top] == 1 and left == 0 and right < len(xs) - 3 and top == bottom
         if is_lone_label and not rule_between(

@@ -49,8 +49,10 @@ def runs_of(glyphs: Sequence[Glyph], page: int, across: Sequence[Rule], down: Se
     widest_bare_gap = _WITHIN_A_WORD if 2 * spaces > unwritten else _UNWRITTEN_SPACE
     runs: list[Text] = []
     for line in _lines(glyphs):
-        found = (_run(part, page, across) for part in _parts(line, widest_bare_gap, down))
-        runs += _with_signs(_unstretched([run for run in found if run]), down)
+        found = [run for part in _parts(line, widest_bare_gap, down) if (run := _run(part, page, across))]
+        if widest_bare_gap == _UNWRITTEN_SPACE or sum(it.text.isspace() for it in line) >= len(found) - 1:
+            found = _unstretched(found)
+        runs += _with_signs(found, down)
     return runs
 
 

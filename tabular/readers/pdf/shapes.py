@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 _FIGURE = re.compile(r"[-+−–(<>~±]* ?(?:[A-Z]{0,2}[$€£¥₹])?[-+−–( ]*[.,]?\d[\d.,'’ ]*[%)*€ ]*[a-zA-Z]?")
 _GROUPED = re.compile(r"[-−$€£(]*\d{1,3}(?:,\d{3})+(?:\.\d+)?[%)]*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = re.compile(r"(?:19|20)\d\d[a-z]?")
 
 
 def is_number(text: str) -> bool:
@@ -151,6 +151,7 @@ class Draft:
     """A table, or the part of one that is on a page."""
 
     cells: list[Placed]
+    """Row by row, once they are placed."""
     doubts: list[str] = field(default_factory=list)
     edges: list[float] = field(default_factory=list)
     """Between the columns and at both sides, if the table is ruled."""
@@ -167,6 +168,13 @@ class Draft:
         for cell in sorted(self.cells, key=lambda cell: cell.column):
             rows[cell.row].append(cell)
         return rows
+
+    def first_rows(self, count: int) -> list[list[Placed]]:
+        return [list(row) for _, row in islice(groupby(self.cells, lambda cell: cell.row), count)]
+
+    def last_rows(self, count: int) -> list[list[Placed]]:
+        rows = islice(groupby(reversed(self.cells), lambda cell: cell.row), count)
+        return [list(row)[::-1] for _, row in rows][::-1]
 
 
 def has_figures(row: Iterable[Placed]) -> bool:

@@ -1,12 +1,13 @@
 """Finds the columns that a header stands over, where no lines show it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from tabular.readers.pdf.columns import Column
 from tabular.readers.pdf.rules import rule_between
-from tabular.readers.pdf.shapes import Draft, Placed, Rule, has_figures, is_figure
+from tabular.readers.pdf.shapes import Draft, Placed, Rule, Text, has_figures, is_figure
 
 _MOST_HEADER_ROWS = 12
 _UNIT_OR_WORD = re.compile(r"[%$€£]|\w{3}")
@@ -38,10 +39,29 @@ def widen_spans(draft: Draft, columns: Sequence[Column], across: Sequence[Rule])
             if is_over_headers or names_unit:
                 first = min(first_value if any(has_values) else 1, cell.column)
                 room = _room(cell, owners, starts if is_over_headers else set(), first, len(columns))
-                cell.column, cell.last_column = _span(cell, room, columns, across)
+                has_groups = is_over_headers and _repeats_names(rows[cell.last_row + 1])
+                cell.column, cell.last_column = _span(cell, room, columns, across, has_groups)
                 owners.update(dict.fromkeys(_places(cell), cell))
         if number < body:
             starts.update(edge for cell in row for edge in (cell.column, cell.last_column + 1))
+    if body > 1:
+        draft.doubts += _unsettled(rows[:body], owners)
+
+
+def _repeats_names(row: list[Placed]) -> bool:
+    return len({cell.text.text for cell in row}) < len(row)
+
+
+def _unsettled(header: list[list[Placed]], owners: dict[tuple[int, int], Placed]) -> list[str]:
+    """A name that comes twice must stand under two headers, or one of them was cut short."""
+    doubts = []
+    for number, row in enumerate(header[1:], 1):
+        for name, count in Counter(cell.text.text for cell in row).items():
+            columns = [cell.column for cell in row if cell.text.text == name]
+            paths = {tuple(owners.get((above, column)) for above in range(number)) for column in columns}
+            if count > 1 and (len(paths) < count or (None,) * number in paths):
+                doubts.append(f'it is unclear which header each "{name[:60]}" stands under')
+    return doubts
 
 
 def _first_body_row(rows: list[list[Placed]]) -> int:
@@ -68,17 +88,19 @@ def _room(
     return range(left, right + 1)
 
 
-def _span(cell: Placed, room: range, columns: Sequence[Column], across: Sequence[Rule]) -> tuple[int, int]:
+def _span(
+    cell: Placed, room: range, columns: Sequence[Column], across: Sequence[Rule], has_groups: bool
+) -> tuple[int, int]:
     text = cell.text
     if rule := rule_between(across, text.bottom - text.size / 4, text.bottom + text.size, text.centre):
         under = [at for at, it in enumerate(columns) if rule.start < (it.left + it.right) / 2 < rule.end]
         if len(under) > 1 and under[0] in room and under[-1] in room:
             return under[0], under[-1]
     own = columns[cell.column]
-    if abs(text.left - own.left) < 1 and 2 * sum(abs(it.left - text.left) < 1 for it in own.texts) > len(
-        own.texts
-    ):
+    if _is_flush(text, own, "left"):
         return cell.column, room[-1]
+    if has_groups and cell.column == cell.last_column and _is_flush(text, own, "right"):
+        return room[0], cell.last_column
     for first in range(room[0], cell.last_column + 1):
         error, last = min(
             (_off_centre(cell, columns, first, last), last)
@@ -89,6 +111,11 @@ def _span(cell: Placed, room: range, columns: Sequence[Column], across: Sequence
     if abs(text.right - columns[cell.last_column].right) < 1:
         return room[0], cell.last_column
     return (cell.column, room[-1]) if text.left < own.left + 1 else (cell.column, cell.last_column)
+
+
+def _is_flush(text: Text, column: Column, side: str) -> bool:
+    flush = sum(abs(getattr(other, side) - getattr(text, side)) < 1 for other in column.texts)
+    return abs(getattr(column, side) - getattr(text, side)) < 1 and 2 * flush > len(column.texts)
 
 
 def _off_centre(cell: Placed, columns: Sequence[Column], first: int, last: int) -> float:

@@ -1,5 +1,6 @@
 """Puts together the lines of each wrapped cell or paragraph, which are drawn one after another."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf
@@ -15,12 +16,12 @@ _PROSE_WORDS = 8
 
 
 def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
-    chains = list(_chains(runs, across))
-    row_pitch = _row_pitches(runs)
-    leading: dict[int, float] = {}
+    chains = list(_without_columns(list(_chains(runs, across))))
+    leadings: dict[int, float] = {}
     for one, other in (pair for chain in chains for pair in pairwise(chain)):
         if _look_alike(one, other):
-            leading[round(one.size)] = min(other.top - one.top, leading.get(round(one.size), inf))
+            leadings[round(one.size)] = min(other.top - one.top, leadings.get(round(one.size), inf))
+    row_pitches = _row_pitches(runs)
     blocks: list[list[Text]] = []
     for at, chain in enumerate(chains):
         before = chains[at - 1][-1] if at and chains[at - 1][-1].right <= chain[0].left else None
@@ -28,19 +29,26 @@ def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
         after = after if after and after.left >= chain[-1].right else None
         blocks.append([chain[0]])
         for upper, lower in pairwise(chain):
-            size, pitch = round(upper.size), lower.top - upper.top
-            # Rows are further apart than lines are, unless the cells have no padding.
-            closest_rows = row_pitch.get(size, inf)
-            widest = min(leading.get(size, 0) + 2 * _SAME_PITCH, _WIDEST_PLAIN_PITCH * upper.size)
-            is_tight = pitch < min(widest, closest_rows - _SAME_PITCH)
-            is_prose = upper.words >= _PROSE_WORDS and not after and abs(pitch - closest_rows) > _SAME_PITCH
-            is_wrap = (is_tight or is_prose) and _look_alike(upper, lower)
-            is_column = is_figure(upper.text) and is_figure(lower.text) and len(chain) > 2
-            if (is_wrap or _shares_a_row(upper, lower, before, after)) and not is_column:
+            size = round(upper.size)
+            is_wrap = _by_pitch(upper, lower, leadings.get(size, inf), row_pitches.get(size, inf))
+            if is_wrap is None:
+                is_prose = upper.words >= _PROSE_WORDS and not after and _look_alike(upper, lower)
+                is_wrap = is_prose or _shares_a_row(upper, lower, before, after)
+            if is_wrap and not (is_figure(upper.text) and is_figure(lower.text) and len(chain) > 2):
                 blocks[-1].append(lower)
             else:
                 blocks.append([lower])
     return list(map(joined, blocks))
+
+
+def _by_pitch(upper: Text, lower: Text, leading: float, row_pitch: float) -> bool | None:
+    """Rows are further apart than the lines of a cell, unless cells have no padding. Then it is open."""
+    pitch = lower.top - upper.top
+    is_closest, is_as_rows = pitch < leading + 2 * _SAME_PITCH, abs(pitch - row_pitch) <= _SAME_PITCH
+    if is_as_rows and not is_closest:
+        return False
+    is_plain = pitch < _WIDEST_PLAIN_PITCH * upper.size or (upper.words > 3 and upper.left == lower.left)
+    return (is_closest and pitch < row_pitch - _SAME_PITCH and is_plain and _look_alike(upper, lower)) or None
 
 
 def _look_alike(upper: Text, lower: Text) -> bool:
@@ -61,6 +69,23 @@ def _chains(runs: Sequence[Text], across: Sequence[Rule]) -> Iterator[list[Text]
         chain.append(run)
     if chain:
         yield chain
+
+
+def _without_columns(chains: list[list[Text]]) -> Iterator[list[Text]]:
+    """Where a table is drawn column by column, the lines of a chain are rows."""
+    figures = {
+        round(run.top) for chain in chains for run in chain if is_figure(run.text) and run.text[0] != "("
+    }
+    alike = Counter((round(chain[0].top), len(chain)) for chain in chains)
+    for chain in chains:
+        are_names = len(chain) > 2 and not any(run.text[0].islower() for run in chain)
+        is_column = are_names and alike[round(chain[0].top), len(chain)] > 1
+        if is_column or (
+            len(chain) > 2 and sum(round(run.top) in figures for run in chain) > max(len(chain) / 2, 2)
+        ):
+            yield from ([run] for run in chain)
+        else:
+            yield chain
 
 
 def _is_next_line(upper: Text, lower: Text, across: Sequence[Rule]) -> bool:
@@ -87,7 +112,7 @@ def _row_pitches(runs: Sequence[Text]) -> dict[int, float]:
 def _shares_a_row(upper: Text, lower: Text, before: Text | None, after: Text | None) -> bool:
     """Whether the cells drawn just before and after show that both lines are in one row."""
     slack = upper.size / 4
-    if is_figure(upper.text) and is_figure(lower.text):
+    if is_figure(upper.text) and not lower.text.startswith(("(", "[")):
         return False
     if after and after.top < lower.top - slack:
         # Far above, it starts the next column of a table that is drawn column by column.
