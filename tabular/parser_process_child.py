@@ -59,12 +59,12 @@ def main() -> None:
 def _warm_up() -> None:
     """What a first reading loads and compiles, each child would otherwise load and compile again."""
     samples = (
-        "name,day,sum\na,2025-01-31,$1.50\nb,2025-02-28,$2\n",
+        "name,day,sum\nZoë,2025-01-31,$1.50\nb,2025-02-28,$2\n",
         '{"columns": ["a", "b"], "rows": [["x", 1]]}',
     )
     with tempfile.TemporaryDirectory() as folder:
         for sample in samples:
-            Path(folder, "sample").write_text(sample)
+            Path(folder, "sample").write_text(sample, encoding="utf-8")
             for table in read_tables(Path(folder, "sample")):
                 table.save(Path(folder, "table"))
                 profile_table(table).model_dump_json()

@@ -14,7 +14,10 @@ _BIRTH = re.compile(
     r"birth|\bborn\b|\bd\.?o\.?b\b|gebur|gebo|\bgeb\.|naiss|na[cs]+i[mt]|f[öø]d|urodz|naroz|рожд|出生"
 )
 _PAST = re.compile(r"\b(?:death|died|founded|hired?|joined)\b")
-_DATE = re.compile(r"(?<!\bto[ -])\bdate\b|datum|\b(?:dato|fecha|tarihi?|дата|dob|birthda\w+)\b|日期|日付")
+_DATE = re.compile(
+    r"(?<!\bto[ -])\bdate\b|datum|\b(?:dato|fecha|tarihi?|дата|dob|birthda\w+)\b|日期|日付|"
+    r"^(?:born|joined|hired|created|updated|expir\w+|deadline|timestamp)(?: at| on)?$"
+)
 # A day is also Tag, jour and giorno; a year Jahr, année, år and rok.
 _DAY, _YEAR = "(?:dd?|tt|jj|gg|дд)", "(?:yy|jj|aa|åå|rr|гг){1,2}"
 _FORMATS = {
@@ -48,16 +51,21 @@ def numbers_as_dates(column: Cells) -> Callable[[pa.Array], pa.Array] | None:
         digits = "".join(
             f"([0-9]{{{len(part) - (not at)},{len(part)}}})" for at, part in enumerate(declared.groups())
         )
-        return lambda texts: pc.replace_substring_regex(texts, f"^{digits}$", r"\1/\2/\3")
+        return _with_slashes(f"^{digits}$")
     if not (declared or _DATE.search(column.words)):
         return None
-    first = _FIRST_OF_BIRTHS if _BIRTH.search(column.words) else _FIRST_SERIAL
     if not any(re.match(_NUMBER, text) for text in column.head):
-        return None
+        # Without a declared format, 5.3.25 would be a version.
+        return _with_slashes(r"^([0-9]{1,2})[-.]([0-9]{1,2})[-.]([0-9]{2})\b") if declared else None
+    first = _FIRST_OF_BIRTHS if _BIRTH.search(column.words) else _FIRST_SERIAL
     for piece in column.pieces():
         if ((days := _serials(piece.texts)[1]) < first).any() or (days > _LAST_SERIAL).any():
             return None
     return _spelt_out
+
+
+def _with_slashes(pattern: str) -> Callable[[pa.Array], pa.Array]:
+    return lambda texts: pc.replace_substring_regex(texts, pattern, r"\1/\2/\3")
 
 
 def _serials(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:

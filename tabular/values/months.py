@@ -19,7 +19,7 @@ def _names_in(locale: str) -> Iterator[tuple[str, int]]:
             yield name, number
             yield re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name)), number
     # Babel would keep all that it knows of each locale, a mebibyte or more.
-    vars(localedata).get("_cache", {}).clear()
+    localedata.clear_caches()
 
 
 # Excel has two short names of its own.

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import pyarrow as pa
+
 _LEAST_ROWS = 100_000
 # Each thread holds working copies of a column.
 _MOST_THREADS = 4
@@ -19,4 +21,12 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
 
 
 def for_each_column(work: Callable[[int], Result], count: int, rows: int) -> list[Result]:
-    return list(map(work, range(count))) if rows < _LEAST_ROWS else side_by_side(work, range(count))
+    def work_and_release(index: int) -> Result:
+        result = work(index)
+        # A thread's allocator would keep its working copies, which the others can't reuse.
+        pa.default_memory_pool().release_unused()
+        return result
+
+    return (
+        list(map(work, range(count))) if rows < _LEAST_ROWS else side_by_side(work_and_release, range(count))
+    )
