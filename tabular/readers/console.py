@@ -5,7 +5,9 @@ from itertools import pairwise
 
 _BAR = re.compile("[|│┃║┆]")
 _RULE = re.compile(r"(?=.*[-=─━═╌]{2})[-=+| \u2500-\u257f]+")
-_ROW_COUNT = re.compile(r"\(\d+ [^()]+\)|\d+ rows?\b.*|Time: .*", re.IGNORECASE)
+_ROW_COUNT = re.compile(
+    r"\(\d+ [^()|]+\)|\d+ rows?(?: in set.*| selected.*| +\d+ columns?)?|Time: [\d.,]+ ms.*"
+)
 _TYPE = re.compile(
     r"---|varchar|str|u?int\d+|[fiu]\d\d?|double|float|bool(?:ean)?|date|(?:decimal|timestamp).*"
 )
@@ -15,18 +17,30 @@ _HEAD_BYTES, _HEAD_LINES = 2**16, 12
 def console_rows(content: bytes) -> list[list[str]] | None:
     """The cells without rules and row counts. None for a text that is no such table."""
     head = content[:_HEAD_BYTES].decode(errors="ignore").splitlines()[:_HEAD_LINES]
-    rule = next((rule for above, rule in pairwise(head) if _underlines(rule, above)), None)
+    last = content[-_HEAD_BYTES:].decode(errors="ignore").strip().rpartition("\n")[2]
+    is_counted = _ROW_COUNT.fullmatch(last)
+    rules = (b for a, b in pairwise(head) if _underlines(b, a) or (is_counted and _is_rule(b)))
+    rule = next(rules, None)
     if rule is None:
         return None
     rows: list[list[str]] = []
-    for line in re.split(r"\r\n?|\n", content.decode()):
-        if _RULE.fullmatch(line) and not (_BAR.search(line) and "- " in line):
+    for line, below in pairwise([*re.split(r"\r\n?|\n", content.decode()), ""]):
+        if _is_rule(line):
             rule = line
-        elif not _ROW_COUNT.fullmatch(line.strip("│ ")):
-            cells = [cell.strip() for cell in _cells(line, rule)]
-            if len(cells) < 2 or not all(map(_TYPE.fullmatch, cells)):
+        elif _ROW_COUNT.fullmatch(line.strip("│ ")):
+            rows.append([])
+        else:
+            # A header may come before its table's first rule.
+            cells = [cell.strip() for cell in _cells(line, below if _is_rule(below) else rule)]
+            is_under_header = rule.startswith("┌") and rows and any(rows[-1][1:])
+            if not (is_under_header and all(map(_TYPE.fullmatch, cells))):
                 rows.append(["" if cell == "NULL" else cell for cell in cells])
     return rows
+
+
+def _is_rule(line: str) -> bool:
+    """Unlike a row whose cells are dashes."""
+    return bool(_RULE.fullmatch(line)) and not (_BAR.search(line) and "- " in line)
 
 
 def _underlines(rule: str, line: str) -> bool:

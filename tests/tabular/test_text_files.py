@@ -110,6 +110,12 @@ def test_two_queries_give_two_tables(tmp_path):
     ]
 
 
+def test_rows_that_resemble_a_consoles_own_lines_are_kept(tmp_path):
+    text = " name   | kind\n--------+------\n date   | date\n 2 rows | --\n(2 rows)\n"
+    assert rows_of(read_one(tmp_path, text)) == [["date", "date"], ["2 rows", "--"]]
+    assert rows_of(read_one(tmp_path, " n\n---\n 4\n 5\n(2 rows)\n\n")) == [[4], [5]]
+
+
 @pytest.mark.parametrize("rows", [2, 9000])
 @pytest.mark.parametrize("wrapper", ['="{}"', '"=""{}"""'])
 def test_excels_text_wrapper_is_taken_off(tmp_path, wrapper, rows):
