@@ -40,7 +40,10 @@ def widen_spans(draft: Draft, columns: Sequence[Column], across: Sequence[Rule])
                 first = min(first_value if any(has_values) else 1, cell.column)
                 room = _room(cell, owners, starts if is_over_headers else set(), first, len(columns))
                 has_groups = is_over_headers and _repeats_names(rows[cell.last_row + 1])
-                cell.column, cell.last_column = _span(cell, room, columns, across, has_groups)
+                if len(row) == 1 and not is_over_headers and _stands_free(cell, columns[cell.column]):
+                    cell.column, cell.last_column = room[0], room[-1]
+                else:
+                    cell.column, cell.last_column = _span(cell, room, columns, across, has_groups)
                 owners.update(dict.fromkeys(_places(cell), cell))
         if number < body:
             starts.update(edge for cell in row for edge in (cell.column, cell.last_column + 1))
@@ -111,6 +114,15 @@ def _span(
     if abs(text.right - columns[cell.last_column].right) < 1:
         return room[0], cell.last_column
     return (cell.column, room[-1]) if text.left < own.left + 1 else (cell.column, cell.last_column)
+
+
+def _stands_free(cell: Placed, column: Column) -> bool:
+    """A unit alone in its row is for all the values, unless it lines up with one column's."""
+    figures = [text for text in column.texts if is_figure(text.text)]
+    sides = ("left", "centre", "right")
+    near = [sum(abs(getattr(it, side) - getattr(cell.text, side)) < 2 for it in figures) for side in sides]
+    is_first = cell.column == cell.last_column and cell.text.left < column.left + 1
+    return is_first and 2 * max(near) < len(figures)
 
 
 def _is_flush(text: Text, column: Column, side: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from statistics import median
 
 from tabular.limits import ReadLimits
 from tabular.readers.pdf.columns import Column, columns_of, place_of
@@ -10,6 +11,8 @@ from tabular.readers.pdf.flows import Strip
 from tabular.readers.pdf.rows import set_rows
 from tabular.readers.pdf.shapes import Draft, Placed, Text, extent, is_figure, joined
 from tabular.readers.pdf.spans import widen_spans
+
+_FIGURES_THAT_SHOW_AN_EDGE = 4
 
 
 def unruled_table(bands: list[list[Text]], strip: Strip, limits: ReadLimits) -> Draft:
@@ -46,6 +49,20 @@ def _settle_collisions(draft: Draft) -> None:
         draft.cells += kept
 
 
+def _strays(column: Column) -> list[Text]:
+    """A figure well off the edge that the others keep to may stand for several columns."""
+    figures = [text for text in column.texts if is_figure(text.text)]
+    if len(figures) < _FIGURES_THAT_SHOW_AN_EDGE:
+        return []
+    offsets = []
+    for side in ("left", "centre", "right"):
+        edge = median(getattr(text, side) for text in figures)
+        offsets.append([abs(getattr(text, side) - edge) / text.size for text in figures])
+    if not any(sum(offset < 0.1 for offset in side) > 0.7 * len(figures) for side in offsets):
+        return []
+    return [text for text, *own in zip(figures, *offsets, strict=True) if min(own) > 1]
+
+
 def _note_doubts(draft: Draft, columns: Sequence[Column], strip: Strip) -> None:
     for cell in draft.cells:
         if is_figure(cell.text.text) and cell.column > 0:
@@ -53,6 +70,9 @@ def _note_doubts(draft: Draft, columns: Sequence[Column], strip: Strip) -> None:
                 draft.doubts.append(f"{cell.text.text} stands between two columns")
             elif cell.last_row > cell.row:
                 draft.doubts.append(f"{cell.text.text} stands between two rows")
+    draft.doubts += (
+        f"{text.text} is out of line with its column" for it in columns[1:] for text in _strays(it)
+    )
     whole = extent([cell.text for cell in draft.cells])
     for text in strip.turned:
         is_near = text.bottom > whole.top - 2 * text.size and text.top < whole.bottom

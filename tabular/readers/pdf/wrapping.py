@@ -93,7 +93,7 @@ def _is_next_line(upper: Text, lower: Text, across: Sequence[Rule]) -> bool:
         0.8 * upper.size < lower.top - upper.top < _WIDEST_PITCH * upper.size
         and abs(upper.size - lower.size) < upper.size / 4
         and upper.left < lower.right + upper.size
-        and lower.left < upper.right + upper.size
+        and lower.left < max(upper.right, upper.left + 2 * upper.size)
         and not rule_between(across, upper.middle, lower.middle, lower.centre)
     )
 
