@@ -109,9 +109,13 @@ def _read(reader: str, path: Path, rows: int, messy: bool) -> Cost:
 
 
 def _measure(reader: str, path: Path, rows: int, messy: bool) -> Cost:
+    """`reader` is pandas, tablewright, or the folder of another checkout."""
+    environment = os.environ | ({"PYTHONPATH": reader} if Path(reader).is_absolute() else {})
     command = [sys.executable, "-P", "-W", "ignore", "-m", "evals.reading_speed", "--rows", str(rows)]
     command += ["--child", reader, str(path), *["--messy"] * messy]
-    cost = Cost(*json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
+    cost = Cost(
+        *json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    )
     print(
         f"{reader:<12}{rows:>12,} rows{path.stat().st_size / 2**20:>7,.0f} MiB file"
         f"{cost.wall_seconds:>8.2f} s wall{cost.cpu_seconds:>8.2f} s CPU{cost.peak_mib:>8,.0f} MiB peak",
@@ -189,15 +193,14 @@ def main(arguments: list[str] | None = None) -> None:
     )
     parser.add_argument("--tenfold", action="store_true", help="also read ten times the rows")
     parser.add_argument("--wide", action="store_true", help="upload 5,000 columns to a service")
-    parser.add_argument("--against", type=Path, help="with --wide, another checkout to take turns with")
+    parser.add_argument("--against", type=Path, help="another checkout to take turns with")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
     rows, messy = options.rows or (_WIDE_ROWS if options.wide else 1_000_000), options.messy
+    others = [options.against] if options.against else []
     if options.wide:
-        _time_wide_uploads(
-            [Path(__file__).parents[1], *filter(None, [options.against])], rows, options.repeats
-        )
+        _time_wide_uploads([Path(__file__).parents[1], *others], rows, options.repeats)
         return
     if options.child:
         print(json.dumps(_read(options.child[0], Path(options.child[1]), rows, messy)))
@@ -205,10 +208,12 @@ def main(arguments: list[str] | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.csv")
         write_sample(path, rows, messy=messy)
-        readers = ("pandas", "tablewright") * options.repeats
-        costs = [_measure(reader, path, rows, messy) for reader in readers]
-        baseline, ours = (Cost(*np.median(costs[turn::2], axis=0)) for turn in (0, 1))
+        readers = ["pandas", "tablewright", *(str(other.resolve()) for other in others)]
+        costs = [[_measure(reader, path, rows, messy) for reader in readers] for _ in range(options.repeats)]
+        baseline, ours, *theirs = (Cost(*medians) for medians in np.median(costs, axis=0))
         _print_ratio("medians against pandas.read_csv", ours, baseline)
+        for cost in theirs:
+            _print_ratio(f"the same for {options.against}", cost, baseline)
         if options.tenfold:
             write_sample(path, 10 * rows, messy=messy)
             _print_ratio("at ten times the rows", _measure("tablewright", path, 10 * rows, messy), ours)
