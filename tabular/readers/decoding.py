@@ -16,13 +16,11 @@ _ENCODINGS = (
     "cp1256 cp1257 cp874 cp932 cp949 big5 gb18030 euc-jp koi8-r koi8-u cp850 cp852 cp857 cp866 iso8859-1 "
     "iso8859-2 mac-roman mac-cyrillic"
 ).split()
-_WITHOUT_POUND = ("cp1250", "iso8859-2", "cp850", "cp852", "cp857")
+# Names and prices fit several encodings about equally well, and most such files are Western.
+_HEAD_START = {"Windows-1252": 0.01}
 _BLOCK_BYTES, _HEAD_BYTES, _SAMPLE_BYTES, _SAMPLE_LINES = 2**20, 2**11, 2**16, 500
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c]")
-# The detector knows prose. It takes the sign of "£12" for a letter, and an end-of-file mark for binary.
-_NO_PART_OF_A_WORD = re.compile(
-    rb"[\x1a\x1b\x1f]|(?<![\x80-\xff])(?:\xa0|(?<![A-Za-z])[\x80\xa1-\xbf](?![A-Za-z.]))(?![\x80-\xff])"
-)
+_TAKEN_FOR_BINARY = b"\x1a\x1b\x1f"
 _NOT_TEXT = "The file is neither text in a usual encoding nor a known table format."
 
 
@@ -41,13 +39,13 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 def encoding_of_blocks(blocks: Iterator[bytes], stated: str | None) -> str:
     name: str | None = stated or "utf-8"
     if not stated and _tells(sample := _sample(blocks)):
-        words = _NO_PART_OF_A_WORD.sub(b" ", sample)
-        # Where a pound sign was left out of the words, these would read it as a letter.
-        unfit = _WITHOUT_POUND if b"\xa3" in sample and b"\xa3" not in words else None
-        found = chardet.detect(
-            words, include_encodings=_ENCODINGS, exclude_encodings=unfit, prefer_superset=True
+        sample = sample.translate(bytes.maketrans(_TAKEN_FOR_BINARY, b"   "))
+        fits = chardet.detect_all(
+            sample, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True
         )
-        name = found["encoding"]
+        name = max(fits, key=lambda fit: fit["confidence"] + _HEAD_START.get(fit["encoding"] or "", 0))[
+            "encoding"
+        ]
     if name is None:
         raise ReadError("unsupported_format", _NOT_TEXT)
     try:

@@ -6,6 +6,7 @@ import pytest
 
 from tabular.errors import ReadError
 from tabular.readers import delimited, splitting
+from tabular.readers.decoding import to_utf8
 from tests.support.table_files import paths_of, read_all, read_one, rows_of, warnings_of
 
 PLACES = {
@@ -137,3 +138,9 @@ def test_rows_are_the_same_wherever_blocks_are_cut(tmp_path, monkeypatch, block_
     assert rows_of(whole)[3] == [3, "a\n\n1,b,2\nc", datetime.date(2025, 1, 31)]
     with pytest.raises(ReadError, match="row 62 is never closed"):
         read_one(tmp_path, f'{text}{end}60,"open{end}61,x')
+
+
+@pytest.mark.parametrize("cell", ["São Paulo", "Crème brûlée", "£12 voucher", "10 µg"])
+def test_english_with_one_accent_is_taken_for_western(cell):
+    text = f"Item,Count\r\nOffice chair,4\r\n{cell},7\r\nBread,2\r\n"
+    assert to_utf8(text.encode("cp1252"), None)[0].decode() == text
