@@ -11,7 +11,7 @@ from app.schemas.answers import AnswerRequest, QuestionFields
 from app.schemas.tables import MAX_TABLES, Caption, Name, TableFields
 from tabular.description import Reading
 
-_FORMATS = "CSV, Excel, ODS, HTML, Markdown, JSON, Parquet, Arrow or Docling."
+_FORMATS = "CSV, Excel, ODS, Word, PDF, HTML, Markdown, JSON, Parquet, Arrow, Docling, or a zip of these."
 
 
 def _as_in_json(name: str) -> Any:
