@@ -192,7 +192,7 @@ def test_a_financial_statement_keeps_its_headers_indents_and_amounts() -> None:
         ["Passenger", "$ 39,625", "$ 37,706"],
         ["Cargo", "(1,179)", "-"],
     ]
-    assert grid.spans == [Span(0, 1, 0, 2)]
+    assert grid.spans == [Span(0, 1, 0, 2), Span(0, 0, 1, 0)]
     assert [(row[0].indent, row[0].bold) for row in grid.rows[2:]] == [(0, True), (5, False), (5, False)]
     assert grid.rows[3][0].original == "Passenger(1)"
 

@@ -13,6 +13,7 @@ _MARGIN_SHARE = 0.14
 _OUTERMOST_POINTS = 30
 _MOST_LINES = 3
 _LINES_COMPARED = 5
+_BARE_NUMBER = re.compile(r"[-–— ]*(?:\d+|[ivx]+)[-–— ]*")
 _PAGE_NUMBER = re.compile(r"(?i)(?:page|seite|página|pagina|p\.) ?\d+(?: ?(?:of|/|von|de|sur|di) ?\d+)?")
 
 Line = list[Text]
@@ -33,7 +34,7 @@ def remove_furniture(pages: Sequence[Page]) -> None:
         for outer in _outer_lines(page):
             line, words = outer.line, _words(outer.line)
             is_at_edge = min(line[0].top, page.height - line[0].bottom) < _OUTERMOST_POINTS
-            is_number = len(line) == 1 and words.strip("-–— ").isdigit() and outer.gap > 2.5 * size
+            is_number = len(line) == 1 and _BARE_NUMBER.fullmatch(words) and outer.gap > 2.5 * size
             if is_number or _PAGE_NUMBER.fullmatch(words) or (is_at_edge and line[0].size < 0.9 * size):
                 unwanted.update(line)
             elif outer.gap > 0.8 * size:

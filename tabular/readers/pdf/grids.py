@@ -30,6 +30,8 @@ def grid_of(draft: Draft, builder: GridBuilder) -> Grid:
             Cell(text.text, indent=indents.get(placed, 0), bold=text.bold, original=original),
         )
         builder.merge(placed.row, left, placed.last_row, right)
+    # An empty corner is as tall as the header.
+    builder.merge(0, 0, next((cell.row for cell in draft.cells if cell.column == starts[0]), 0) - 1, 0)
     grid = builder.finish(single_table=True)
     for number, row in enumerate(draft.rows(), 1):
         page = min((cell.text.page for cell in row), default=0)

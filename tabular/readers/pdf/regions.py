@@ -174,7 +174,8 @@ def _is_outer_row(band: Band, neighbour: Band, rows: list[Band], strip: Strip) -
     near = rows[:_BANDS_COMPARED] if is_above else rows[-_BANDS_COMPARED:]
     if gap > 1.3 * _usual_gap(near, strip) + size / 2 or not any(map(_is_row, near)):
         return False
-    widest = max(near, key=len)
+    widest = max(near, key=lambda row: (_has_figures(row), len(row)))
     is_over_values = widest[0].right < text.left < widest[-1].right
     is_title = abs(2 * text.centre - widest[0].left - widest[-1].right) < size
+    is_title = is_title and not any(abs(text.left - other.left) < 1 for other in widest)
     return is_over_values and not is_title and (is_above or is_figure(text.text))

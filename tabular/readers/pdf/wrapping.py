@@ -13,6 +13,7 @@ _WIDEST_PLAIN_PITCH = 1.36
 """In ems. Lines further apart need another sign that they are one cell."""
 _SAME_PITCH = 0.5
 _PROSE_WORDS = 8
+_TALLEST_CELL = 15
 
 
 def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
@@ -21,7 +22,7 @@ def wrapped(runs: Sequence[Text], across: Sequence[Rule]) -> list[Text]:
     for one, other in (pair for chain in chains for pair in pairwise(chain)):
         if _look_alike(one, other):
             leadings[round(one.size)] = min(other.top - one.top, leadings.get(round(one.size), inf))
-    row_pitches = _row_pitches(runs)
+    row_pitches = _row_pitches(runs, {run for chain in chains if len(chain) > 1 for run in chain})
     blocks: list[list[Text]] = []
     for at, chain in enumerate(chains):
         before = chains[at - 1][-1] if at and chains[at - 1][-1].right <= chain[0].left else None
@@ -77,9 +78,10 @@ def _without_columns(chains: list[list[Text]]) -> Iterator[list[Text]]:
         round(run.top) for chain in chains for run in chain if is_figure(run.text) and run.text[0] != "("
     }
     alike = Counter((round(chain[0].top), len(chain)) for chain in chains)
+    has_rows = sum(len(chain) == 1 for chain in chains) > len(chains) / 2
     for chain in chains:
         are_names = len(chain) > 2 and not any(run.text[0].islower() for run in chain)
-        is_column = are_names and alike[round(chain[0].top), len(chain)] > 1
+        is_column = are_names and not has_rows and alike[round(chain[0].top), len(chain)] > 1
         if is_column or (
             len(chain) > 2 and sum(round(run.top) in figures for run in chain) > max(len(chain) / 2, 2)
         ):
@@ -98,9 +100,15 @@ def _is_next_line(upper: Text, lower: Text, across: Sequence[Rule]) -> bool:
     )
 
 
-def _row_pitches(runs: Sequence[Text]) -> dict[int, float]:
+def _row_pitches(runs: Sequence[Text], chained: set[Text]) -> dict[int, float]:
     """For each size of type, how close two rows come. Cells of a row are drawn in turn, and level."""
-    level = [one for one, other in pairwise(runs) if abs(one.top - other.top) < 1 and one.right <= other.left]
+    pairs = [
+        (one, other)
+        for one, other in pairwise(runs)
+        if abs(one.top - other.top) < 1 and one.right <= other.left
+    ]
+    # Lines of two wrapped cells are level by chance.
+    level = [one for one, other in pairs if not (one in chained and other in chained)]
     figures = [run for run in level if is_figure(run.text)]
     pitches: dict[int, float] = {}
     for one, other in [*pairwise(level), *pairwise(figures)]:
@@ -116,7 +124,7 @@ def _shares_a_row(upper: Text, lower: Text, before: Text | None, after: Text | N
         return False
     if after and after.top < lower.top - slack:
         # Far above, it starts the next column of a table that is drawn column by column.
-        return after.top > lower.top - 6 * upper.size
-    if before and before.top > upper.top - 6 * upper.size:
+        return after.top > lower.top - _TALLEST_CELL * upper.size
+    if before and before.top > upper.top - _TALLEST_CELL * upper.size:
         return before.top > lower.top - slack or (after is None and upper.bold == lower.bold)
     return False
