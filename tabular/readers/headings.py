@@ -8,6 +8,7 @@ from tabular.grid import Grid
 LONGEST_NOTE = 500
 _LONGEST_TITLE = 120
 _LONGEST_NAME = 80
+_YEARS = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?\d{2,4})?:?")
 _CAPTION = re.compile(
     r"(?i:table|tab\.|tabelle|tableau|tabla|tabela|tabella|tabel|exhibit|schedule|таблица|表)"
     r"\s*(?:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+\b|[A-Z]\b)(?!\d|[-.]\d|,|\s+[a-z])"
@@ -23,7 +24,8 @@ def is_title(line: str) -> bool:
     """Short, and neither a sentence nor a remark such as `(in millions)`."""
     is_remark = line.startswith(("(", "*")) or re.match(r"(?i)(?:sources?|notes?)\s*:", line)
     is_sentence = line.endswith((".", ",", ";", "。"))
-    return len(line) <= _LONGEST_TITLE and any(map(str.isalpha, line)) and not (is_remark or is_sentence)
+    is_name = any(map(str.isalpha, line)) or bool(_YEARS.fullmatch(line))
+    return len(line) <= _LONGEST_TITLE and is_name and not (is_remark or is_sentence)
 
 
 def name_sheets(grids: Sequence[Grid], headings: Sequence[str | None]) -> None:

@@ -28,10 +28,10 @@ LETTER = 6
 """The width of every letter of 10-point Courier."""
 
 
-def pdf(*pages: str, page_keys: str = "", trailer: str = "") -> bytes:
+def pdf(*pages: str, page_keys: str = "", trailer: str = "", regular: str = "Courier") -> bytes:
     fonts = "".join(
         f"/{key} <</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
-        for key, name in (("R", "Courier"), ("B", "Courier-Bold"))
+        for key, name in (("R", regular), ("B", "Courier-Bold"))
     )
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
@@ -337,3 +337,76 @@ def test_limits_hold() -> None:
     assert "more than 1,000 pages" in refusal(pdf(*[""] * (MOST_PAGES + 1))).detail
     with pytest.raises(ReadError, match="more than 1 tables"):
         read_pdf(pdf(ruled(PRICES) + ruled(CITIES, 300) + ruled(PRICES, 400)), ReadLimits(tables=1))
+
+
+def spreadsheet(rows: Rows) -> str:
+    """Words at the left of their cells and numbers at the right, so a header is nearest the wrong column."""
+    return "".join(
+        text(60 * at + (118 - LETTER * len(cell) if cell.isdigit() else 60), 150 + 15 * number, cell)
+        for number, row in enumerate(rows)
+        for at, cell in enumerate(row)
+    )
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Shop", "Jan", "Feb", "Mar"],
+        ["Shop", "Units", "Price", "Revenues"],
+        ["", "Jan", "Feb", "Mar"],
+        ["Shop", "Jan", "Feb", "Mar", "Notes"],
+    ],
+    ids=["short", "one long", "no corner", "an empty column"],
+)
+@pytest.mark.parametrize("first", [0, 1], ids=["labels", "no labels"])
+def test_headers_at_the_left_keep_their_numbers_at_the_right(header: list[str], first: int) -> None:
+    body = [[f"p{at}", f"1{at}1", f"1{at}2", f"1{at}3", ""][: len(header)] for at in range(4)]
+    rows = [row[first:] for row in [header, *body]]
+    (grid,) = read(spreadsheet(rows))
+    assert (texts(grid), grid.warnings) == (rows, [])
+
+
+def test_a_header_over_nothing_and_figures_under_no_header_warn() -> None:
+    rows = [["Shop", "Jan", "City", ""], ["a", "", "Oslo", "12"], ["b", "", "Rome", "14"]]
+    assert '"Jan" stands over nothing' in read(spreadsheet(rows))[0].warnings[0].message
+
+
+@pytest.mark.parametrize("descent", [0, -200, -400])
+def test_a_strike_is_told_from_an_underline_in_any_font(descent: int) -> None:
+    page = table([["Item", "Price"], ["Desk", "150120"], ["Lamp", "97"]])
+    page += line(216, 175.2, 234, 175.2) + line(240, 192, 246, 192) + line(246, 194.8, 252, 194.8)
+    font = f"Own/FirstChar 0/Widths[{'600 ' * 128}]/FontDescriptor<</Descent {descent}/FontBBox[0 0 1 1]>>"
+    (grid,) = read_pdf(pdf(page, regular=font), ReadLimits())
+    assert (texts(grid)[1:], grid.struck) == ([["Desk", "120"], ["Lamp", "7"]], [])
+
+
+@pytest.mark.parametrize("draw", [table, ruled])
+def test_a_cell_or_row_that_is_all_struck_out_is_kept_and_warns(draw: Draw, tmp_path: Path) -> None:
+    page = draw(PRICES, 150) + line(234, 175, 252, 175)
+    page += line(64, 207, 88, 207) + line(240, 207, 252, 207) + line(346, 207, 352, 207)
+    (grid,) = read(page)
+    assert (texts(grid), grid.struck) == (PRICES, [(1, 1), (3, 0), (3, 1), (3, 2)])
+    (tmp_path / "a.pdf").write_bytes(pdf(page))
+    assert "struck_out" in [it.code for it in read_tables(tmp_path / "a.pdf")[0].description.warnings]
+
+
+def test_a_struck_line_of_a_cell_gives_way_to_the_next() -> None:
+    rules = "".join(line(60, y, 260, y) for y in (150, 166, 198, 214))
+    rules += "".join(line(x, 150, x, 214) for x in (60, 160, 260))
+    page = table([["Item", "Price"], ["Desk", "150"], ["", "120"], ["Lamp", "45"]]) + line(234, 175, 252, 175)
+    (grid,) = read(page + rules)
+    assert (texts(grid)[1], grid.struck) == (["Desk", "120"], [])
+
+
+@pytest.mark.parametrize("between", ["", "Amounts in dollars"])
+def test_a_header_with_other_columns_starts_another_table(between: str) -> None:
+    costs = [["Dept", "Cost"], ["North", "5"], ["South", "7"]]
+    page = table(PRICES) + text(64, 226, between) + table(costs, 230 if between else 214, width=125)
+    assert list(map(texts, read(page))) == [PRICES, costs]
+
+
+@pytest.mark.parametrize("names", [["2023", "2024"], ["2023/24", "2024/25"], ["Sales 2023", "Sales 2024"]])
+@pytest.mark.parametrize("top", [90, 105], ids=["near", "far"])
+def test_a_year_names_a_table_and_is_no_page_number(names: list[str], top: int) -> None:
+    grids = read(*(text(60, 70, name, 14, "B") + table(PRICES, top) for name in names))
+    assert [grid.sheet for grid in grids] == names

@@ -14,7 +14,7 @@ _MOST_NOTES = 8
 
 def caption_and_notes(table: Found, following: Found | None) -> tuple[str | None, list[str]]:
     size = median(cell.text.size for cell in table.draft.cells)
-    above = [text for text in table.above if text.page >= table.first.page - 1]
+    above = [text for text in table.above if text.page >= table.first.page - 1 and not text.is_struck]
     below = _touching(table.below, table.last, size)
     title = _title(above, size)
     if below and is_caption(below[0].text) and not (title and is_caption(title.text)):
@@ -24,7 +24,7 @@ def caption_and_notes(table: Found, following: Found | None) -> tuple[str | None
     # A lone paragraph between two tables introduces the second.
     below = [text for text in below if not (following and text is table.below[-1])]
     near = [text for text in above[-1:] if table.first.top - text.bottom < _NEAR * size] + below
-    notes = [text for text in near if text is not title and not _is_heading(text, size)]
+    notes = [text for text in near if not (text is title or text.is_struck or _is_heading(text, size))]
     return title.text if title else None, [text.text for text in notes if len(text.text) <= LONGEST_NOTE]
 
 

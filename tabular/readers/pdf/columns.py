@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from tabular.readers.pdf.shapes import Text, is_figure
 
@@ -37,10 +37,42 @@ def columns_of(texts: Iterable[Text]) -> list[Column]:
     columns = _gathered(texts)
     if welders := {text for column in columns for text in _welders(column)}:
         columns = _gathered([text for text in texts if text not in welders])
-    while (at := _next_to_merge(columns)) is not None:
-        for text in columns.pop(at + 1).texts:
-            columns[at].add(text)
+    for at in reversed(_pairs(columns)):
+        _merge(columns, at)
+    while (nearest := _next_to_merge(columns)) is not None:
+        _merge(columns, nearest)
     return columns
+
+
+def _merge(columns: list[Column], at: int) -> None:
+    for text in columns.pop(at + 1).texts:
+        columns[at].add(text)
+
+
+def _pairs(columns: Sequence[Column]) -> list[int]:
+    """Where headers and bodies alternate they pair in order, since a header may be nearer the wrong body."""
+    links = [_heads(left, right) or _heads(right, left) for left, right in pairwise(columns)]
+    pairs: list[int] = []
+    for is_linked, group in groupby(range(len(links)), links.__getitem__):
+        chain = list(group)
+        if is_linked and len(chain) % 2:
+            pairs += chain[::2]
+        elif is_linked:
+            # One is left over. Figures that are set to the right have their header to their left.
+            pairs += (at for at in chain if _heads(*columns[at : at + 2]) and _are_set_right(columns[at + 1]))
+    return pairs
+
+
+def _heads(header: Column, body: Column) -> bool:
+    return (
+        header.texts[0].middle < body.texts[0].top
+        and len(header.texts) <= len(body.texts)
+        and not any(is_figure(text.text) or body.has_text_level_with(text) for text in header.texts)
+    )
+
+
+def _are_set_right(column: Column) -> bool:
+    return is_figure(column.texts[0].text) and all(column.right - text.right < 1 for text in column.texts)
 
 
 def _gathered(texts: Sequence[Text]) -> list[Column]:

@@ -13,6 +13,7 @@ _MARGIN_SHARE = 0.14
 _OUTERMOST_POINTS = 30
 _MOST_LINES = 3
 _LINES_COMPARED = 5
+_YEARS = range(1900, 2100)
 _BARE_NUMBER = re.compile(r"[-–— ]*(?:\d+|[ivx]+)[-–— ]*")
 _PAGE_NUMBER = re.compile(r"(?i)(?:page|seite|página|pagina|p\.) ?\d+(?: ?(?:of|/|von|de|sur|di) ?\d+)?")
 
@@ -35,6 +36,7 @@ def remove_furniture(pages: Sequence[Page]) -> None:
             line, words = outer.line, _words(outer.line)
             is_at_edge = min(line[0].top, page.height - line[0].bottom) < _OUTERMOST_POINTS
             is_number = len(line) == 1 and _BARE_NUMBER.fullmatch(words) and outer.gap > 2.5 * size
+            is_number = is_number and line[0].size < 1.15 * size
             if is_number or _PAGE_NUMBER.fullmatch(words) or (is_at_edge and line[0].size < 0.9 * size):
                 unwanted.update(line)
             elif outer.gap > 0.8 * size:
@@ -96,4 +98,7 @@ def _is_row(line: Line, inner: list[Line]) -> bool:
 def _differ_by_page_at_most(before: Line, line: Line) -> bool:
     old, new = (map(int, re.findall(r"\d{1,9}", _words(each))) for each in (before, line))
     step = line[0].page - before[0].page
-    return step > 0 and all(after - first in (0, step) for first, after in zip(old, new, strict=False))
+    return step > 0 and all(
+        after == first or (after - first == step and not (len(line) == 1 and first in _YEARS))
+        for first, after in zip(old, new, strict=False)
+    )

@@ -27,7 +27,13 @@ def grid_of(draft: Draft, builder: GridBuilder) -> Grid:
         builder.put(
             placed.row,
             left,
-            Cell(text.text, indent=indents.get(placed, 0), bold=text.bold, original=original),
+            Cell(
+                text.text,
+                indent=indents.get(placed, 0),
+                bold=text.bold,
+                original=original,
+                is_struck=text.is_struck,
+            ),
         )
         builder.merge(placed.row, left, placed.last_row, right)
     # An empty corner is as tall as the header.

@@ -12,7 +12,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from pdfplumber.page import Page as PlumberPage
 
 from tabular.errors import ReadError
-from tabular.readers.pdf.rules import merged_rules
+from tabular.readers.pdf.rules import merged_rules, rule_between
 from tabular.readers.pdf.runs import Glyph, runs_of
 from tabular.readers.pdf.shapes import Page, Rule, Text
 
@@ -20,6 +20,7 @@ MOST_PAGES = 1_000
 MOST_CHARACTERS_A_PAGE = 200_000
 MOST_SHAPES_A_PAGE = 100_000
 _THICKEST_RULE = 3.0
+_USUAL_DESCENT = 0.2
 _SCANNED_SHARE = 0.5
 _MOST_CHARACTERS_ON_A_SCAN = 150
 """A scanner or an archive may stamp a line on it."""
@@ -67,14 +68,16 @@ def _page(source: PlumberPage, document: pypdfium2.PdfDocument) -> Page:
     main = Counter({turn: len(chars) for turn, chars in by_turn.items()}).most_common(1)
     upright = main[0][0] if main else 0
     _, top, _, bottom = _turned(source.bbox, upright)
-    across, down = _rules(shapes, upright, top)
+    pieces, down = _rules(shapes, upright, top)
     texts: list[Text] = []
     for turn, chars in by_turn.items():
         glyphs = [_glyph(char, order, turn, top if turn == upright else 0) for order, char in chars]
         if turn == upright:
-            texts += runs_of(glyphs, number, across, down)
+            texts += runs_of(glyphs, number, pieces, down)
         else:
             texts += (_stood_up(run, upright - turn, top) for run in runs_of(glyphs, number, [], []))
+    strikes = {rule_between(pieces, it.top, it.bottom, it.centre) for it in texts if it.is_struck}
+    across = merged_rules(piece for piece in pieces if piece not in strikes)
     pictured = sum(image["width"] * image["height"] for image in source.images)
     is_picture = pictured > _SCANNED_SHARE * source.width * source.height
     has_text = len(source.chars) > _MOST_CHARACTERS_ON_A_SCAN
@@ -115,7 +118,11 @@ def _glyph(char: dict[str, Any], order: int, turn: int, page_top: float) -> Glyp
     left, top, right, bottom = _box(char, turn)
     is_bold = any(weight in str(char["fontname"]).lower() for weight in ("bold", "black", "heavy", "cmbx"))
     text = "\ufffd" if char["text"].startswith("(cid:") else char["text"]
-    return Glyph(text, left, right, bottom - page_top, bottom - top, is_bold, order)
+    # How far a letter's box reaches under the baseline depends on the font.
+    descent = _USUAL_DESCENT * (bottom - top) if turn else char["matrix"][5] - char["y0"]
+    return Glyph(
+        text, left, right, bottom - page_top, bottom - top, is_bold, order, bottom - page_top - descent
+    )
 
 
 def _stood_up(run: Text, turns: int, page_top: float) -> Text:
@@ -131,7 +138,7 @@ def _rules(shapes: list[dict[str, Any]], turns: int, page_top: float) -> tuple[l
             across.append(Rule((top + bottom) / 2 - page_top, left, right))
         elif right - left <= _THICKEST_RULE:
             down.append(Rule((left + right) / 2, top - page_top, bottom - page_top))
-    return merged_rules(across), merged_rules(down)
+    return sorted(across), merged_rules(down)
 
 
 def _strokes(shape: dict[str, Any]) -> Iterator[Box]:

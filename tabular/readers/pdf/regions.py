@@ -111,6 +111,8 @@ def _next_row(bands: list[Band], start: int, end: int, strip: Strip) -> int | No
         return None
     usual = _usual_gap(bands[max(start, end - _BANDS_COMPARED) : end + 3], strip)
     is_tight = gap <= 1.3 * usual + size / 2
+    if _starts_anew(bands[at], bands[start], above) and _stands_apart(bands[at : at + 2], above):
+        return None
     if is_tight and not between and not is_overleaf:
         return at
     below = [bands[at]]
@@ -140,6 +142,17 @@ def _starts_anew(band: Band, first: Band, above: list[Band]) -> bool:
     named = [text for text in band[1:] if sum(map(str.isalnum, text.text)) > 2 and text.text.lower() != "n/a"]
     has_figures_above = sum(map(_has_figures, above)) > len(above) / 2
     return has_figures_above and not _has_figures(band) and len(named) > (len(band) - 1) / 2
+
+
+def _stands_apart(bands: list[Band], above: list[Band]) -> bool:
+    """Whether a header and the row under it have a column of figures where the rows above have none."""
+    return any(
+        is_figure(text.text)
+        and any(map(text.is_in_column_with, bands[0][1:]))
+        and not any(text.is_in_column_with(other) for band in above for other in band)
+        for band in bands[1:]
+        for text in band[1:]
+    ) and bands[0][0].is_in_column_with(above[-1][0])
 
 
 def _parts_tables(text: Text, above: list[Band], size: float, strip: Strip) -> bool:

@@ -34,10 +34,11 @@ class Glyph(NamedTuple):
     size: float
     bold: bool
     order: int
+    baseline: float
 
 
 def runs_of(glyphs: Sequence[Glyph], page: int, across: Sequence[Rule], down: Sequence[Rule]) -> list[Text]:
-    """In the order of drawing."""
+    """In the order of drawing. `across` is unmerged, since a strike may lie close to an underline."""
     glyphs = _without_leaders(_without_overprints(glyphs))
     # Cells may be as close as words are. Where spaces are written, a gap without one ends the cell.
     spaces = sum(_is_space_between_words(*glyphs[at : at + 3]) for at in range(len(glyphs) - 2))
@@ -139,7 +140,8 @@ def _run(glyphs: list[Glyph], page: int, across: Sequence[Rule]) -> Text | None:
     bottom = median(glyph.bottom for glyph in body)
     whole = "".join(glyph.text for glyph in glyphs)
     # A line through the text that ends with it strikes it out.
-    low, high, left, right = bottom - 0.7 * size, bottom - 0.35 * size, glyphs[0].left, glyphs[-1].right
+    baseline, left, right = median(glyph.baseline for glyph in body), glyphs[0].left, glyphs[-1].right
+    low, high = baseline - 0.5 * size, baseline - 0.15 * size
     kept = [
         glyph
         for glyph in glyphs
@@ -147,19 +149,20 @@ def _run(glyphs: list[Glyph], page: int, across: Sequence[Rule]) -> Text | None:
         or rule.start < left - size / 2
         or rule.end > right + size / 2
     ]
+
+    def is_mark(glyph: Glyph) -> bool:
+        return glyph.size <= 0.87 * size and glyph.bottom < bottom - size / 6
+
+    # It gives way to what replaces it. Where nothing does, it is kept and marked.
+    is_struck = len(kept) < len(glyphs) and not any(it.text.isalnum() and not is_mark(it) for it in kept)
     text = ""
-    for is_raised, group in groupby(
-        kept, lambda it: it.size <= 0.87 * size and it.bottom < bottom - size / 6
-    ):
+    for is_raised, group in groupby(glyphs if is_struck else kept, is_mark):
         piece = "".join(glyph.text for glyph in group)
         text += raised_text(text, piece) + " " * piece.endswith(" ") if is_raised else piece
     text, whole = (" ".join(each.translate(_PLAIN).split()) for each in (text, whole))
     bold = all(glyph.bold for glyph in body)
-    return (
-        Text(text, whole, left, bottom - size, right, bottom, size, bold, page, glyphs[0].order)
-        if text
-        else None
-    )
+    box = left, bottom - size, right, bottom
+    return Text(text, whole, *box, size, bold, page, glyphs[0].order, is_struck=is_struck) if text else None
 
 
 def _unstretched(runs: list[Text]) -> list[Text]:

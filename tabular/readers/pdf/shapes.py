@@ -47,6 +47,7 @@ class Text:
     lines: int = 1
     is_turned: bool = False
     first_line_indent: float = 0
+    is_struck: bool = False
 
     @property
     def start(self) -> float:
@@ -74,15 +75,20 @@ class Text:
 def joined(parts: Sequence[Text]) -> Text:
     if len(parts) == 1:
         return parts[0]
-    text, whole, lines = parts[0].text, parts[0].whole, parts[0].lines
-    for before, part in pairwise(parts):
+    is_replaced = any(map(str.isalnum, "".join(part.text for part in parts if not part.is_struck)))
+    is_struck = not is_replaced and any(part.is_struck for part in parts)
+    shown = ["" if part.is_struck and is_replaced else part.text for part in parts]
+    text, whole, lines = shown[0], parts[0].whole, parts[0].lines
+    for (before, part), words in zip(pairwise(parts), shown[1:], strict=True):
         is_new_line = part.page != before.page or not part.is_level_with(before)
         gap = "" if is_new_line and _is_one_word(text, part.text) else " "
-        text, whole = text + gap + part.text, whole + gap + part.whole
+        text, whole = (text + gap + words).strip(), whole + gap + part.whole
         lines += part.lines - (not is_new_line)
     cover, bold = extent(parts), all(part.bold for part in parts)
     indent = parts[0].start - cover.left
-    return replace(cover, text=text, whole=whole, bold=bold, lines=lines, first_line_indent=indent)
+    return replace(
+        cover, text=text, whole=whole, bold=bold, lines=lines, first_line_indent=indent, is_struck=is_struck
+    )
 
 
 def _is_one_word(line: str, following: str) -> bool:

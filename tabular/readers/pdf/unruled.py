@@ -27,7 +27,19 @@ def unruled_table(bands: list[list[Text]], strip: Strip, limits: ReadLimits) -> 
     _note_doubts(draft, columns, strip)
     mend_wrapped_rows(draft, strip.across)
     widen_spans(draft, columns, strip.across)
+    _doubt_the_names(draft)
     return draft
+
+
+def _doubt_the_names(draft: Draft) -> None:
+    """A header over nothing and figures under no header may be one column."""
+    body = next((cell.row for cell in draft.cells if cell.column > 0 and is_figure(cell.text.text)), 0)
+    header = [cell for cell in draft.cells if cell.row < body]
+    full = {cell.column for cell in draft.cells if cell.row >= body}
+    named = {column for cell in header for column in range(cell.column, cell.last_column + 1)}
+    empty = [cell for cell in header if full.isdisjoint(range(cell.column, cell.last_column + 1))]
+    if empty and full - named - {0}:
+        draft.doubts.append(f'"{empty[0].text.text[:60]}" stands over nothing, and a column has no header')
 
 
 def _settle_collisions(draft: Draft) -> None:
