@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tablewright_client import Answer, NoTableFound, RequestError, Table, Tablewright, TablewrightError
 
-WITH_TABLES = {".md", ".html", ".csv", ".xlsx"}
+WITH_TABLES = {".md", ".html", ".csv", ".xlsx", ".docx", ".pdf"}
 WITH_PROSE = {".md", ".html", ".txt"}
 ASKS_FOR_A_FIGURE = re.compile(r"\b(total|sum|average|most|least|highest|lowest)\b", re.IGNORECASE)
 COMMON_WORDS = set(
