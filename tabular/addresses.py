@@ -1,10 +1,12 @@
 """A1 notation. Rows and columns are counted from 0 everywhere else."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+from xlrd.book import colname
 
 from tabular.errors import ReadError
 
@@ -12,6 +14,8 @@ Positions = npt.NDArray[np.int64]
 
 _CORNER = r"\$?([A-Z]{1,4})?\$?([1-9][0-9]{0,9})?"
 _RANGE = re.compile(f"{_CORNER}(?::{_CORNER})?")
+# openpyxl's stops at ZZZ, which is short of the limit on columns.
+column_letters: Callable[[int], str] = colname
 
 
 class Area(NamedTuple):
@@ -28,15 +32,6 @@ class Area(NamedTuple):
             return start
         letters = "" if self.right is None else column_letters(self.right)
         return f"{start}:{letters}{'' if self.bottom is None else self.bottom + 1}"
-
-
-def column_letters(column: int) -> str:
-    letters = ""
-    while column >= 0:
-        column, digit = divmod(column, 26)
-        letters = chr(ord("A") + digit) + letters
-        column -= 1
-    return letters
 
 
 def address(row: int, column: int) -> str:

@@ -33,8 +33,7 @@ class Cell:
 EMPTY = Cell("")
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """A merged block, counted from 0 with both ends included. Only its top-left cell has content."""
 
     top: int

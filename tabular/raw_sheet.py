@@ -1,9 +1,8 @@
 """A sheet's cells as they stand, kept beside its tables for the layouts that no rule reads."""
 
 import json
-from dataclasses import astuple
 
-from tabular.grid import Cell, Grid
+from tabular.grid import Grid
 from tabular.readers.sheets import Records, Sheet, text_cell
 
 MAX_RAW_CELLS = 20_000
@@ -21,13 +20,9 @@ def raw_cells(sheet: Sheet) -> str | None:
         columns = (map(text_cell, column.to_pylist()) for column in sheet.columns)
         sheet = Grid([list(row) for row in zip(*columns, strict=True)])
     cells = [
-        (row, column, cell.text, _number(cell))
+        (row, column, cell.text, cell.value if type(cell.value) in (int, float) else None)
         for row, line in enumerate(sheet.rows)
         for column, cell in enumerate(line)
         if cell.text
     ]
-    return json.dumps({"cells": cells, "merged": [astuple(span) for span in sheet.spans]})
-
-
-def _number(cell: Cell) -> object:
-    return cell.value if type(cell.value) in (int, float) else None
+    return json.dumps({"cells": cells, "merged": sheet.spans})

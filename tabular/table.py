@@ -208,9 +208,9 @@ class Table:
             return "total"
         return ROW_ROLES[int(origins["role"][row].as_py())] if "role" in origins.schema.names else "data"
 
-    def rows_with_role(self, role: RowRole, frame: Frame = "df") -> list[tuple[int, int]]:
-        """Inclusive runs of row positions."""
-        return runs(np.flatnonzero(self._roles(frame) == ROW_ROLES.index(role)))
+    def rows_with_role(self, role: RowRole) -> list[tuple[int, int]]:
+        """Inclusive runs of row positions in `df`."""
+        return runs(np.flatnonzero(self._roles() == ROW_ROLES.index(role)))
 
     @property
     def has_row_hierarchy(self) -> bool:
@@ -231,7 +231,7 @@ class Table:
         if isinstance(origins, ParquetFrame):
             return large_origins.mixes_roles(origins, rows)
         chosen = np.unique(_positions(rows, origins.num_rows))
-        roles = self._roles("df")[chosen]
+        roles = self._roles()[chosen]
         if "parts.first" not in origins.schema.names:
             return bool(roles.any() and not roles.all())
         wholes = chosen[roles > 0]
@@ -293,11 +293,11 @@ class Table:
             raise KeyError(f"The table {self.description.name!r} has no column {column!r}.")
         return index
 
-    def _roles(self, frame: Frame) -> Positions:
-        origins = self.origins[frame]
-        if frame == "df" and "role" in origins.schema.names:
-            return np.asarray(pa.chunked_array(origins["role"].iterchunks(), pa.int8()).to_numpy(), np.int64)
-        return np.full(origins.num_rows, ROW_ROLES.index("data" if frame == "df" else "total"))
+    def _roles(self) -> Positions:
+        origins = self.origins["df"]
+        if "role" not in origins.schema.names:
+            return np.zeros(origins.num_rows, np.int64)
+        return np.asarray(pa.chunked_array(origins["role"].iterchunks(), pa.int8()).to_numpy(), np.int64)
 
 
 def _file_names(is_large: bool) -> dict[Frame, tuple[str, str]]:

@@ -12,9 +12,9 @@ from tabular.addresses import parse_range
 from tabular.description import Reading, Source
 from tabular.errors import ReadError
 from tabular.large.spool import Spool
-from tabular.large.writing import at_source_rows, labelled_rows, write_rows
+from tabular.large.writing import labelled_rows, write_rows
 from tabular.limits import ReadLimits
-from tabular.readers.arrow_files import as_records
+from tabular.readers.arrow_files import as_records, open_arrow
 from tabular.readers.records import table_from_records, total_and_doubtful_rows
 from tabular.readers.sheets import Records
 from tabular.table import Table
@@ -48,11 +48,7 @@ def parquet_batches(path: Path, limits: ReadLimits) -> Batches:
 def arrow_batches(path: Path, limits: ReadLimits) -> Batches:
     def read() -> Iterator[pa.RecordBatch]:
         with pa.OSFile(str(path)) as file:
-            is_stream = file.read(6) != b"ARROW1"
-            file.seek(0)
-            reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
-            for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
-                batch.validate(full=True)
+            for batch in open_arrow(file):
                 rows = max(1, limits.piece_bytes(batch.num_columns) * batch.num_rows // max(_size(batch), 1))
                 yield from (batch[start : start + rows] for start in range(0, batch.num_rows, rows))
 
@@ -72,7 +68,7 @@ def _size(batch: pa.RecordBatch) -> int:
     return sum(decoded(cells) + _BYTES_A_CELL * len(cells) for cells in batch.columns)
 
 
-def spool_batches(batches: Batches, reading: Reading, spool: Spool, limits: ReadLimits) -> list[list[str]]:
+def _spool_batches(batches: Batches, reading: Reading, spool: Spool, limits: ReadLimits) -> list[list[str]]:
     """Gives the columns' header paths."""
     area, start, paths = parse_range(reading.range or "A1:"), 0, []
     for table in _in_pieces(batches, limits):
@@ -102,37 +98,21 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def table_from_batches(
-    spool: Spool,
-    paths: list[list[str]],
-    folder: Path,
-    *,
-    name: str,
-    source: Source,
-    reading: Reading,
-    limits: ReadLimits,
+    batches: Batches, spool: Spool, name: str, source: Source, reading: Reading, limits: ReadLimits
 ) -> Table:
+    paths = _spool_batches(batches, reading, spool, limits)
     count = sum(spool.heights)
     if not count:
         raise ReadError("no_table_found", f"The range {reading.range} holds no table.")
     is_small = spool.size <= limits.large_bytes
     shown = np.arange(count if is_small else 1)
-    area = parse_range(reading.range or "A1:")._replace(top=0, bottom=None)
-    within = reading.model_copy(update={"range": reading.range and str(area)})
-    records = Records(paths, [spool.take(shown, place) for place in range(spool.width)])
-    table = table_from_records(records, name=name, source=source, reading=within)
-    table = at_source_rows(table, np.arange(len(shown) + 1) + spool.source_rows(0)[0] - 1, reading.range)
+    columns = [spool.take(shown, place) for place in range(spool.width)]
+    records = Records(paths, columns, first_row=int(spool.source_rows(0)[0]))
+    table = table_from_records(records, name=name, source=source, reading=reading)
     if is_small:
         return table
     places = table.source_columns
     total_rows, doubtful_rows = total_and_doubtful_rows(
         labelled_rows(spool, places), [spool.column(place) for place in places], count
     )
-    return write_rows(
-        table,
-        spool,
-        folder,
-        places=places,
-        values_of=lambda number, index, cells: cells,
-        total_rows=total_rows,
-        doubtful_rows=doubtful_rows,
-    )
+    return write_rows(table, spool, total_rows=total_rows, doubtful_rows=doubtful_rows)

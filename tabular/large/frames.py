@@ -67,10 +67,6 @@ class ParquetColumn:
     def type(self) -> pa.DataType:
         return self.file.schema.field(self.name).type
 
-    @property
-    def null_count(self) -> int:
-        return sum(piece.null_count for piece in self.iterchunks())
-
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -1,27 +1,31 @@
 """Tells whether a file is too large for memory, and if so reads it piece by piece."""
 
 import codecs
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tabular.addresses import Area, parse_range
+from tabular.addresses import parse_range
 from tabular.description import Reading, Source
 from tabular.errors import blaming_the_file
-from tabular.large import columnar, text_pieces
+from tabular.large import columnar
 from tabular.large.spool import Spool
+from tabular.large.text_pieces import spool_rows
 from tabular.large.text_table import tables_from_text
 from tabular.limits import ReadLimits
 from tabular.readers import decoding, delimited, formats
 from tabular.readers.dialect import NO_SEPARATOR
 from tabular.readers.flat import with_warnings
 from tabular.readers.sheets import chosen_sheets
+from tabular.readers.splitting import Splitter
 from tabular.table import Table
 
 _BLOCK_BYTES = 2**22
 _HEAD_BYTES = 2**20
 _BYTES_A_CELL = 8
+_END_OF_FILE_MARK = b"\x1a"
 _COLUMNAR = {"parquet": columnar.parquet_batches, "arrow": columnar.arrow_batches}
 
 
@@ -46,34 +50,9 @@ class LargeReader(ExitStack):
             head = file.read(_HEAD_BYTES)
         if formats.is_zip(head):
             return None
-        format = formats.binary_format(head)
-        if format is None:
-            return self._text(path, head, stated, hint, name, source, reading)
-        if format not in _COLUMNAR:
-            return None
-        with blaming_the_file(f"{format} file"):
-            batches = _COLUMNAR[format](path, self._limits)
-            if batches.size <= self._limits.large_bytes:
-                return None
-            chosen_sheets([], reading.sheet)
-            spool = self._spool()
-            paths = columnar.spool_batches(batches, reading, spool, self._limits)
+        if format := formats.binary_format(head):
             source = source.model_copy(update={"format": format})
-            table = columnar.table_from_batches(
-                spool, paths, self._folder, name=name, source=source, reading=reading, limits=self._limits
-            )
-        return [table]
-
-    def _text(
-        self,
-        path: Path,
-        head: bytes,
-        stated: str | None,
-        hint: str | None,
-        name: str,
-        source: Source,
-        reading: Reading,
-    ) -> list[Table] | None:
+            return self._columnar(path, format, name, source, reading) if format in _COLUMNAR else None
         size, limits = path.stat().st_size, self._limits
         # No cell takes less than a byte, and most files are small enough to be told by that alone.
         if size * (1 + _BYTES_A_CELL) <= limits.large_bytes:
@@ -81,7 +60,8 @@ class LargeReader(ExitStack):
         encoding = decoding.encoding_of_blocks(_blocks(path), reading.encoding)
         sample = next(decoding.utf8_blocks(iter([head]), encoding, is_whole=False))
         decoding.require_text(sample)
-        sample = sample.removeprefix(codecs.BOM_UTF8)
+        start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
+        sample = sample[start:]
         format = formats.choose_text_format(formats.without_wrapping(sample), stated, hint, reading.separator)
         if format not in ("csv", "tsv") or formats.is_fenced(sample):
             return None
@@ -95,41 +75,33 @@ class LargeReader(ExitStack):
         blocks = decoding.utf8_blocks(_blocks(path), encoding)
         if encoding != "utf-8":
             path = self._write(blocks)
-        elif reading.encoding or head.startswith(codecs.BOM_UTF8):
-            # Only an encoding that was detected has been checked already.
+        else:
             for _ in blocks:
                 pass
-        start, stop = _text_bounds(path)
-        text = text_pieces.Text(path, start + hint_bytes, stop, dialect, width)
-        with blaming_the_file(f"{format} file"):
-            spool, overlong = self._spool_text(text, parse_range(reading.range or "A1:"))
+        spool = self.enter_context(closing(Spool(self._folder)))
+        with blaming_the_file(f"{format} file"), path.open("rb") as file:
+            last = file.seek(-1, os.SEEK_END)
+            stop = last if file.read(1) == _END_OF_FILE_MARK else last + 1
+            splitter = Splitter(dialect, width, limits, lambda a, b: os.pread(file.fileno(), b - a, a))
+            pieces = splitter.pieces(start + hint_bytes, stop, limits.piece_bytes(width))
+            ragged = spool_rows(pieces, width, parse_range(reading.range or "A1:"), spool, limits)
 
         separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
         reading = reading.model_copy(update={"encoding": encoding, "separator": separator})
         source = source.model_copy(update={"format": "tsv" if separator == "\t" else "csv"})
-        tables = tables_from_text(
-            spool, self._folder, name=name, source=source, reading=reading, limits=limits
-        )
-        if len(tables) > 1:
-            return tables
-        return [
-            with_warnings(table, delimited.overlong_warning(overlong.first, overlong.count))
-            for table in tables
-        ]
+        tables = tables_from_text(spool, name, source, reading, limits)
+        return tables if len(tables) > 1 else [with_warnings(table, ragged) for table in tables]
 
-    def _spool_text(self, text: text_pieces.Text, area: Area) -> tuple[Spool, text_pieces.Overlong]:
-        spool, limits = self._spool(), self._limits
-        try:
-            pieces = text_pieces.split_with_arrow(text, limits)
-            return spool, text_pieces.spool_rows(pieces, text.width, area, spool, limits)
-        except text_pieces.NotForArrow:
-            spool.close()
-        spool, pieces = self._spool(), text_pieces.split_slowly(text, limits)
-        return spool, text_pieces.spool_rows(pieces, text.width, area, spool, limits)
-
-    def _spool(self) -> Spool:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        return self.enter_context(closing(Spool(self._folder)))
+    def _columnar(
+        self, path: Path, format: str, name: str, source: Source, reading: Reading
+    ) -> list[Table] | None:
+        with blaming_the_file(f"{format} file"):
+            batches = _COLUMNAR[format](path, self._limits)
+            if batches.size <= self._limits.large_bytes:
+                return None
+            chosen_sheets([], reading.sheet)
+            with closing(Spool(self._folder)) as spool:
+                return [columnar.table_from_batches(batches, spool, name, source, reading, self._limits)]
 
     def _write(self, blocks: Iterator[bytes]) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -143,11 +115,3 @@ def _blocks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES):
             yield block
-
-
-def _text_bounds(path: Path) -> tuple[int, int]:
-    """Without a byte-order mark, or the end-of-file mark of old programs."""
-    with path.open("rb") as file:
-        start = len(codecs.BOM_UTF8) if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0
-        last = file.seek(-1, 2)
-        return start, last if file.read(1) == b"\x1a" else last + 1

@@ -30,6 +30,8 @@ class Spool:
     """The file has no name, so nothing is left behind however the process ends."""
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (closed by `close`)
         self._pieces: list[_Piece] = []
         self.width = 0

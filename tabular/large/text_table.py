@@ -1,7 +1,6 @@
 """Makes a table of spooled text, by the rules for a flat sheet."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +22,7 @@ _END_ROWS = 200
 
 
 def tables_from_text(
-    spool: Spool, folder: Path, *, name: str, source: Source, reading: Reading, limits: ReadLimits
+    spool: Spool, name: str, source: Source, reading: Reading, limits: ReadLimits
 ) -> list[Table]:
     count = sum(spool.heights)
     if not count:
@@ -43,7 +42,7 @@ def tables_from_text(
     if layout is None:
         raise ReadError("no_table_found", "The first and last rows of the file show no table. Set range.")
     columns, is_interrupted = _keep_the_body(spool, part, layout, source_rows)
-    table = _build(spool, folder, columns, layout.model, source, reading)
+    table = _build(spool, columns, layout.model, source, reading)
     return [flat.with_layout_warning(table) if layout.is_intricate or is_interrupted else table]
 
 
@@ -82,9 +81,7 @@ def _keep_the_body(
     return flat.columns_by_place(ends, layout.model, used, layout.first), is_interrupted
 
 
-def _build(
-    spool: Spool, folder: Path, columns: dict[int, Column], model: Table, source: Source, reading: Reading
-) -> Table:
+def _build(spool: Spool, columns: dict[int, Column], model: Table, source: Source, reading: Reading) -> Table:
     places, names = list(columns), column_names([column.path for column in columns.values()])
     labelled, is_plain = labelled_rows(spool, places)
     hidden_in: dict[int, list[Positions]] = {}
@@ -113,8 +110,6 @@ def _build(
     return write_rows(
         flat.flat_table(model, columns, typed, source, reading, labelled[:0]),
         spool,
-        folder,
-        places=places,
         values_of=values,
         with_text=[index for index, column in enumerate(typed) if not column.is_verbatim],
         total_rows=labelled[is_total],

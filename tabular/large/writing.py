@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ from tabular.addresses import Area, Positions, parse_range
 from tabular.large.frames import ParquetFrame
 from tabular.large.spool import Spool
 from tabular.readers.flat_totals import LABEL_COLUMNS, Labelled, rows_labelled_total
+from tabular.readers.sheets import described
 from tabular.storage import LARGE_DATA, LARGE_ORIGINS
 from tabular.table import ROW_ROLES, Table
 from tabular.values.threads import for_each_column
@@ -35,15 +35,14 @@ def labelled_rows(spool: Spool, places: Sequence[int]) -> Labelled:
 def write_rows(
     empty: Table,
     spool: Spool,
-    folder: Path,
     *,
-    places: Sequence[int],
-    values_of: ValuesOf,
+    values_of: ValuesOf = lambda number, index, cells: cells,
     with_text: Collection[int] = (),
     total_rows: Positions,
     doubtful_rows: Positions,
 ) -> Table:
     """Fills a table that has no rows yet. The columns in `with_text` keep their cells' original text."""
+    places = empty.source_columns
     moved, doubtful = spool.by_piece(total_rows), spool.by_piece(doubtful_rows)
 
     def frames_of(number: int) -> tuple[pa.Table, pa.Table]:
@@ -59,14 +58,16 @@ def write_rows(
             origins["role"][doubtful[number]] = ROW_ROLES.index("total")
         return pa.table(list(values), schema=empty.data.schema), pa.table(origins)
 
-    paths = folder / LARGE_DATA, folder / LARGE_ORIGINS
+    paths = spool.folder / LARGE_DATA, spool.folder / LARGE_ORIGINS
     totals: tuple[list[pa.Table], list[pa.Table]] = [], []
     with ExitStack() as stack:
         writers: list[pq.ParquetWriter] = []
         for number in range(len(spool)):
             frames = frames_of(number)
+            # A small dictionary is given up early in a column of many values, where building it is wasted.
             writers = writers or [
-                stack.enter_context(_writer(path, frame)) for path, frame in zip(paths, frames, strict=True)
+                stack.enter_context(pq.ParquetWriter(path, frame.schema, dictionary_pagesize_limit=2**18))
+                for path, frame in zip(paths, frames, strict=True)
             ]
             kept = np.ones(frames[0].num_rows, np.bool_)
             kept[moved[number]] = False
@@ -77,22 +78,11 @@ def write_rows(
     data, origins = map(ParquetFrame.open, paths)
     own_totals, totals_origins = (pa.concat_tables(parts).combine_chunks() for parts in totals)
 
-    described, columns = empty.description, empty.source_columns
-    top = max(int(spool.source_rows(0)[0]) - described.header_rows, 0)
-    area = Area(top, min(columns), int(spool.source_rows(len(spool) - 1)[-1]), max(columns))
-    source = described.source.model_copy(update={"range": str(area)})
-    return replace(
-        empty,
-        description=described.model_copy(update={"row_count": data.num_rows, "source": source}),
-        data=data,
-        totals=own_totals,
-        origins={"df": origins, "totals": totals_origins},
-    )
-
-
-def _writer(path: Path, first: pa.Table) -> pq.ParquetWriter:
-    # A small dictionary is given up early in a column of many values, where building it is wasted.
-    return pq.ParquetWriter(path, first.schema, dictionary_pagesize_limit=2**18, write_statistics=True)
+    top = max(int(spool.source_rows(0)[0]) - empty.description.header_rows, 0)
+    area = Area(top, min(places), int(spool.source_rows(len(spool) - 1)[-1]), max(places))
+    source = empty.description.source.model_copy(update={"range": str(area)})
+    table = described(empty, row_count=data.num_rows, source=source)
+    return replace(table, data=data, totals=own_totals, origins={"df": origins, "totals": totals_origins})
 
 
 def at_source_rows(table: Table, source_rows: Positions, stated_range: str | None) -> Table:
@@ -106,12 +96,11 @@ def at_source_rows(table: Table, source_rows: Positions, stated_range: str | Non
             }
         )
 
-    described = table.description
-    area = parse_range(described.source.range or "A1")
+    about = table.description
+    area = parse_range(about.source.range or "A1")
     top, bottom = source_rows.take([area.top, area.bottom or 0], mode="clip").tolist()
-    update = {
-        "source": described.source.model_copy(update={"range": str(area._replace(top=top, bottom=bottom))}),
-        "reading": described.reading.model_copy(update={"range": stated_range}),
-    }
-    origins = {frame: moved(origins) for frame, origins in table.origins.items()}
-    return replace(table, description=described.model_copy(update=update), origins=origins)
+    return described(
+        replace(table, origins={frame: moved(origins) for frame, origins in table.origins.items()}),
+        source=about.source.model_copy(update={"range": str(area._replace(top=top, bottom=bottom))}),
+        reading=about.reading.model_copy(update={"range": stated_range}),
+    )

@@ -15,9 +15,8 @@ from tabular.layout.margins import count_lines_above, count_lines_below, page_li
 from tabular.layout.outline import is_first_section, read_outline, renamed_headers
 from tabular.layout.records import fill_blank_repeats, grid_field, place_merged_numbers, with_levels
 from tabular.layout.regions import may_hold_another_table, split_tables
+from tabular.limits import ReadLimits
 from tabular.table import Table, split_rows
-
-MOST_TABLES_ON_A_SHEET = 1000
 
 
 @dataclass(slots=True)
@@ -38,9 +37,7 @@ def tables_from_grid(grid: Grid, *, name: str, source: Source, reading: Reading)
     if not whole.rows:
         return []
     blocks = [whole] if grid.single_table or area.bottom is not None else split_tables(whole)
-    if len(blocks) > MOST_TABLES_ON_A_SHEET:
-        message = f"A sheet holds {len(blocks):,} tables; the limit is {MOST_TABLES_ON_A_SHEET:,}."
-        raise ReadError("too_large", message)
+    ReadLimits().check("tables", len(blocks))
     tables = []
     for number, block in enumerate(blocks, 1):
         if reading.table in (None, number):

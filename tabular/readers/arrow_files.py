@@ -25,16 +25,21 @@ def read_parquet(content: bytes, limits: ReadLimits) -> Records:
     return as_records(file.read(use_threads=False), limits)
 
 
+def open_arrow(file: pa.NativeFile) -> pa.RecordBatchReader:
+    """A file or a stream."""
+    is_stream = file.read(6) != b"ARROW1"
+    file.seek(0)
+    reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
+    batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+    # The format is read without checks, so a damaged file would point outside its own buffers.
+    checked = (batch.validate(full=True) or batch for batch in batches)
+    return pa.RecordBatchReader.from_batches(reader.schema, checked)
+
+
 def read_arrow(content: bytes, limits: ReadLimits) -> Records:
-    if content.startswith(b"ARROW1"):
-        reader = pa.ipc.open_file(pa.BufferReader(content))
-        source = map(reader.get_batch, range(reader.num_record_batches))
-    else:
-        source = reader = pa.ipc.open_stream(pa.BufferReader(content))
+    reader = open_arrow(pa.BufferReader(content))
     batches, height, size = [], 0, 0
-    for batch in source:
-        # The format is read without checks, so a damaged file would point outside its own buffers.
-        batch.validate(full=True)
+    for batch in reader:
         height, size = height + batch.num_rows, size + batch.nbytes
         limits.check_shape(height, batch.num_columns)
         limits.check("unzipped_bytes", size)
@@ -42,16 +47,16 @@ def read_arrow(content: bytes, limits: ReadLimits) -> Records:
     return as_records(pa.Table.from_batches(batches, reader.schema), limits)
 
 
-def flatten(
+def _flatten(
     path: list[str], column: pa.ChunkedArray, limits: ReadLimits
 ) -> Iterator[tuple[list[str], pa.ChunkedArray]]:
     """A column of structs becomes a column for each field, under a shared header."""
     limits.check("json_depth", len(path))
     if not pa.types.is_struct(column.type):
-        yield path, column
+        yield path, _plain(column)
         return
     for field, child in zip(column.type, column.flatten(), strict=True):
-        yield from flatten([*path, field.name], child, limits)
+        yield from _flatten([*path, field.name], child, limits)
 
 
 def as_records(
@@ -73,7 +78,7 @@ def as_records(
                 leading.append(([str(level["name"])], pa.chunked_array([values])))
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name not in index:
-            others += flatten(_levels(name) if has_levels else [name], _plain(column), limits)
+            others += _flatten(_levels(name) if has_levels else [name], column, limits)
         elif not _UNNAMED_INDEX.fullmatch(name):
             leading.append(([name], _plain(column)))
         elif not pa.types.is_integer(column.type):

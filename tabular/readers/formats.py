@@ -161,10 +161,8 @@ def without_wrapping(content: bytes) -> bytes:
 def choose_text_format(content: bytes, stated: str | None, hint: str | None, separator: str | None) -> str:
     if stated in TEXT_FORMATS:
         return stated
-    return "csv" if separator else text_format(content, hint)
-
-
-def text_format(content: bytes, hint: str | None) -> str:
+    if separator:
+        return "csv"
     head = content[:_HEAD_BYTES]
     if _JSON.match(head) or (hint in ("json", "jsonl") and head.lstrip()[:1] in (b"[", b"{")):
         return "json"

@@ -13,7 +13,7 @@ from pyarrow import json as arrow_json
 from tabular.errors import ReadError
 from tabular.grid import EMPTY, Cell, Grid
 from tabular.limits import ReadLimits
-from tabular.readers.arrow_files import flatten
+from tabular.readers.arrow_files import as_records
 from tabular.readers.docling import is_docling, read_docling
 from tabular.readers.sheets import GridBuilder, Records, Sheet, text_cell
 from tabular.values.numbers import LARGEST_EXACT_INTEGER
@@ -132,17 +132,13 @@ def _table_of_object(value: dict[str, Any], sheet: str | None, limits: ReadLimit
     inner_keys = list(dict.fromkeys(key for child in children for key in child))
     if _outer_keys_name_columns(value, inner_keys):
         limits.check_shape(len(inner_keys), len(children))
-        paths, columns = (
-            [[key] for key in value],
-            [[child.get(key) for key in inner_keys] for child in children],
-        )
-        if inner_keys != [str(number) for number in range(len(inner_keys))]:
-            paths, columns = [["key"], *paths], [list(inner_keys), *columns]
-        return _records(paths, columns, sheet)
-    records = _from_objects(children, sheet, limits)
-    if list(value) != [str(number) for number in range(len(value))]:
+        columns = [[child.get(key) for key in inner_keys] for child in children]
+        row_keys, records = inner_keys, _records([[key] for key in value], columns, sheet)
+    else:
+        row_keys, records = list(value), _from_objects(children, sheet, limits)
+    if row_keys != [str(number) for number in range(len(row_keys))]:
         records.paths.insert(0, ["key"])
-        records.columns.insert(0, _as_column(list(value)))
+        records.columns.insert(0, _as_column(row_keys))
     return records
 
 
@@ -254,17 +250,11 @@ def _lines_with_arrow(content: bytes, limits: ReadLimits) -> Records | None:
         # Arrow would read dates by rules of its own, and drop their offsets.
         as_written = pa.schema(_dates_as_text(pa.struct(schema)))
         parsing = arrow_json.ParseOptions(explicit_schema=as_written, unexpected_field_behavior="error")
-        table = arrow_json.read_json(pa.BufferReader(content), options, parsing)
-        table.validate(full=True)
+        records = as_records(arrow_json.read_json(pa.BufferReader(content), options, parsing), limits)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    named = zip(table.column_names, table.columns, strict=True)
-    flat = [pair for name, column in named for pair in flatten([name], column, limits)]
-    limits.check_shape(table.num_rows, len(flat))
-    if any(_may_have_lost_digits(column) for _, column in flat):
-        return None
-    columns = [column.cast(pa.string()) if pa.types.is_null(column.type) else column for _, column in flat]
-    return Records([path for path, _ in flat], columns, text_may_hold_values=True)
+    records.text_may_hold_values = True
+    return None if any(map(_may_have_lost_digits, records.columns)) else records
 
 
 def _dates_as_text(kind: pa.DataType) -> pa.DataType:

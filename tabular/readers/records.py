@@ -17,8 +17,9 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
     """Addresses are those that the table would have in a sheet, with its header in row 1."""
     area = parse_range(reading.range or "A1:")
     places = range(len(records.columns))[area.left : None if area.right is None else area.right + 1]
-    first_row = max(area.top, 1)
-    originals = [records.columns[place][first_row - 1 : area.bottom] for place in places]
+    first_row = max(area.top, records.first_row)
+    stop = None if area.bottom is None else area.bottom + 1 - records.first_row
+    originals = [records.columns[place][first_row - records.first_row : stop] for place in places]
     if not originals or (reading.range and not len(originals[0])):
         raise ReadError("no_table_found", f"The range {reading.range} holds no table.")
     paths = [records.paths[place] for place in places]

@@ -32,6 +32,8 @@ class Records:
     sheet: str | None = None
     text_may_hold_values: bool = False
     """JSON has no dates and no money, so its strings stand in for them."""
+    first_row: int = 1
+    """Counted from 0, as in a sheet that has the header above the file's first record."""
 
 
 Sheet = Grid | TextSheet | Records
