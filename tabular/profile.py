@@ -1,6 +1,5 @@
 """A few facts about each column, for prompts and for linking words to cells."""
 
-import datetime
 import decimal
 import json
 import math
@@ -15,7 +14,7 @@ import pyarrow.dataset  # DuckDB would import it at its first scan, in each fork
 from pydantic import BaseModel
 
 from tabular.large.frames import ParquetColumn
-from tabular.table import Table
+from tabular.table import Table, cell_text
 from tabular.values.threads import for_each_column
 
 OUT_OF_RANGE = "(out of range)"
@@ -26,6 +25,7 @@ _EXACT_ROWS, _SAMPLE_ROWS, _SAMPLE_ROWS_OF_LISTS = 100_000, 30_000, 5_000
 # With no more values than this in the sample, counting them all is as quick as an estimate.
 _FEW_VALUES = 5_000
 _MOST_HASHES, _HASHED_ROWS, _HASH_FACTOR = 1_000_000, 2**15, np.uint64(0x9E3779B97F4A7C15)
+_ORDERED_TYPES = ("int", "uint", "half", "float", "double", "decimal", "date", "timestamp")
 
 Pieces = Callable[[], Iterator[pa.Array]]
 
@@ -66,10 +66,9 @@ def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfil
         return map(_present, column.iterchunks()) if is_large else iter(held)
 
     kind = (held or [column])[0].type
+    if held and kind in (pa.float64(), pa.int64()) and len(held[0]) and len(column) <= _EXACT_ROWS:
+        return _profile_numbers(name, held[0], len(column) - len(held[0]))
     is_nested = pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)
-    is_ordered = str(kind).startswith(
-        ("int", "uint", "half", "float", "double", "decimal", "date", "timestamp")
-    )
     size = _SAMPLE_ROWS_OF_LISTS if is_nested else _SAMPLE_ROWS if len(column) > _EXACT_ROWS else len(column)
     present, length, samples = 0, 0, []
     ends: list[pa.Scalar] = []
@@ -78,7 +77,7 @@ def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfil
         share = -(-size * len(piece) // max(len(column), 1))
         samples.append(piece.take(_drawn(len(piece), share)) if share < len(piece) else piece)
         length += (pc.sum(pc.utf8_length(piece)).as_py() or 0) if is_text(kind) else 0
-        ends += pc.min_max(piece).values() if is_ordered else ()
+        ends += pc.min_max(piece).values() if str(kind).startswith(_ORDERED_TYPES) else ()
     sample = samples[0] if len(samples) == 1 else pa.chunked_array(samples, kind)
     values, counts = _counts(pa.array(map(_as_text, sample), pa.string()) if is_nested else sample)
     distinct = len(values)
@@ -104,6 +103,17 @@ def _profile(name: str, column: pa.ChunkedArray | ParquetColumn) -> ColumnProfil
     )
 
 
+def _profile_numbers(name: str, cells: pa.Array, missing: int) -> ColumnProfile:
+    """With one call to Arrow, since a table may have thousands of such columns."""
+    distinct, counts = _counts(cells)
+    values = distinct.to_numpy()
+    low, high = (_as_json(distinct[at]) for at in (values.argmin(), values.argmax()))
+    frequent = [*map(cell_text, values[(-counts).argsort(kind="stable")[:_FREQUENT_VALUES]].tolist())]
+    return ColumnProfile(
+        name=name, missing=missing, distinct=len(values), minimum=low, maximum=high, frequent=frequent
+    )
+
+
 def _present(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
         cells = cells.chunk(0)
@@ -120,7 +130,7 @@ def _drawn(count: int, size: int) -> np.ndarray:
 
 
 def _counts(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    values, counts = pc.value_counts(cells).flatten()
+    values, counts = cells.value_counts().flatten()
     return values, counts.to_numpy()
 
 
@@ -131,10 +141,8 @@ def _count_all(pieces: Pieces) -> tuple[pa.Array, np.ndarray] | None:
         if len(values) > MOST_COUNTED_VALUES:
             break
         both = pa.concat_arrays([values, later]).dictionary_encode()
-        values, counts = (
-            both.dictionary,
-            np.bincount(both.indices.to_numpy(), np.append(counts, later_counts)),
-        )
+        values = both.dictionary
+        counts = np.bincount(both.indices.to_numpy(), np.append(counts, later_counts))
     return (values, counts) if len(values) <= MOST_COUNTED_VALUES else None
 
 
@@ -156,12 +164,9 @@ def _estimate_distinct(pieces: Pieces, count: int) -> int:
 
 
 def _as_json(scalar: pa.Scalar) -> int | float | str | None:
-    if not scalar.is_valid:
-        return None
-    if pa.types.is_temporal(scalar.type):
+    if pa.types.is_temporal(scalar.type) and scalar.is_valid:
         return _as_text(scalar)
-    value = scalar.as_py()
-    if isinstance(value, int):
+    if (value := scalar.as_py()) is None or isinstance(value, int):
         return value
     return float(value) if math.isfinite(value) else None
 
@@ -170,14 +175,7 @@ def _as_text(scalar: pa.Scalar) -> str:
     try:
         value = scalar.as_py()
     except (OverflowError, ValueError):
-        # Arrow holds dates that Python does not.
-        return OUT_OF_RANGE
-    if isinstance(value, datetime.datetime) and value.tzinfo is None and value.time() == datetime.time():
-        value = value.date()
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    if isinstance(value, bool | list | dict):
+        return OUT_OF_RANGE  # Arrow holds dates that Python does not.
+    if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return f"{value:f}" if isinstance(value, decimal.Decimal) else str(value)
+    return f"{value:f}" if isinstance(value, decimal.Decimal) else cell_text(value)

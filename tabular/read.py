@@ -146,10 +146,8 @@ def _open(
         try:
             content, encoding = to_utf8(content, reading.encoding)
         except ReadError as error:
-            if error.code == "unsupported_format" and (stated or hint) in formats.BINARY_FORMATS:
-                raise ReadError(
-                    "unreadable_file", f"The file is not a valid {stated or hint} file."
-                ) from error
+            if error.code == "unsupported_format" and (named := stated or hint) in formats.BINARY_FORMATS:
+                raise ReadError("unreadable_file", f"The file is not a valid {named} file.") from error
             raise
         content = formats.without_wrapping(content)
         reading = reading.model_copy(update={"encoding": encoding})

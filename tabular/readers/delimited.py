@@ -36,9 +36,8 @@ def read_delimited(
         return _as_grid(rows, limits), separator
     width = usual_width(content[start : start + _SAMPLE_BYTES], dialect, limits)
     pieces, height = [], 0
-    for piece in Splitter(dialect, width, limits, lambda a, b: content[a:b]).pieces(
-        start, stop, _PIECE_BYTES
-    ):
+    splitter = Splitter(dialect, width, limits, lambda a, b: content[a:b])
+    for piece in splitter.pieces(start, stop, _PIECE_BYTES):
         limits.check_shape(height := height + len(piece[0]), len(piece))
         pieces.append(piece)
     limits.check_shape(height, max(map(len, pieces)))
@@ -78,11 +77,9 @@ def _as_grid(rows: list[list[str]], limits: ReadLimits) -> Grid:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if widths:
         width = widths.most_common(1)[0][0]
-        header = next(row for row in rows if len(row) >= width)
-        overlong = [number for number, row in enumerate(rows) if any(map(str.strip, row[width:]))]
-        grid.warnings = (
-            overlong_warning(min(overlong, default=0), len(overlong)) if len(header) == width else []
-        )
+        if len(next(row for row in rows if len(row) >= width)) == width:  # The header.
+            overlong = [number for number, row in enumerate(rows) if any(map(str.strip, row[width:]))]
+            grid.warnings = overlong_warning(min(overlong, default=0), len(overlong))
     return grid
 
 

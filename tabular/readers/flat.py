@@ -20,7 +20,7 @@ from tabular.layout.build import tables_from_grid
 from tabular.limits import ReadLimits
 from tabular.readers.flat_totals import adding_up, rows_labelled_total, unlabelled_sums
 from tabular.readers.long_rows import LongRows
-from tabular.readers.sheets import TextSheet, text_cell
+from tabular.readers.sheets import TextSheet, described, text_cell
 from tabular.table import Table, column_names
 from tabular.values.column import TypedColumn, read_column, read_text_column, read_together
 from tabular.values.kinds import text_kind
@@ -81,17 +81,16 @@ def tables_from_sheet(
 
 
 def with_warnings(table: Table, warnings: list[TableWarning]) -> Table:
-    update = {"warnings": [*table.description.warnings, *warnings]}
-    return replace(table, description=table.description.model_copy(update=update))
+    return described(table, warnings=[*table.description.warnings, *warnings])
 
 
 def _head_rows(width: int) -> int:
     return _HEAD_ROWS if width < _WIDE_COLUMNS else _HEAD_ROWS_WHEN_WIDE
 
 
-def _as_grid(columns: Sequence[pa.ChunkedArray]) -> Grid:
-    cells = [map(text_cell, column.to_pylist()) for column in columns]
-    return Grid([list(row) for row in zip(*cells, strict=True)])
+def _as_grid(columns: Sequence[pa.ChunkedArray], rows: list[int] | None = None) -> Grid:
+    texts = (own.to_pylist() if rows is None else [own[row].as_py() for row in rows] for own in columns)
+    return Grid([list(map(text_cell, row)) for row in zip(*texts, strict=True)])
 
 
 def survey(sheet: Grid | TextSheet, reading: Reading) -> Part:
@@ -116,8 +115,7 @@ def survey(sheet: Grid | TextSheet, reading: Reading) -> Part:
 def filled_rows(columns: Sequence[pa.ChunkedArray], wanted: Positions, height: int) -> Mask:
     filled, blank = np.zeros(height, np.bool_), wanted
     for texts in columns:
-        has_text = is_filled(_rows_of(texts, blank))
-        filled[blank[has_text]] = True
+        filled[blank] = has_text = is_filled(_rows_of(texts, blank))
         if not len(blank := blank[~has_text]):
             break
     return filled
@@ -144,7 +142,7 @@ def _rows_of(texts: pa.ChunkedArray, rows: Positions) -> pa.ChunkedArray:
 def _sample(sheet: Part, rows: Positions, head: int) -> Grid:
     left, stop = sheet.places.start, sheet.places.stop
     if sheet.grid is None:
-        return _as_grid([_rows_of(texts, rows) for texts in sheet.texts[left:stop]])
+        return _as_grid(sheet.texts[left:stop], rows.tolist())
     position = {row: index for index, row in enumerate(rows.tolist())}
     spans = [
         Span(position[span.top], span.left - left, position[span.bottom], span.right - left)
@@ -189,8 +187,8 @@ def with_layout_warning(table: Table) -> Table:
 def learn_layout(sheet: Part, name: str, source: Source, reading: Reading) -> Layout | None:
     """Looks at the first and last rows only."""
     used = np.flatnonzero(sheet.filled)
-    head = _head_rows(len(sheet.places)) + (reading.header_rows or 0)
-    tail = _TAIL_ROWS
+    top = _head_rows(len(sheet.places))
+    head, tail = top + (reading.header_rows or 0), _TAIL_ROWS
     if len(sheet.places) >= _VERY_WIDE_COLUMNS:
         # Full rows are what costs time. Titles and notes leave the middle column blank.
         is_full = is_filled(_rows_of(sheet.texts[sheet.places[len(sheet.places) // 2]], used))
@@ -207,12 +205,9 @@ def learn_layout(sheet: Part, name: str, source: Source, reading: Reading) -> La
     if not len(body):
         return None
     first, last = int(body.min()), int(body.max())
-    if first > used[_head_rows(len(sheet.places)) - 1] or last < used[-_TAIL_ROWS]:
+    if first > used[top - 1] or last < used[-_TAIL_ROWS]:
         # The model covers only one end of the sheet, so the rows between have no other table to go to.
-        first, last = (
-            min(first, int(used[_head_rows(len(sheet.places))])),
-            max(last, int(used[-_TAIL_ROWS - 1])),
-        )
+        first, last = min(first, int(used[top])), max(last, int(used[-_TAIL_ROWS - 1]))
     return Layout(model, first, last, len(found) > 1 or _has_hierarchy(model))
 
 
@@ -275,14 +270,12 @@ def columns_by_place(sheet: Part, model: Table, others: Collection[int], first: 
 def _has_hierarchy(model: Table) -> bool:
     """Whether labels were filled down or made into columns, or rows stand for groups of others."""
     origins = model.origins["df"]
-    own_rows = origins["row"]
+    moved = (origins[name] for name in origins.schema.names if name.startswith("row."))
     return (
         len(set(model.source_columns)) < len(model.source_columns)
         or bool(model.rows_with_role("parent"))
         or sum(not model.row_path(at, "totals") for at in range(len(model.totals))) > 1
-        or any(
-            name.startswith("row.") and not origins[name].equals(own_rows) for name in origins.schema.names
-        )
+        or not all(map(origins["row"].equals, moved))
     )
 
 
@@ -290,7 +283,7 @@ def _is_interrupted(sheet: Part, rows: Positions, model: Table) -> bool:
     """Whether a merged cell, a section's heading or another table's header lies among the rows."""
     if sheet.grid and any(rows[0] <= span.top <= rows[-1] for span in sheet.grid.spans):
         return True
-    return holds_a_heading(sheet, rows[1:][~sheet.filled[rows[1:] - 1]], model)
+    return holds_a_heading(sheet, rows[1:][~np.roll(sheet.filled, 1)[rows[1:]]], model)
 
 
 def holds_a_heading(sheet: Part, after_gap: Positions, model: Table) -> bool:
@@ -311,12 +304,7 @@ def holds_a_heading(sheet: Part, after_gap: Positions, model: Table) -> bool:
 
 
 def _build(
-    sheet: Part,
-    rows: Positions,
-    columns: dict[int, Column],
-    model: Table,
-    source: Source,
-    reading: Reading,
+    sheet: Part, rows: Positions, columns: dict[int, Column], model: Table, source: Source, reading: Reading
 ) -> Table:
     places, names = list(columns), column_names([column.path for column in columns.values()])
     texts = [_rows_of(sheet.texts[place], rows) for place in places]
@@ -381,22 +369,22 @@ def flat_table(
     rows: Positions,
     **about_rows: Any,
 ) -> Table:
-    described = model.description
-    warnings = [warning for warning in described.warnings if not warning.columns]
+    sampled = model.description
+    warnings = [warning for warning in sampled.warnings if not warning.columns]
     return Table.from_columns(
         pa.table([column.array for column in typed], names=list(map(str, columns))),
         [
             column.model_copy(update={"type": found.type, "unit": _unit(column, found)})
             for column, found in zip(columns.values(), typed, strict=True)
         ],
-        name=described.name,
+        name=sampled.name,
         source=source,
-        reading=reading.model_copy(update={"header_rows": described.header_rows, "sheet": source.sheet}),
+        reading=reading.model_copy(update={"header_rows": sampled.header_rows, "sheet": source.sheet}),
         source_rows=rows,
         source_columns=list(columns),
-        header_rows=described.header_rows,
-        caption=described.caption,
-        notes=described.notes,
+        header_rows=sampled.header_rows,
+        caption=sampled.caption,
+        notes=sampled.notes,
         warnings=warnings + [warning for column in typed for warning in column.warnings],
         **about_rows,
     )

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from tabular.addresses import Positions
 from tabular.layout.phrases import total_kind
 from tabular.layout.totals import rounding_steps
-from tabular.values.buffers import bytes_of, run_together
+from tabular.values.buffers import bytes_of, strings_of
 from tabular.values.masks import Mask, as_mask, is_among, matches
+from tabular.values.threads import side_by_side
 
 LABEL_COLUMNS = 3
 # Only cells that hold one of these are shown to `total_kind`, which takes one text at a time.
@@ -58,15 +59,15 @@ def rows_labelled_total(
 
 
 def _may_be_total(column: pa.ChunkedArray) -> Mask:
-    def suspects(index: int) -> Mask:
-        chunk = column.chunk(index)
-        # Digits and signs spell no word.
-        has_letters = bytes_of(chunk)[1].max(initial=0) >= ord("A")
-        if has_letters and matches(run_together(chunk), _MAY_BE_TOTAL)[0]:
-            return matches(chunk, _MAY_BE_TOTAL)
-        return np.zeros(len(chunk), np.bool_)
+    def suspects(chunk: pa.Array) -> Mask:
+        _, data = bytes_of(chunk)
+        # Digits and signs spell no word, and the cells are searched far faster as one than each alone.
+        joined = strings_of(np.array([0, len(data)], np.int64), data)
+        is_suspect = data.max(initial=0) >= ord("A") and matches(joined, _MAY_BE_TOTAL)[0]
+        return matches(chunk, _MAY_BE_TOTAL) if is_suspect else np.zeros(len(chunk), np.bool_)
 
-    return np.concatenate([suspects(index) for index in range(column.num_chunks)])
+    chunks = column.chunks
+    return np.concatenate(side_by_side(suspects, chunks)) if len(chunks) > 1 else suspects(chunks[0])
 
 
 def unlabelled_sums(

@@ -58,11 +58,8 @@ def read_affixes(prefix: str, suffix: str) -> Affixes | None:
     signs = signs.replace("(", "").replace(")", "")
     units = {unit.replace("％", "%").replace(" ", "") for unit in (before["unit"], after["unit"]) if unit}
     side = after["side"] and after["side"].lower().replace("b", "r")
-    if (
-        len(signs) > 1
-        or (side and (signs or bracketed))
-        or (len(units) > 1 and not all(map(is_currency, units)))
-    ):
+    has_rival_units = len(units) > 1 and not all(map(is_currency, units))
+    if len(signs) > 1 or (side and (signs or bracketed)) or has_rival_units:
         return None
     return Affixes(
         negative=signs != "+" and (bracketed or bool(signs) or side == "dr"),

@@ -23,9 +23,3 @@ def bytes_of(texts: pa.Array) -> tuple[Offsets, Bytes]:
 def strings_of(offsets: Offsets, data: Bytes) -> pa.Array:
     kind = pa.LargeStringArray if offsets.dtype == np.int64 else pa.StringArray
     return kind.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
-
-
-def run_together(texts: pa.Array) -> pa.Array:
-    """All the cells as one, which a pattern searches far faster than it does each."""
-    _, data = bytes_of(texts)
-    return strings_of(np.array([0, len(data)], np.int64), data)

@@ -28,16 +28,11 @@ class Piece:
     """All the cells, if any has a typed value or an error."""
 
     def unstored_texts(self) -> pa.Array:
-        if not self.stored:
-            return self.texts
-        return pc.if_else(
-            [cell.value is None and not cell.is_error for cell in self.stored], self.texts, None
-        )
+        is_text = [cell.value is None and not cell.is_error for cell in self.stored]
+        return pc.if_else(is_text, self.texts, None) if is_text else self.texts
 
     def errors(self) -> Mask:
-        if not self.stored:
-            return np.zeros(len(self.texts), np.bool_)
-        return np.array([cell.is_error for cell in self.stored])
+        return np.asarray([cell.is_error for cell in self.stored] or np.zeros(len(self.texts), np.bool_))
 
 
 @dataclass(slots=True)
@@ -49,11 +44,9 @@ class Cells:
     head: list[str] = field(init=False)
     """The first few texts, which rule most readings out at little cost."""
     words: str = field(init=False)
-    """The name in lower case, with InvoiceDate and invoice_date as two words."""
 
     def __post_init__(self) -> None:
-        self.head = self.first(_HEAD_CELLS)
-        self.words = re.sub("(?<=[a-z])(?=[A-Z][a-z]|ID)|_", " ", self.name).lower()
+        self.head, self.words = self.first(_HEAD_CELLS), words_of(self.name)
 
     def first(self, count: int) -> list[str]:
         found: list[str] = []
@@ -92,6 +85,11 @@ class TypedColumn:
     def without_cells(self) -> Self:
         units = None if self.cell_units is None else self.cell_units[:0]
         return replace(self, array=pa.nulls(0, self.array.type), cell_units=units)
+
+
+def words_of(name: str) -> str:
+    """In lower case, with InvoiceDate and invoice_date as two words."""
+    return re.sub("(?<=[a-z])(?=[A-Z][a-z]|ID)|_", " ", name).lower()
 
 
 def sample_kinds(column: Cells) -> Counter[str]:

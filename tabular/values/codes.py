@@ -12,7 +12,7 @@ from tabular.values.masks import matches
 _PERIODS = (r"(?:0?[1-9]|[1-4][0-9]|5[0-3])\.(?:19|20)[0-9]{2}", r"(?:19|20)[0-9]{2}\.(?:0[1-9]|1[0-2]?)")
 # Months such as 01.20 and days such as 07.03, which only a leading zero tells from prices.
 _SHORT_PERIODS = (r"(?:0[1-9]|1[0-2])\.[0-9]{2}", r"(?:0[1-9]|[12][0-9]|3[01])\.(?:0[1-9]|1[0-2])")
-_NAMES_CODES = re.compile(
+NAMES_CODES = re.compile(
     r"(?:\b(?:versi[oó]ne?|release|item|section|clause|chapter|article|paragraph|question|task|code|id|ref|"
     r"wbs|nr|kapitel|abschnitt|версия|пункт|mm\.(?:yy|jj|aa)+|(?:yy)+\.mm)(?: number| no)?|"
     r"\b(?:no|pos)\.|[#№§])\W*$"
@@ -23,6 +23,8 @@ _NAMES_AMOUNTS = re.compile(
 )
 _DIGIT, _DOTTED = re.compile("[0-9]"), re.compile("[0-9.\n]+")
 _NUMBERED = r"[0-9]+(?:\.(?:[0-9]|[1-9][0-9]))?"
+# Lines of unpadded numbers that are not like these hold no codes, unless their name says so.
+MAY_BE_CODES = re.compile(rf"(?:(?:{'|'.join(_PERIODS)}|)\n)++|(?=(?s:.*)\.10\n)(?:{_NUMBERED}\n|\n)++")
 
 
 def holds_codes(column: Cells) -> bool:
@@ -40,7 +42,7 @@ def holds_codes(column: Cells) -> bool:
     is_padded = bool(re.search("(?m)^0[0-9]", head))
     if (is_padded or "\n" in head) and any(map(all_fit, _PERIODS + _SHORT_PERIODS * is_padded)):
         return True
-    if _NAMES_CODES.search(column.words):
+    if NAMES_CODES.search(column.words):
         return any(matches(p.unstored_texts(), _LOSES_A_ZERO).any() for p in column.pieces())
     if not re.fullmatch(rf"(?:{_NUMBERED}(?:\n|$))+", head) or _NAMES_AMOUNTS.search(column.words):
         return False

@@ -17,21 +17,28 @@ from tabular.values.date_headers import numbers_as_dates
 from tabular.values.leftovers import Leftovers
 from tabular.values.masks import Mask, is_among
 from tabular.values.number_columns import as_numbers
-from tabular.values.plain_numbers import as_plain_numbers
+from tabular.values.plain_numbers import as_few_plain_numbers, as_plain_numbers
 from tabular.values.threads import for_each_column
 
-_LEAST_MIXED_SHARE = 0.3
+_LEAST_MIXED_SHARE, _FEW_CELLS = 0.3, 1000
 _BLANK_BOOLEANS = frozenset({"", "na", "n/a", "nan", "null", "-"})
 
 
 def read_column(cells: Sequence[Cell], name: str, reading: Reading) -> TypedColumn:
     """`reading`'s decimal mark and day order apply wherever the cells themselves leave them open."""
-    texts = pa.array([cell.text.strip() or None for cell in cells], pa.string())
+    stripped = [cell.text.strip() for cell in cells]
     is_typed = any(cell.value is not None or cell.is_error for cell in cells)
+    if not is_typed and (typed := as_few_plain_numbers(stripped, name, reading)):
+        return typed
+    texts = pa.array([text or None for text in stripped], pa.string())
     return _read(Cells(lambda: [Piece(texts, cells if is_typed else ())], name, reading))
 
 
 def read_text_column(texts: pa.Array, name: str, reading: Reading) -> TypedColumn:
+    texts = texts.chunk(0) if isinstance(texts, pa.ChunkedArray) and texts.num_chunks == 1 else texts
+    is_short = isinstance(texts, pa.Array) and len(texts) <= _FEW_CELLS and not texts.null_count
+    if is_short and (typed := as_few_plain_numbers(texts, name, reading)):
+        return typed
     texts, was_trim = _trimmed(texts)
     return _noting_trim(_read(Cells(lambda: [Piece(texts)], name, reading)), was_trim)
 
@@ -57,8 +64,7 @@ def values_of(texts: pa.Array, typed: TypedColumn) -> pa.Array:
 
 def _trimmed(texts: pa.Array) -> tuple[pa.Array, bool]:
     """Without outer spaces, and null where empty. Also says whether there were none to take off."""
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     offsets, data = bytes_of(texts)
     if _may_be_space(data) and any(_may_be_space(data.take(offsets - n, mode="clip")) for n in (0, 1)):
         texts = pc.utf8_trim_whitespace(texts)

@@ -70,9 +70,8 @@ def _style(column: Cells, signs: Signs) -> Style:
     is_likely = reading.day_first is None and (signs.marks == {"-"} or is_strewn) and signs.votes["dmy"]
     if _needs_year_first(signs) or (is_likely and _may_be_year_first(signs)):
         order = "ymd"
-    return Style(
-        declared_order(column) or order, this_year if is_of_the_past(column) else _LAST_YEAR, signs.type
-    )
+    last_year = this_year if is_of_the_past(column) else _LAST_YEAR
+    return Style(declared_order(column) or order, last_year, signs.type)
 
 
 def _needs_year_first(signs: Signs) -> bool:
@@ -129,8 +128,5 @@ def _with_stored_dates(piece: Piece, values: pa.Array) -> pa.Array | None:
         return None
     midnight = datetime.time(tzinfo=moments[0].tzinfo)
     return pa.array(
-        [
-            datetime.datetime.combine(value, midnight) if type(value) is datetime.date else value
-            for value in merged
-        ]
+        [datetime.datetime.combine(v, midnight) if type(v) is datetime.date else v for v in merged]
     )

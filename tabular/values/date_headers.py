@@ -43,6 +43,10 @@ def declared_order(column: Cells) -> str | None:
     return next((order for order, pattern in _FORMATS.items() if pattern.search(column.words)), None)
 
 
+def names_dates(words: str) -> bool:
+    return any(pattern.search(words) for pattern in (_DATE, *_FORMATS.values()))
+
+
 def numbers_as_dates(column: Cells) -> Callable[[pa.Array], pa.Array] | None:
     """How to spell out the column's dates, if it has them as Excel's serials or as a declared DDMMYY."""
     declared = next(filter(None, (pattern.search(column.words) for pattern in _FORMATS.values())), None)
@@ -52,7 +56,7 @@ def numbers_as_dates(column: Cells) -> Callable[[pa.Array], pa.Array] | None:
             f"([0-9]{{{len(part) - (not at)},{len(part)}}})" for at, part in enumerate(declared.groups())
         )
         return _with_slashes(f"^{digits}$")
-    if not (declared or _DATE.search(column.words)):
+    if not names_dates(column.words):
         return None
     if not any(re.match(_NUMBER, text) for text in column.head):
         # Without a declared format, 5.3.25 would be a version.

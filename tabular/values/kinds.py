@@ -14,7 +14,7 @@ Kind = Literal["empty", "missing", "number", "year", "date", "text"]
 
 _LONGEST_VALUE = 64
 _YEARS = range(1800, 2101)
-_DIGIT = re.compile(r"\d")
+_DIGIT, _DECIMAL = re.compile(r"\d"), re.compile(r"-?[0-9]+\.[0-9]+").fullmatch
 _OPEN_YEAR_RANGE = re.compile(numbers.OPEN_YEAR_RANGE)
 _DATE_FORMS = [re.compile(form) for form in dates.FORMS]
 
@@ -36,7 +36,7 @@ def text_kind(text: str) -> Kind:
     text = text.strip()
     if not text:
         return "empty"
-    return "text" if len(text) > _LONGEST_VALUE else _short_text_kind(text)
+    return "text" if len(text) > _LONGEST_VALUE else "number" if _DECIMAL(text) else _short_text_kind(text)
 
 
 @lru_cache(maxsize=65536)

@@ -9,9 +9,8 @@ Mask = npt.NDArray[np.bool_]
 
 
 def as_mask(flags: pa.Array) -> Mask:
-    if isinstance(flags, pa.ChunkedArray):
-        flags = flags.combine_chunks()
-    return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=np.bool_)
+    flags = flags.combine_chunks() if isinstance(flags, pa.ChunkedArray) else flags
+    return np.asarray((flags.fill_null(False) if flags.null_count else flags).to_numpy(False, writable=True))
 
 
 def matches(texts: pa.Array, pattern: str) -> Mask:

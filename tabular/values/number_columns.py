@@ -100,9 +100,8 @@ def _examine(column: Cells, read: Callable[[pa.Array], Numbers]) -> _Findings:
             found.marks.add(numbers.mark)
             found.open_examples.append(numbers.open_example)
         if all(affix.bracketed for affix in found.counts):
-            found.first_values += numbers.values.drop_null()[
-                : SAMPLE_CELLS - len(found.first_values)
-            ].to_pylist()
+            room = SAMPLE_CELLS - len(found.first_values)
+            found.first_values += numbers.values.drop_null()[:room].to_pylist()
         values = _with_stored_numbers(piece, numbers.values)
         if values is None or numbers.is_prose:
             found.fits_no_type = True
@@ -138,9 +137,8 @@ def _are_labels(found: _Findings) -> bool:
     if not all(affix.bracketed and affix.unit is None for affix in counts):
         return False
     values = [-value for value in found.first_values]
-    return len(values) > 1 and (
-        values == list(range(1, len(values) + 1)) or all(1800 <= value <= 2100 for value in values)
-    )
+    counts_up = values == list(range(1, len(values) + 1))
+    return len(values) > 1 and (counts_up or all(1800 <= value <= 2100 for value in values))
 
 
 def _with_stored_numbers(piece: Piece, values: pa.Array) -> pa.Array | None:

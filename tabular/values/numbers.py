@@ -165,9 +165,7 @@ def _values(
     shapes, shape_of_cell = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     templates = [_template(shape, written, mark) for shape, written in zip(shapes, found, strict=True)]
     lengths = np.array([len(template) - template.count(_DROP) for template in templates])
-    is_whole = np.array(
-        [written is None or not re.search(f"[{mark}eE]", written.digits) for written in found]
-    )
+    is_whole = np.array([not (written and re.search(f"[{mark}eE]", written.digits)) for written in found])
     negative = np.zeros(len(shapes), np.bool_)
     if not all(_is_plain(written, mark) for written in found if written):
         _, template = bytes_of(pa.array(templates, pa.binary()).cast(texts.type).take(encoded.indices))

@@ -27,6 +27,4 @@ def for_each_column(work: Callable[[int], Result], count: int, rows: int) -> lis
         pa.default_memory_pool().release_unused()
         return result
 
-    return (
-        list(map(work, range(count))) if rows < _LEAST_ROWS else side_by_side(work_and_release, range(count))
-    )
+    return [*map(work, range(count))] if rows < _LEAST_ROWS else side_by_side(work_and_release, range(count))
