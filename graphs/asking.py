@@ -26,7 +26,7 @@ A good answer:
 a list or a table (for a chart or a file, its data). Where several results are asked for, each has a name.
 - isn't rounded or formatted unless asked. A percentage that you work out is in percent (12.5% is stored as \
 12.5), while a column's own figures keep their scale: "millions" is not multiplied in.
-- takes the plainest method, with a library's defaults, where the question leaves that open.
+- takes the plainest method that is sound for the data, where the question leaves that open.
 - heeds what would make the obvious calculation wrong, such as repeated records, variant spellings, \
 placeholder values or mixed units. A figure that only looks odd is used as recorded.
 - may use figures from the context. A company or period that the table doesn't name, but plainly is about, \

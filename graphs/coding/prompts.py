@@ -22,7 +22,7 @@ merged, units converted or a term given a meaning. Skipping blanks and the like 
 questions have none.
 {mark} assume: the choice, in a plain sentence in the question's language, with no counts
 the lines that make it
-{mark} otherwise: one line of code to run in their place without that choice, if there is one
+{mark} otherwise: one line of code to run in their place without that choice (omit only if none can)
 If another reading is about as likely, add `{mark} unsure:` with a question to the asker.
 If the question asks for prose (why, how, a summary, a review), add the line `{mark} explain` and give up to \
 ten named figures for it to rest on, changes and shares included, each defined in the plan. Write no prose: \
