@@ -40,16 +40,15 @@ class ValueIndex:
     def __init__(self, table: Table, texts: Mapping[int, pa.Array] | None = None) -> None:
         """`texts` are the distinct ones of each column, by its position, where only some are to be held."""
         self._names: list[str] = table.data.column_names
-        distinct = texts or {}
         if texts is None:
-            distinct = {
+            texts = {
                 position: distinct_texts(table.data.column(position), table.totals.column(position))
                 for position in text_columns(table)
             }
         # Columns of categories are the ones that questions name, so they get the room first.
         room = MAX_INDEXED_VALUES
         values, columns = [pa.array([], pa.large_string())], [pa.array([], pa.int64())]
-        for position, own in sorted(distinct.items(), key=lambda item: len(item[1])):
+        for position, own in sorted(texts.items(), key=lambda item: len(item[1])):
             kept = own[:room]
             room -= len(kept)
             values.append(kept)

@@ -12,8 +12,7 @@ from tabular.description import Reading, Source
 from tabular.errors import blaming_the_file
 from tabular.large import columnar
 from tabular.large.spool import Spool
-from tabular.large.text_pieces import spool_rows
-from tabular.large.text_table import tables_from_text
+from tabular.large.text_table import spool_rows, tables_from_text
 from tabular.limits import ReadLimits
 from tabular.readers import decoding, delimited, formats
 from tabular.readers.dialect import NO_SEPARATOR

@@ -1,24 +1,50 @@
-"""Makes a table of spooled text, by the rules for a flat sheet."""
+"""Makes a table of a large delimited file, by the rules for a flat sheet."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from tabular.addresses import Positions, parse_range
-from tabular.description import Column, Reading, Source
+from tabular.addresses import Area, Positions, parse_range
+from tabular.description import Column, Reading, Source, TableWarning
 from tabular.errors import ReadError
 from tabular.large.spool import Spool
 from tabular.large.writing import at_source_rows, labelled_rows, write_rows
 from tabular.limits import ReadLimits
 from tabular.readers import flat
+from tabular.readers.delimited import overlong_warning
 from tabular.readers.flat_totals import adding_up
 from tabular.readers.sheets import TextSheet
+from tabular.readers.splitting import Columns
 from tabular.table import Table, column_names
 from tabular.values.column import TypedColumn, read_text_pieces, read_together, values_of
 
 # More than the layout is learned from, however many header rows are stated.
 _END_ROWS = 200
+
+
+def spool_rows(
+    pieces: Iterator[Columns], width: int, area: Area, spool: Spool, limits: ReadLimits
+) -> list[TableWarning]:
+    """Only the rows of `area` that hold something are kept. Warns of those with more fields than `width`."""
+    start = first_overlong = overlong = 0
+    for columns in pieces:
+        height = len(columns[0])
+        limits.check_shape(start + height, len(columns), "large_cells")
+        wanted = np.arange(max(area.top - start, 0), height)
+        wanted = wanted if area.bottom is None else wanted[wanted <= area.bottom - start]
+        if len(longer := np.flatnonzero(flat.filled_rows(columns[width:], wanted, height))):
+            first_overlong = first_overlong if overlong else start + int(longer[0])
+            overlong += len(longer)
+        columns = columns[: None if area.right is None else area.right + 1]
+        filled = flat.filled_rows(columns[area.left :], wanted, height)
+        spool.add(
+            start + np.flatnonzero(filled), columns if filled.all() else [c.filter(filled) for c in columns]
+        )
+        start += height
+        if area.bottom is not None and start > area.bottom:
+            break
+    return overlong_warning(first_overlong, overlong)
 
 
 def tables_from_text(

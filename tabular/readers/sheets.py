@@ -59,7 +59,6 @@ class GridBuilder:
 
     def _start(self) -> None:
         self._rows: list[list[Cell]] = []
-        self._spans: list[Span] = []
         self._width = 0
         self.grid = Grid(self._rows, hidden_sheets=self._hidden_sheets)
 
@@ -97,7 +96,7 @@ class GridBuilder:
 
     def merge(self, top: int, left: int, bottom: int, right: int) -> None:
         if bottom >= top >= 0 and right >= left >= 0 and (bottom, right) != (top, left):
-            self._spans.append(Span(top, left, bottom, right))
+            self.grid.spans.append(Span(top, left, bottom, right))
 
     def finish(self, sheet: str | None = None, *, single_table: bool = False) -> Grid:
         for cells in self._rows:
@@ -118,7 +117,7 @@ class GridBuilder:
         settled = []
         covered: set[tuple[int, int]] = set()
         spent = 0
-        for span in self._spans if self.grid.rows else ():
+        for span in self.grid.spans if self.grid.rows else ():
             rows = range(span.top, min(span.bottom + 1, len(self.grid.rows)))
             columns = range(span.left, min(span.right + 1, len(self.grid.rows[0])))
             self.limits.check("span_cells", len(rows) * len(columns))
