@@ -428,3 +428,28 @@ def test_panels_stacked_without_a_gap_make_a_form():
 @pytest.mark.parametrize(("first", "unit"), [("Cost (a)", None), ("Cost", "g")])
 def test_a_letter_among_footnote_marks_is_no_unit(first, unit):
     assert read(f"item|{first}|Yield (g) / p|1|2 / q|5|7").description.columns[2].unit == unit
+
+
+@pytest.mark.parametrize(
+    ("picture", "ranges"),
+    [
+        ("Sales / ||(in millions) / Region|Income|Cost / N|10|5 / S|20|7", ["A3:C5"]),
+        ("Item||Sales / Name|Kind|Q1|Q2 / a|x|1|2 / b|y|4|5 / c|y|7|5", ["A1:D5"]),
+        ("Name|City||Name|City / a|x||c|z / b|y||d|w", ["A1:B3", "D1:E3"]),
+        ("a|b / 1|2 / 3|4 / |||c|d / |||5|6 / |||7|8", ["A1:B3", "D4:E6"]),
+        ("Account:|Main / Balance:|12 /  / a|b|c|d / x|1|2|3 / y|3|4|5", ["A4:D6"]),
+        ("id|name|n / 1|a|2 / 2|b|3 / 3|c|4 / All figures are provisional", ["A1:C4"]),
+    ],
+)
+def test_a_table_ends_where_its_cells_do(picture, ranges):
+    assert [table.description.source.range for table in read_all(picture)] == ranges
+
+
+def test_a_source_line_belongs_to_the_table_above_it():
+    upper, lower = read_all("A / a|b|c / x|1|2 / y|3|4 / Source: us /  / B / d|e|f / x|1|2 / y|3|4")
+    assert (upper.description.notes, lower.description.caption) == (["Source: us"], "B")
+
+
+def test_a_total_that_names_its_section_ends_it():
+    table = read("Line|n / Current assets: / Cash|10 / Stock|20 / Total current assets|30 / Goodwill|7")
+    assert [table.row_path(row) for row in (1, 2)] == [["Current assets:", "Stock"], ["Goodwill"]]
