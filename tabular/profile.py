@@ -107,7 +107,9 @@ def _profile_numbers(name: str, cells: pa.Array, missing: int) -> ColumnProfile:
     """With one call to Arrow, since a table may have thousands of such columns."""
     distinct, counts = _counts(cells)
     values = distinct.to_numpy()
-    low, high = (_as_json(distinct[at]) for at in (values.argmin(), values.argmax()))
+    low, high = (
+        v if math.isfinite(v) else None for v in map(values.item, (values.argmin(), values.argmax()))
+    )
     frequent = [*map(cell_text, values[(-counts).argsort(kind="stable")[:_FREQUENT_VALUES]].tolist())]
     return ColumnProfile(
         name=name, missing=missing, distinct=len(values), minimum=low, maximum=high, frequent=frequent

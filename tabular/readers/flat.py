@@ -321,6 +321,8 @@ def _build(
         return read_text_column(hiding(texts[index], hidden), names[index], agreed)
 
     def read(index: int, agreed: Reading) -> TypedColumn:
+        if not len(labelled):
+            return read_cells(index, agreed, labelled)
         column, labels = columns[places[index]], _rows_of(texts[index], labelled)
         return read_around_labels(lambda hidden: read_cells(index, agreed, hidden), column, labelled, labels)
 

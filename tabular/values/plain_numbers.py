@@ -1,6 +1,7 @@
 """The quick way with numbers as programs write them. It gives up where any cell needs more thought."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +27,17 @@ def as_few_plain_numbers(cells: list[str] | pa.Array, name: str, reading: Readin
     lines = "\n".join(texts) + "\n"
     if not any(texts) or not _PLAIN_LINES.fullmatch(lines) or lines.count("\n") > len(texts):
         return None
-    if NAMES_CODES.search(words := words_of(name)) or names_dates(words) or MAY_BE_CODES.fullmatch(lines):
+    if _names_codes_or_dates(name) or MAY_BE_CODES.fullmatch(lines):
         return None
     read, kind = (float, pa.float64()) if "." in lines else (int, pa.int64())
     is_full = cells is not texts and all(texts)
     values = pc.cast(cells, kind) if is_full else pa.array([read(t) if t else None for t in texts], kind)
     return _typed(values, read is int or bool(_SURELY_DECIMAL.search(lines)), reading)
+
+
+@lru_cache(maxsize=2**14)
+def _names_codes_or_dates(name: str) -> bool:
+    return bool(NAMES_CODES.search(words := words_of(name))) or names_dates(words)
 
 
 def as_plain_numbers(column: Cells) -> TypedColumn | None:
