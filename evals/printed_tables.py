@@ -158,12 +158,12 @@ def compare(table: Path, pdf: Path) -> Outcome:
 def summary(outcomes: Sequence[Outcome]) -> list[str]:
     right = [outcome for outcome in outcomes if outcome.numbers_right]
     wrong = [outcome for outcome in outcomes if not outcome.numbers_right]
-    labelled = sum(outcome.labels_right for outcome in outcomes)
+    labelled = [outcome for outcome in right if outcome.labels_right]
+    mislabelled = [outcome for outcome in right if not outcome.labels_right]
     return [
         f"{len(right) / len(outcomes):.1%} ({len(right)} of {len(outcomes)})",
-        f"{sum(outcome.warns for outcome in wrong)} of {len(wrong)}",
-        f"{sum(outcome.warns for outcome in right)} of {len(right)}",
-        f"{labelled / len(outcomes):.1%}",
+        f"{len(labelled) / len(outcomes):.1%}",
+        *(f"{sum(it.warns for it in group)} of {len(group)}" for group in (wrong, mislabelled, labelled)),
     ]
 
 
@@ -181,8 +181,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="A folder that keeps the PDFs between runs.")
     options = parser.parse_args()
     names = ("hitab", "aitqa") if options.split == "dev" else ("hitab",)
-    print("| Tables | Printer | Style | Numbers right | Wrong and warn | Right and warn | Labels right too |")
-    print("|---|---|---|---|---|---|---|")
+    warn = "Wrong numbers warn | Wrong labels warn | All right and warn"
+    print(f"| Tables | Printer | Style | Numbers right | Labels right too | {warn} |")
+    print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, printer, style in product(names, PRINTERS, STYLES):
             tables = sample(options.data, name, options.split, options.tables)

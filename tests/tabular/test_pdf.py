@@ -342,7 +342,7 @@ def test_limits_hold() -> None:
 def spreadsheet(rows: Rows) -> str:
     """Words at the left of their cells and numbers at the right, so a header is nearest the wrong column."""
     return "".join(
-        text(60 * at + (118 - LETTER * len(cell) if cell.isdigit() else 60), 150 + 15 * number, cell)
+        text(60 * at + (118 - LETTER * len(cell) if cell[:1].isdigit() else 60), 150 + 15 * number, cell)
         for number, row in enumerate(rows)
         for at, cell in enumerate(row)
     )
@@ -364,6 +364,18 @@ def test_headers_at_the_left_keep_their_numbers_at_the_right(header: list[str], 
     rows = [row[first:] for row in [header, *body]]
     (grid,) = read(spreadsheet(rows))
     assert (texts(grid), grid.warnings) == (rows, [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Shop", "Qty", "City"], ["a", "12", "Oslo"], ["b", "140", "Rome"]],
+        [["Shop", "On", "Note", "Qty"], ["a", "1/2/24", "", "12"], ["b", "3/4/24", "", "14"]],
+    ],
+    ids=["a number beside a word", "a date beside an empty column"],
+)
+def test_a_spreadsheet_value_stays_out_of_the_next_cell(rows: Rows) -> None:
+    assert texts(read(spreadsheet(rows))[0]) == rows
 
 
 def test_a_header_over_nothing_and_figures_under_no_header_warn() -> None:
@@ -410,3 +422,17 @@ def test_a_header_with_other_columns_starts_another_table(between: str) -> None:
 def test_a_year_names_a_table_and_is_no_page_number(names: list[str], top: int) -> None:
     grids = read(*(text(60, 70, name, 14, "B") + table(PRICES, top) for name in names))
     assert [grid.sheet for grid in grids] == names
+
+
+@pytest.mark.parametrize(
+    ("header", "warns"),
+    [
+        (text(222, 146, "Sales"), True),
+        (text(281, 146, "Sales"), False),
+        (text(222, 146, "Sales") + line(200, 149, 356, 149), False),
+    ],
+    ids=["over one of two", "centred", "underlined"],
+)
+def test_a_header_whose_reach_is_a_weak_guess_warns(header: str, warns: bool) -> None:
+    (grid,) = read(header + table([["Shop", "Q1", "Q2"], ["Oslo", "10", "20"], ["Bergen", "30", "40"]]))
+    assert ['which columns "Sales"' in warning.message for warning in grid.warnings] == [True] * warns

@@ -1,5 +1,6 @@
 """Finds the columns that a table's texts stand in."""
 
+import re
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from tabular.readers.pdf.shapes import Text, is_figure
+
+_DATE_OR_TIME = re.compile(r"\d+[-/]\w+[-/]\d|\d+:\d\d")
 
 
 @dataclass(slots=True)
@@ -72,7 +75,8 @@ def _heads(header: Column, body: Column) -> bool:
 
 
 def _are_set_right(column: Column) -> bool:
-    return is_figure(column.texts[0].text) and all(column.right - text.right < 1 for text in column.texts)
+    is_value = is_figure(column.texts[0].text) or bool(_DATE_OR_TIME.match(column.texts[0].text))
+    return is_value and all(column.right - text.right < 1 for text in column.texts)
 
 
 def _gathered(texts: Sequence[Text]) -> list[Column]:

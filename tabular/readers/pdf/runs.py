@@ -47,7 +47,7 @@ def runs_of(glyphs: Sequence[Glyph], page: int, across: Sequence[Rule], down: Se
         for before, glyph in pairwise(glyphs)
         if before.text.isalpha() and glyph.text.isalpha()
     )
-    widest_bare_gap = _WITHIN_A_WORD if 2 * spaces > unwritten else _UNWRITTEN_SPACE
+    widest_bare_gap = _WITHIN_A_WORD if 2 * spaces >= unwritten else _UNWRITTEN_SPACE
     runs: list[Text] = []
     for line in _lines(glyphs):
         found = [run for part in _parts(line, widest_bare_gap, down) if (run := _run(part, page, across))]

@@ -22,6 +22,7 @@ def widen_spans(draft: Draft, columns: Sequence[Column], across: Sequence[Rule])
     first_value = max(has_values.index(True), 1) if any(has_values) else len(columns)
     owners = {place: cell for cell in draft.cells for place in _places(cell)}
     starts: set[int] = set()
+    guesses: list[tuple[Placed, range]] = []
     for number, row in enumerate(rows):
         if has_figures(row):
             continue
@@ -42,13 +43,32 @@ def widen_spans(draft: Draft, columns: Sequence[Column], across: Sequence[Rule])
                 has_groups = is_over_headers and _repeats_names(rows[cell.last_row + 1])
                 if len(row) == 1 and not is_over_headers and _stands_free(cell, columns[cell.column]):
                     cell.column, cell.last_column = room[0], room[-1]
+                elif underlined := _underlined(cell.text, room, columns, across):
+                    cell.column, cell.last_column = underlined
                 else:
-                    cell.column, cell.last_column = _span(cell, room, columns, across, has_groups)
+                    cell.column, cell.last_column = _span(cell, room, columns, has_groups)
+                    guesses.append((cell, room))
                 owners.update(dict.fromkeys(_places(cell), cell))
         if number < body:
             starts.update(edge for cell in row for edge in (cell.column, cell.last_column + 1))
     if body > 1:
         draft.doubts += _unsettled(rows[:body], owners)
+    draft.doubts += (
+        f'it is unclear which columns "{cell.text.text[:60]}" stands over'
+        for cell, room in guesses
+        if _is_weak(cell, room, columns, owners)
+    )
+
+
+def _is_weak(
+    cell: Placed, room: range, columns: Sequence[Column], owners: dict[tuple[int, int], Placed]
+) -> bool:
+    """It leaves a column beside it under no header, and no exact centring shows that it should."""
+    beside = [at for at in (cell.column - 1, cell.last_column + 1) if at in room]
+    is_centred = _off_centre(cell, columns, cell.column, cell.last_column) < cell.text.size / 4
+    return any((cell.row, at) not in owners for at in beside) and not (
+        is_centred and cell.last_column > cell.column
+    )
 
 
 def _repeats_names(row: list[Placed]) -> bool:
@@ -91,15 +111,18 @@ def _room(
     return range(left, right + 1)
 
 
-def _span(
-    cell: Placed, room: range, columns: Sequence[Column], across: Sequence[Rule], has_groups: bool
-) -> tuple[int, int]:
-    text = cell.text
+def _underlined(
+    text: Text, room: range, columns: Sequence[Column], across: Sequence[Rule]
+) -> tuple[int, int] | None:
     if rule := rule_between(across, text.bottom - text.size / 4, text.bottom + text.size, text.centre):
         under = [at for at, it in enumerate(columns) if rule.start < (it.left + it.right) / 2 < rule.end]
         if len(under) > 1 and under[0] in room and under[-1] in room:
             return under[0], under[-1]
-    own = columns[cell.column]
+    return None
+
+
+def _span(cell: Placed, room: range, columns: Sequence[Column], has_groups: bool) -> tuple[int, int]:
+    text, own = cell.text, columns[cell.column]
     if _is_flush(text, own, "left"):
         return cell.column, room[-1]
     if has_groups and cell.column == cell.last_column and _is_flush(text, own, "right"):
