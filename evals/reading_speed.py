@@ -102,9 +102,8 @@ def _read(reader: str, path: Path, rows: int, messy: bool) -> Cost:
         types = [column.type for column in table.description.columns]
         if profile.row_count != rows or {kind: types.count(kind) for kind in types} != _EXPECTED_TYPES:
             raise SystemExit(f"The sample was misread: {profile.row_count} rows of {types}.")
-    peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    units_a_mib = 2**20 if sys.platform == "darwin" else 2**10
+    peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_a_mib
     return Cost(time.perf_counter() - wall, time.process_time() - cpu, peak_mib)
 
 
@@ -208,12 +207,13 @@ def main(arguments: list[str] | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.csv")
         write_sample(path, rows, messy=messy)
-        readers = ["pandas", "tablewright", *(str(other.resolve()) for other in others)]
+        # Each checkout follows pandas, since the memory that another has just freed is quicker to get.
+        readers = ["pandas", "tablewright", *(["pandas", str(options.against.resolve())] if others else [])]
         costs = [[_measure(reader, path, rows, messy) for reader in readers] for _ in range(options.repeats)]
         baseline, ours, *theirs = (Cost(*medians) for medians in np.median(costs, axis=0))
         _print_ratio("medians against pandas.read_csv", ours, baseline)
-        for cost in theirs:
-            _print_ratio(f"the same for {options.against}", cost, baseline)
+        if theirs:
+            _print_ratio(f"the same for {options.against}", theirs[-1], baseline)
         if options.tenfold:
             write_sample(path, 10 * rows, messy=messy)
             _print_ratio("at ten times the rows", _measure("tablewright", path, 10 * rows, messy), ours)
