@@ -11,7 +11,7 @@ from tabular.layout.columns import count_label_columns, group_columns
 from tabular.layout.forms import looks_like_form
 from tabular.layout.frames import build_frames
 from tabular.layout.header import HeaderCount, count_header_rows, header_paths
-from tabular.layout.margins import count_lines_above, count_lines_below, page_lines
+from tabular.layout.margins import count_lines_above, count_lines_below, may_be_header, page_lines
 from tabular.layout.outline import is_first_section, read_outline, renamed_headers
 from tabular.layout.records import fill_blank_repeats, grid_field, place_merged_numbers, with_levels
 from tabular.layout.regions import may_hold_another_table, split_tables
@@ -67,7 +67,11 @@ def _divide(block: Block, reading: Reading) -> _Parts:
         body = body.part([row for row in body.rows if row not in inside])
     heading = [block.rows[top - 1]] if top > 1 and is_first_section(body, block.rows[top - 1]) else []
     header = list(table.rows[: count.rows])
-    return _Parts(above[: top - len(heading)], heading, header, body, below, count.warning)
+    doubt = count.warning
+    if top and reading.header_rows is None and may_be_header(block, block.rows[top - 1], block.rows[top]):
+        message = f"Row {block.rows[top - 1] + 1} may belong to the header. Set range and header_rows."
+        doubt = TableWarning(code="ambiguous_header", message=message)
+    return _Parts(above[: top - len(heading)], heading, header, body, below, doubt)
 
 
 def _build(parts: _Parts, name: str, source: Source, reading: Reading) -> Table:

@@ -98,6 +98,13 @@ def _ends_preamble(block: Block, first: int, position: int) -> bool:
     return bool(heading) and starts_alike and all(_is_key_and_value(block, row, len(filled)) for row in above)
 
 
+def may_be_header(block: Block, row: int, head: int) -> bool:
+    """Whether only its shape says that a line holds names and values, and no upper level of the header."""
+    filled, is_styled = block.filled(row), block.is_bold(head) and not block.is_bold(row)
+    is_words = all(block.shape(row, column) == "text" for column in filled) and ":" not in block.line(row)
+    return len(filled) > 2 and row == head - 1 and is_words and not is_styled
+
+
 def _heads_groups(block: Block, row: int, head: int) -> bool:
     """Whether the header needs the row above it: to tell its names apart, or to name its first column."""
     upper, lower = block.filled(row), block.filled(head)

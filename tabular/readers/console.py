@@ -6,7 +6,7 @@ from itertools import pairwise
 _BAR = re.compile("[|│┃║┆]")
 _RULE = re.compile(r"(?=.*[-=─━═╌]{2})[-=+| \u2500-\u257f]+")
 _ROW_COUNT = re.compile(
-    r"\(\d+ [^()|]+\)|\d+ rows?(?: in set.*| selected.*| +\d+ columns?)?|Time: [\d.,]+ ms.*"
+    r"\(\d+ [^()|]+\)|\d+ rows?(?: in set.*| selected.*| +\d+ columns?)?|Time: [\d.,]+ ms.*|\w+(?:>|=[#>]) *"
 )
 _TYPE = re.compile(
     r"---|varchar|str|u?int\d+|[fiu]\d\d?|double|float|bool(?:ean)?|date|(?:decimal|timestamp).*"

@@ -40,8 +40,13 @@ def encoding_of_blocks(blocks: Iterator[bytes], stated: str | None) -> str:
     name: str | None = stated or "utf-8"
     if not stated and _tells(sample := _sample(blocks)):
         sample = sample.translate(bytes.maketrans(_TAKEN_FOR_BINARY, b"   "))
+        unfit = ["iso8859-2"] if re.search(rb"[\x80-\x9f]", sample) else None  # It has no letters there.
         fits = chardet.detect_all(
-            sample, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True
+            sample,
+            ignore_threshold=True,
+            include_encodings=_ENCODINGS,
+            exclude_encodings=unfit,
+            prefer_superset=True,
         )
         name = max(fits, key=lambda fit: fit["confidence"] + _HEAD_START.get(fit["encoding"] or "", 0))[
             "encoding"

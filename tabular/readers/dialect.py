@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import clevercsv
 
@@ -54,6 +54,9 @@ def detect_dialect(sample: str, separator: str | None) -> Dialect:
     first, *others = head.strip().splitlines() or [""]
     if found.delimiter == "," and "," not in first and all(map(_ONE_COLUMN.fullmatch, others)):
         found.delimiter = next((mark for mark in _SEPARATORS if mark in first), "")
+    marked = [found.delimiter in line for line in (first, *others)]
+    if not marked[0] and 2 * sum(marked) < len(others) and not any(map(all, pairwise(marked))):
+        found.delimiter = ""  # A list of one column, in which a stray line holds the mark.
     separator = separator or found.delimiter or (" " if _is_spaced(head) else NO_SEPARATOR)
     # Databases write tabs and pipes without quoting, so a quotation mark may be plain text there.
     is_unquoted = separator in "\t|" and not found.quotechar and '"' in head

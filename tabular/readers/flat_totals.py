@@ -90,9 +90,11 @@ def unlabelled_sums(
         tried, stop = rows[:_MOST_SUMS_TRIED], np.append(rows, len(names[0]))[: _MOST_SUMS_TRIED + 1][-1]
         ends = np.union1d(tried, labelled[labelled < stop]) if len(tried) else tried
         sums = np.intersect1d(ends[adding_up([[column[:stop]] for column in numbers], ends)], tried)
-        # Small numbers add up by chance: 1, 2, 3.
-        is_large = any(abs(column[int(at)].as_py() or 0) >= 100 for at in sums[:1] for column in numbers)
-        if 2 * len(sums) >= len(tried) and (len(sums) > 1 or is_large):
+        # Payments of 50, 50 and 100 add up by chance, as do 1, 2, 3. So a lone sum must end the list.
+        figures = [abs(column[int(at)].as_py() or 0) for at in sums[:1] for column in numbers]
+        is_telling = any(figure >= 100 or (figure >= 10 and figure % 1) for figure in figures)
+        is_total = is_telling and sums[0] == len(names[0]) - 1
+        if 2 * len(sums) >= len(tried) and (len(sums) > 1 or is_total):
             return rows
     return labelled[:0]
 

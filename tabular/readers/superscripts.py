@@ -15,6 +15,8 @@ def raised_text(before: str, raised: str) -> str:
         return f"^{mark}"
     if mark in ("2", "3") and _UNIT.search(before):
         return mark.translate(_RAISED)
+    if re.fullmatch(r"\d\d", mark) and re.search(r"[$€£] ?\d[\d,]{0,4}\.?$", before):  # A shop's cents.
+        return mark if before.endswith(".") else f".{mark}"
     is_word = re.fullmatch("[A-Za-z]{2,}", mark)
     if before.strip() and not is_word and _FOOTNOTE.fullmatch(mark[:24]):
         return ""

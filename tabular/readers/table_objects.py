@@ -29,6 +29,7 @@ def tables_from_objects(
     outside = np.column_stack([np.asarray(pc.not_equal(texts, "")) for texts in survey(grid, reading).texts])
     for own in grid.objects:
         outside[own.top : own.bottom + 1, own.left : own.right + 1] = False
+    grid = replace(grid, objects=[_grown(grid, outside, own) for own in grid.objects])
     rest, lines = _surroundings(grid, outside)
     tables: list[Table] = []
     for own, around in lines.items():
@@ -53,6 +54,25 @@ def tables_from_objects(
                 described(table, name=about.name or name + f" {number}" * (number > 1), reading=chosen)
             )
     return numbered
+
+
+def _grown(grid: Grid, outside: Mask, own: TableObject) -> TableObject:
+    """With the columns of figures and the merged band that were added at its edges, which it then claims."""
+    right = own.right
+    while outside[own.top, right + 1 : right + 2].any():
+        right += 1
+    added = (
+        [row[own.right + 1] for row in grid.rows[own.top + 1 : own.bottom + 1]] if right > own.right else []
+    )
+    # A block that starts with labels of its own, or runs on below, is another table.
+    has_labels = right > own.right + 1 and not any(cell.value is not None for cell in added)
+    if not (has_labels or outside[own.bottom + 1 : own.bottom + 2, own.right + 1 : right + 1].any()):
+        own = own._replace(right=right)
+    bands = [s for s in grid.spans if s.top == s.bottom == own.top - 1 and own.left <= s.left <= own.right]
+    if own.header_rows and len(bands) > 1:
+        own = own._replace(top=own.top - 1, header_rows=own.header_rows + 1)
+    outside[own.top : own.bottom + 1, own.left : own.right + 1] = False
+    return own
 
 
 def _surroundings(grid: Grid, outside: Mask) -> tuple[Grid, dict[TableObject, dict[int, str]]]:
@@ -87,7 +107,8 @@ def _doubts(grid: Grid, outside: Mask, own: TableObject) -> list[TableWarning]:
     """Programs that append rows often leave the object's range as it was."""
     below = own.bottom + 1
     filled = np.flatnonzero(outside[below : below + 1, own.left : own.right + 1]) + own.left
-    if len(filled) < 2 or own.has_totals or total_kind(grid.rows[below][filled[0]].text):
+    count = outside[below : below + 2, own.left : own.right + 1].sum() if len(filled) else 0
+    if count < 2 or own.has_totals or total_kind(grid.rows[below][filled[0]].text):
         return []
     message = (
         f"Row {below + 1} touches the Excel table {own.name}, but is outside it. Set range to read it too."

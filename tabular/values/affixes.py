@@ -12,7 +12,7 @@ _CURRENCY = (
     + "|".join(_CODES.split())
 )
 _MEASURE = (
-    r"[kcmµ]?m[²³]?|km/h|mph|[km]?g|lbs?|oz|t|(?:ft|mi)[²³]?|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|°[CF]?|"
+    r"[kcmµ]?m[²³]?|km/h|mph|[km]?g|lbs?|oz|t|(?:ft|mi)[²³]?|miles|ha|m[lL]|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|hp|dB|°[CF]?|"
     r"ms|sec|min|mins|h|hrs|hours|days|months|years|kcal|pp|bps|pts|k|K|M|bn|thousand|million|billion|"
     r"[万亿]元?|千円|百万円|人"
 )
@@ -24,7 +24,7 @@ _PREFIX = re.compile(
 _SUFFIX = re.compile(
     rf"(?:\.|[.,][-–])? *(?P<before>[)）{_MINUS}]?) *(?P<measure>{_MEASURE})?? *"
     rf"(?P<unit>{_CURRENCY}|[%％‰])? *"
-    rf"(?P<after>[)）{_MINUS}]?)(?: *(?P<side>(?i:cr|d[rb]))\.?)?(?: *{_FOOTNOTE})*(?P<flag> ?[eEr]| p)?"
+    rf"(?P<after>[)）{_MINUS}]?)(?: *(?P<side>(?i:cr|dr)|D[bB])\.?)?(?: *{_FOOTNOTE})*(?P<flag> ?[eEr]| p)?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY)
 _SPACES = re.compile(r"\s+")

@@ -17,9 +17,10 @@ NAMES_CODES = re.compile(
     r"wbs|nr|kapitel|abschnitt|версия|пункт|mm\.(?:yy|jj|aa)+|(?:yy)+\.mm)(?: number| no)?|"
     r"\b(?:no|pos)\.|[#№§])\W*$"
 )
+_PER_THING = re.compile(r"(?:\b(?:per|pro|par|por|je) |/ ?)\w+\W*$")
 _LOSES_A_ZERO = r"^(?:0[0-9]+\.[0-9]+|[0-9]+\.[0-9]*[1-9]0+)$"
 _NAMES_AMOUNTS = re.compile(
-    r"price|cost|amount|rate|fee|total|value|weight|score|preis|betrag|prix|precio|[$€£%]"
+    r"price|cost|amount|rate|fee|total|value|weight|score|preis|betrag|prix|precio|[$€£%]|\bhours|\beach\b"
 )
 _DIGIT, _DOTTED = re.compile("[0-9]"), re.compile("[0-9.\n]+")
 _NUMBERED = r"[0-9]+(?:\.(?:[0-9]|[1-9][0-9]))?"
@@ -40,11 +41,18 @@ def holds_codes(column: Cells) -> bool:
     if "." not in head and not any(ord(".") in bytes_of(piece.texts)[1] for piece in column.pieces()):
         return False
     is_padded = bool(re.search("(?m)^0[0-9]", head))
-    if (is_padded or "\n" in head) and any(map(all_fit, _PERIODS + _SHORT_PERIODS * is_padded)):
+    is_amount = _NAMES_AMOUNTS.search(column.words)
+    # Exchange rates such as 1.2044 and 1.1964 look like the Januaries of years that lie far apart.
+    years = [int(year) for year in re.findall(r"(?m)^[0-9]\.([0-9]{4})$", head)]
+    is_rate = (
+        len(set(re.findall(r"(?m)^[0-9]+", head))) == 1 and years and max(years) - min(years) >= len(years)
+    )
+    may_be_periods = (is_padded or "\n" in head) and not is_rate
+    if may_be_periods and not is_amount and any(map(all_fit, _PERIODS + _SHORT_PERIODS * is_padded)):
         return True
-    if NAMES_CODES.search(column.words):
+    if NAMES_CODES.search(column.words) and not _PER_THING.search(column.words):
         return any(matches(p.unstored_texts(), _LOSES_A_ZERO).any() for p in column.pieces())
-    if not re.fullmatch(rf"(?:{_NUMBERED}(?:\n|$))+", head) or _NAMES_AMOUNTS.search(column.words):
+    if not re.fullmatch(rf"(?:{_NUMBERED}(?:\n|$))+", head) or is_amount:
         return False
     if not any(pc.ends_with(p.texts, ".10").true_count for p in column.pieces()) or not all_fit(_NUMBERED):
         return False

@@ -11,9 +11,15 @@ from tabular.values.cells import Cells
 from tabular.values.masks import matches
 
 _BIRTH = re.compile(
-    r"birth|\bborn\b|\bd\.?o\.?b\b|gebur|gebo|\bgeb\.|naiss|na[cs]+i[mt]|f[öø]d|urodz|naroz|рожд|出生"
+    r"birth|\bborn\b|\bd\.?o\.?b\b|gebur|\bgebo|\bgeb\.|naiss|na[cs]+i[mt]|f[öø]d|urodz|naroz|рожд|出生"
 )
 _PAST = re.compile(r"\b(?:death|died|founded|hired?|joined)\b")
+_TO_COME = re.compile(r"\b(?:end|due|expected|planned|return|until|expir\w+|retire\w*)\b")
+# As in "Salary at hire date" and "Date ID", where the date only qualifies another thing.
+_NO_DATE = re.compile(
+    r"\w (?:at|since|as of|per|by|before|after|from|on) .*date|[$€£]|"
+    r"\b(?:amount|balance|cost|count|days|id|key|price|salary|betrag|importe|montant|eur|usd|gbp)\b"
+)
 _DATE = re.compile(
     r"(?<!\bto[ -])\bdate\b|datum|\b(?:dato|fecha|tarihi?|дата|dob|birthda\w+)\b|日期|日付|"
     r"^(?:born|joined|hired|created|updated|expir\w+|deadline|timestamp)(?: at| on)?$"
@@ -35,7 +41,9 @@ _NUMBER = "^[0-9]+(?:[.,][0-9]+)?$"
 
 
 def is_of_the_past(column: Cells) -> bool:
-    return bool(_BIRTH.search(column.words) or _PAST.search(column.words))
+    return bool(_BIRTH.search(column.words) or _PAST.search(column.words)) and not _TO_COME.search(
+        column.words
+    )
 
 
 def declared_order(column: Cells) -> str | None:
@@ -56,7 +64,7 @@ def numbers_as_dates(column: Cells) -> Callable[[pa.Array], pa.Array] | None:
             f"([0-9]{{{len(part) - (not at)},{len(part)}}})" for at, part in enumerate(declared.groups())
         )
         return _with_slashes(f"^{digits}$")
-    if not names_dates(column.words):
+    if not names_dates(column.words) or (not declared and _NO_DATE.search(column.words)):
         return None
     if not any(re.match(_NUMBER, text) for text in column.head):
         # Without a declared format, 5.3.25 would be a version.

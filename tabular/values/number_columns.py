@@ -52,7 +52,9 @@ def as_numbers(column: Cells) -> TypedColumn | Literal["text", "mixed"]:
     kind = pa.float64() if found.has_fractions else found.last.values.type
     # Where only credits are marked, as on a card's statement, they are what is taken off.
     negates_credits = {affix.side for affix in found.counts} == {"cr", None}
-    if negates_credits and any(affix.side and affix.unit in _RUPEES for affix in found.counts):
+    credits = {affix: count for affix, count in found.counts.items() if affix.side}
+    is_mostly_marked = 2 * sum(credits.values()) > found.counts.total()
+    if negates_credits and (is_mostly_marked or any(affix.unit in _RUPEES for affix in credits)):
         return "mixed"  # There, Cr may be a crore.
 
     def finished(numbers: Numbers) -> pa.Array:

@@ -140,7 +140,9 @@ def test_the_header_is_found_on_both_paths(tables, monkeypatch, kind, count):
     monkeypatch.setattr(flat, "MOST_LAYOUT_CELLS", 0)
     top, pattern, expected = HEADERS[kind]
     (table,) = tables(top, *records(pattern, count))
-    assert (names(table), warnings_of(table)) == (expected, [])
+    # Plain words in pairs could as well be an upper level of the header.
+    doubts = ["ambiguous_header"] * (kind in ("pairs above", "pairs that touch", "two lines of pairs"))
+    assert (names(table), warnings_of(table)) == (expected, doubts)
     assert table.data.num_rows == count
     assert "mixed" not in [column.type for column in table.description.columns]
 
