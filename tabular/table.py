@@ -309,7 +309,7 @@ def split_rows(table: pa.Table, positions: Iterable[int]) -> tuple[pa.Table, pa.
     """The table without the rows at these positions, and those rows."""
     moved = runs(np.fromiter(positions, dtype=np.int64))
     if not moved:
-        return table, table.schema.empty_table()
+        return table, table[:0]
     starts = [0, *(last + 1 for _, last in moved)]
     stops = [*(first for first, _ in moved), table.num_rows]
     kept = pa.concat_tables(table[start:stop] for start, stop in zip(starts, stops, strict=True))

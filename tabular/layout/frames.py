@@ -53,7 +53,7 @@ def build_frames(
     measured = [at for at, column in enumerate(typed) if column.type == "number" and not fields[at].is_label]
     numbers = np.empty((len(rows), len(measured)))
     for index, at in enumerate(measured):
-        numbers[:, index] = typed[at].array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        numbers[:, index] = typed[at].array.to_numpy(zero_copy_only=False)
     naming = [field.cells for at, field in enumerate(fields) if not field.is_level and at not in measured]
     texts = [pa.chunked_array([[c.text for c in own]], pa.string()) for own in naming]
     labelled = np.flatnonzero([row.kind in ("plain", "qualified") for row in rows])
