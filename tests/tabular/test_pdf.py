@@ -378,6 +378,12 @@ def test_a_spreadsheet_value_stays_out_of_the_next_cell(rows: Rows) -> None:
     assert texts(read(spreadsheet(rows))[0]) == rows
 
 
+def test_a_header_between_the_labels_and_the_figures_is_the_figures() -> None:
+    page = table([["", "2023", "2024"]]) + text(170, 178, "Gross") + text(334, 178, "Net")
+    (grid,) = read(page + table([["Oslo", "10", "20"], ["Bergen", "30", "40"]], 182))
+    assert texts(grid)[1] == ["", "Gross", "Net"]
+
+
 def test_a_header_over_nothing_and_figures_under_no_header_warn() -> None:
     rows = [["Shop", "Jan", "City", ""], ["a", "", "Oslo", "12"], ["b", "", "Rome", "14"]]
     assert '"Jan" stands over nothing' in read(spreadsheet(rows))[0].warnings[0].message

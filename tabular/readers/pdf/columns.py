@@ -58,9 +58,11 @@ def _pairs(columns: Sequence[Column]) -> list[int]:
     pairs: list[int] = []
     for is_linked, group in groupby(range(len(links)), links.__getitem__):
         chain = list(group)
-        if is_linked and len(chain) % 2:
+        if not is_linked or len(chain) == 1:
+            continue
+        if len(chain) % 2:
             pairs += chain[::2]
-        elif is_linked:
+        else:
             # One is left over. Figures that are set to the right have their header to their left.
             pairs += (at for at in chain if _heads(*columns[at : at + 2]) and _are_set_right(columns[at + 1]))
     return pairs
