@@ -54,7 +54,7 @@ def detect_dialect(sample: str, separator: str | None) -> Dialect:
     first, *others = head.strip().splitlines() or [""]
     if found.delimiter == "," and "," not in first and all(map(_ONE_COLUMN.fullmatch, others)):
         found.delimiter = next((mark for mark in _SEPARATORS if mark in first), "")
-    marked = [found.delimiter in line for line in (first, *others)]
+    marked = [str(found.delimiter) in line for line in (first, *others)]
     if not marked[0] and 2 * sum(marked) < len(others) and not any(map(all, pairwise(marked))):
         found.delimiter = ""  # A list of one column, in which a stray line holds the mark.
     separator = separator or found.delimiter or (" " if _is_spaced(head) else NO_SEPARATOR)

@@ -172,8 +172,8 @@ def test_problems_are_typed(client, url, monkeypatch):
         client.run("df['missing']", SALES)
     assert (caught.value.status, caught.value.code) == (422, "code_failed")
     assert caught.value.request_id
-    with pytest.raises(tw.UnsupportedFormat, match="PDF"):
-        client.upload(b"%PDF-1.7")
+    with pytest.raises(tw.UnsupportedFormat, match="picture"):
+        client.upload(b"\x89PNG\r\n")
     with pytest.raises(tw.InvalidRequest, match="effort"):
         client.ask(NORTH, SALES, effort="heroic")
     with Tablewright(url, "wrong") as stranger, pytest.raises(tw.Unauthorized):

@@ -130,7 +130,7 @@ def by_question(programs):
         prompt = prompt_of(body)
         asked = max(programs, key=prompt.rfind)
         pandas, sql = programs[asked] if asked in prompt else ("I can't say", "?")
-        return by_stage(pandas=pandas, sql=sql)(body)
+        return by_stage(pandas=pandas, sql=sql, explanation="It adds up the rows asked about.")(body)
 
     return reply
 
