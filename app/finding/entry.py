@@ -21,7 +21,7 @@ MAX_NOTE_CHARACTERS = 4_000
 MAX_PHRASE_WORDS = 6
 FULL_WEIGHT = 1000
 # Raise the number when an entry or a summary is made another way: stored ones are then made again.
-VERSION = digest(1, VOCABULARY)[:16]
+VERSION = digest(2, VOCABULARY)[:16]
 
 # BM25F. A field's usual length is fixed, so that an entry never depends on the other tables.
 _WEIGHT_AND_USUAL_LENGTH = {

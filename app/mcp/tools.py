@@ -48,7 +48,10 @@ TableId = Annotated[str, Field(pattern=r"^[\w-]{1,100}$", description="From add_
 AnswerId = Annotated[str, Field(pattern=r"^[\w-]{1,100}$", description="The `id` that ask gave.")]
 Cursor = Annotated[str | None, Field(description="The `next` of the page before.")]
 PageRows = Annotated[int, Field(ge=1, le=50)]
-Matching = Annotated[dict[str, Any] | None, Field(description="Only tables whose metadata has these values.")]
+Matching = Annotated[
+    dict[str, Any] | None,
+    Field(description='Only tables whose metadata has these values, or any of {"$in": [...]}.'),
+]
 AnyContext = Context[Any, Any]
 
 

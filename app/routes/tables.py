@@ -9,7 +9,7 @@ from app.intake import Upload
 from app.problems import ServiceError
 from app.routes.dependencies import Limit, TenantStore, TheService
 from app.schemas.forms import UploadForm, json_object
-from app.schemas.tables import Deleted, RowPage, Table, TablePage, Tables
+from app.schemas.tables import ANY_OF, Deleted, RowPage, Table, TablePage, Tables, alternatives_in
 
 MAX_QUERY_CHARACTERS = 4000
 MAX_FILTER_CHARACTERS = 16_384
@@ -31,6 +31,8 @@ async def upload_tables(
     nothing changes.
     """
     replaces = None if form.replace is None else _narrow_filter("replace", form.replace)
+    if replaces and alternatives_in(replaces):  # Clients copy it into the new tables' metadata.
+        raise ServiceError("invalid_request", f"replace: takes exact values, not {ANY_OF}")
     upload = Upload(form.file.file, form.file.filename, form.table_fields(), form.format)
     return await service.upload(store, upload, replaces)
 
@@ -59,7 +61,8 @@ def list_tables(
         str,
         Query(
             max_length=MAX_FILTER_CHARACTERS,
-            description="A JSON object. Only tables whose metadata has all these values are given.",
+            description="A JSON object. Only tables whose metadata has all these values are given. "
+            'In place of a value, `{"$in": [...]}` takes any of several.',
             examples=[_EXAMPLE_FILTER],
         ),
     ] = "",
@@ -104,7 +107,12 @@ async def delete_tables(
 def _filter(field: str, text: str) -> dict[str, Any]:
     if len(text) > MAX_FILTER_CHARACTERS:
         raise ServiceError("invalid_request", f"{field}: must be at most {MAX_FILTER_CHARACTERS} characters")
-    return json_object(field, text)
+    wanted = json_object(field, text)
+    try:
+        alternatives_in(wanted)
+    except ValueError as error:
+        raise ServiceError("invalid_request", f"{field}: {error}") from None
+    return wanted
 
 
 def _narrow_filter(field: str, text: str) -> dict[str, Any]:

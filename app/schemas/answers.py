@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.schemas.evidence import Evidence
-from app.schemas.tables import MAX_TABLES, Id, Metadata, TableInput
+from app.schemas.tables import MAX_TABLES, Id, MetadataFilter, TableInput
 from graphs.decide import Status
 from graphs.question import Effort, Strategy, Task
 from llms.budget import Budget
@@ -56,8 +56,10 @@ class AnswerRequest(QuestionFields):
     tables: list[TableInput] = Field(
         default_factory=list, max_length=MAX_TABLES, description="May be empty with `follows` or `search`."
     )
-    search_metadata: Metadata | None = Field(
-        None, description="With `search`, look only among the tables whose metadata has these values."
+    search_metadata: MetadataFilter | None = Field(
+        None,
+        description="With `search`, look only among the tables whose metadata has these values. "
+        'In place of a value, `{"$in": [...]}` takes any of several.',
     )
 
 

@@ -12,6 +12,8 @@ MAX_TABLES = 64
 MAX_METADATA_BYTES = 16_384
 MAX_NAME_CHARACTERS = 250
 MAX_CAPTION_CHARACTERS = 4000
+ANY_OF = "$in"
+MAX_ANY_OF_KEYS = 16
 
 
 def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +25,26 @@ def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
+def alternatives_in(wanted: dict[str, Any]) -> dict[str, list[Any]]:
+    """The keys of a filter that ask for any of several values, with those values."""
+    offered = {key: value for key, value in wanted.items() if isinstance(value, dict) and ANY_OF in value}
+    for key, value in offered.items():
+        if len(value) > 1 or not isinstance(value[ANY_OF], list):
+            raise ValueError(
+                f'under {key!r}, {ANY_OF} takes an array and stands alone: {{"{ANY_OF}": [1, 2]}}'
+            )
+    if len(offered) > MAX_ANY_OF_KEYS:
+        raise ValueError(f"at most {MAX_ANY_OF_KEYS} keys may use {ANY_OF}")
+    return {key: value[ANY_OF] for key, value in offered.items()}
+
+
+def _well_formed(wanted: dict[str, Any]) -> dict[str, Any]:
+    alternatives_in(wanted)
+    return wanted
+
+
 Metadata = Annotated[dict[str, Any], AfterValidator(_bounded)]
+MetadataFilter = Annotated[Metadata, AfterValidator(_well_formed)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARACTERS, pattern=r"^[^\x00-\x1f]+$")]
 Caption = Annotated[str, Field(max_length=MAX_CAPTION_CHARACTERS)]
 Id = Annotated[str, Field(max_length=100)]

@@ -2,14 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, insert, select
+from sqlalchemy import CompoundSelect, Connection, Select, delete, func, insert, intersect, select
 
 from app.fingerprints import digest
+from app.schemas.tables import alternatives_in
 from app.storage.schema import metadata_pairs
 
 
 def enter_metadata(connection: Connection, tenant: str, table_id: str, metadata: dict[str, Any]) -> None:
-    if pairs := _pairs(tenant, metadata):
+    pairs = {_equal(tenant, key, value) for key, value in metadata.items()}
+    for key, value in metadata.items():
+        if isinstance(value, list):
+            pairs.update(_holding(tenant, key, item) for item in value)
+    if pairs:
         connection.execute(insert(metadata_pairs), [{"pair": pair, "table_id": table_id} for pair in pairs])
 
 
@@ -17,18 +22,35 @@ def remove_metadata(connection: Connection, table_id: str) -> None:
     connection.execute(delete(metadata_pairs).where(metadata_pairs.c.table_id == table_id))
 
 
-def ids_matching(tenant: str, wanted: dict[str, Any]) -> Select[str]:
-    """Of the uploaded tables that have every key with its value. An empty filter matches none."""
+def ids_matching(tenant: str, wanted: dict[str, Any]) -> Select[str] | CompoundSelect[str]:
+    """Of the uploaded tables that satisfy every key. An empty filter matches none."""
+    alternatives = alternatives_in(wanted)
+    conditions = [
+        _having([pair(tenant, key, value) for value in values for pair in (_equal, _holding)], at_least=1)
+        for key, values in alternatives.items()
+    ]
+    exact = [_equal(tenant, key, value) for key, value in wanted.items() if key not in alternatives]
+    if exact or not conditions:
+        conditions.append(_having(exact, at_least=len(exact)))
+    return intersect(*conditions) if len(conditions) > 1 else conditions[0]
+
+
+def _having(pairs: list[str], at_least: int) -> Select[str]:
     return (
         select(metadata_pairs.c.table_id)
-        .where(metadata_pairs.c.pair.in_(_pairs(tenant, wanted)))
+        .where(metadata_pairs.c.pair.in_(pairs))
         .group_by(metadata_pairs.c.table_id)
-        .having(func.count() == len(wanted))
+        .having(func.count() >= at_least)
     )
 
 
-def _pairs(tenant: str, metadata: dict[str, Any]) -> list[str]:
-    return [digest(tenant, key, _canonical(value)) for key, value in metadata.items()]
+def _equal(tenant: str, key: str, value: object) -> str:
+    return digest(tenant, key, _canonical(value))
+
+
+def _holding(tenant: str, key: str, item: object) -> str:
+    """Apart from `_equal`, so that a plain filter never matches, or deletes, by an array's item."""
+    return digest(tenant, key, "item", _canonical(item))
 
 
 def _canonical(value: object) -> object:

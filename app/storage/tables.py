@@ -15,7 +15,7 @@ from app.finding.ranking import Ranking
 from app.finding.summary import summary_of
 from app.ids import checked_id, not_found
 from app.problems import ServiceError, logger
-from app.schemas.tables import Table
+from app.schemas.tables import Table, alternatives_in
 from app.storage.database import Database, in_batches
 from app.storage.folders import Folders
 from app.storage.metadata_filters import enter_metadata, ids_matching, remove_metadata
@@ -192,6 +192,8 @@ class Tables:
 
         def write() -> tuple[list[str], list[str]]:
             with self._database.writing(self._tenant, alone=True) as connection:
+                if alternatives_in(metadata):  # The backfill may not have reached every array yet.
+                    self._renew(connection, tables.c.indexed_by.is_distinct_from(VERSION))
                 ids = sorted(connection.scalars(ids_matching(self._tenant, metadata)))
                 return ids, self._delete_records(connection, ids)
 

@@ -246,6 +246,42 @@ def test_a_word_beyond_the_index_or_no_word_at_all_still_finds_the_only_table(li
     assert outcome(ask(library, "How many rows are there?")) == ("verified", 5001)
 
 
+def test_a_question_is_answered_from_the_tables_of_any_of_a_users_groups(library):
+    add(library, "a", sales(100), {"groups": ["hr", "board"]})
+    add(library, "b", sales(200), {"groups": ["sales"]})
+    for groups, expected in [
+        (["it", "hr"], ("verified", 110)),
+        (["sales"], ("verified", 210)),
+        ([], ("unanswerable", None)),
+    ]:
+        assert outcome(ask(library, search_metadata={"groups": {"$in": groups}})) == expected
+
+
+@pytest.mark.parametrize(
+    ("wanted", "cause"),
+    [
+        ({"groups": {"$in": "hr"}}, "takes an array"),
+        ({"groups": {"$in": ["hr"], "$nin": ["it"]}}, "stands alone"),
+        ({str(n): {"$in": [1]} for n in range(17)}, "at most 16 keys"),
+    ],
+)
+def test_a_malformed_any_of_is_refused_wherever_a_filter_goes(library, wanted, cause):
+    question, text = {"question": NORTH, "search": True}, json.dumps(wanted)
+    for response in (
+        library.get("/v1/tables", params={"metadata": text}),
+        library.delete("/v1/tables", params={"metadata": text}),
+        library.post("/v1/answers", json=question | {"search_metadata": wanted}),
+    ):
+        assert response.json()["code"] == "invalid_request" and cause in response.json()["detail"]
+
+
+def test_replace_refuses_any_of_and_deletes_nothing(library):
+    id = add(library, "a", sales(100))
+    response = post(library, "b", sales(200), replace='{"document": {"$in": ["a"]}}')
+    assert "exact values" in response.json()["detail"]
+    assert library.get(f"/v1/tables/{id}").status_code == 200
+
+
 def test_the_longest_query_and_filter_fit_in_a_request(library):
     wanted = {"q": "𠮷" * 4000, "metadata": json.dumps({"a": "𠮷" * 16_000}, ensure_ascii=False)}
     with closing(HTTPConnection(library.base_url.host, library.base_url.port)) as connection:

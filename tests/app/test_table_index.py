@@ -62,6 +62,43 @@ def test_the_ranking_is_the_same_on_any_database_and_beside_any_tenant(backend, 
         assert scores(store, text) == []
 
 
+def test_any_of_matches_a_value_or_an_item_of_an_array(backend):
+    store = backend.store("north")
+    metadata = {
+        "hr": {"groups": "hr", "year": 2024},
+        "both": {"groups": ["hr", "sales", "hr"], "year": 2025},
+        "legal": {"groups": ["legal"], "year": 2025},
+        "nobody": {"groups": []},
+        "unmarked": {"year": 2025},
+    }
+    for name, one in metadata.items():
+        stored_table(store, name, "crop,tonnes\nbarley,4\n", metadata=one)
+    stored_table(backend.store("south"), "theirs", "crop,tonnes\nbarley,4\n", metadata={"groups": ["hr"]})
+    for wanted, names in [
+        ({"groups": {"$in": ["hr", "sales"]}}, ["both", "hr"]),
+        ({"groups": {"$in": ["hr", "legal"]}, "year": 2025}, ["both", "legal"]),
+        ({"groups": {"$in": ["hr", "legal"]}, "year": {"$in": [2024.0, 1999]}}, ["hr"]),
+        ({"groups": {"$in": [["legal"]]}}, ["legal"]),
+        ({"groups": {"$in": list(range(4000))}}, []),
+        ({"groups": {"$in": []}}, []),
+        ({"groups": {"$in": []}, "year": 2025}, []),
+        ({"groups": "hr"}, ["hr"]),
+    ]:
+        assert sorted(table.name for table in store.tables.uploaded(10, metadata=wanted)) == names
+        assert sorted(name for name, _ in scores(store, "barley", metadata=wanted)) == names
+
+
+def test_deleting_by_any_of_does_not_wait_for_the_backfill(backend):
+    store = backend.store("north")
+    (old,) = upload(store, "old", metadata={"groups": ["hr"]})
+    (kept,) = upload(store, "kept", metadata={"groups": ["legal"]})
+    with backend.database.writing() as connection:
+        connection.execute(update(schema.tables).values(indexed_by="earlier"))
+        connection.execute(delete(schema.metadata_pairs))
+    assert store.tables.delete_matching({"groups": {"$in": ["hr"]}}) == [old.table.id]
+    assert [table.id for table in store.tables.uploaded(10)] == [kept.table.id]
+
+
 def test_filters_compare_values_as_json_does(backend):
     store = backend.store("north")
     values = [1, True, "1", None, 0, False, "", [1, 2], [2, 1], {"a": 1, "b": [2]}, {"a": 1}, 1.5]
