@@ -44,9 +44,8 @@ class CacheKeys:
         models = await asyncio.gather(*map(self._models.name, ROLES))
         # The folder may be written, or written again, while the service runs.
         adapter = await asyncio.to_thread(folder_stamp, self._adapter) if self._adapter else None
-        return digest(
-            self._service, models, adapter, asdict(question), options, tables, choice and choice.basis
-        )
+        asked = asdict(question), options, posed.wrong_values
+        return digest(self._service, models, adapter, asked, tables, choice and choice.basis)
 
 
 def repeated(earlier: Answer, tables: list[KnownTable], seconds: float) -> Answer:
@@ -56,6 +55,7 @@ def repeated(earlier: Answer, tables: list[KnownTable], seconds: float) -> Answe
     changes = {
         "id": new_id("ans"),
         "cached": True,
+        "feedback": None,
         "evidence": [item.model_copy(update={"table": ids[item.table_name]}) for item in earlier.evidence],
         "tables": [item.model_copy(update={"id": ids[item.name]}) for item in earlier.tables],
         "steps": [*earlier.steps, step],

@@ -28,6 +28,9 @@ class Posed:
     sent: Sequence[Sent]
     choice: Choice | None
     """Set where the tables were found by a search."""
+    subject: str | None = None
+    wrong_values: tuple[object, ...] = ()
+    """What was marked wrong for this subject. Both are known once the tables are open."""
 
     def record(self, answer: Answer, tables: list[KnownTable]) -> AnswerRecord:
         return AnswerRecord(
@@ -37,6 +40,7 @@ class Posed:
             tables=[_reference(table) for table in tables],
             follows=self.fields.follows or None,
             sought=self.choice.sought if self.choice else None,
+            subject=self.subject,
             sought_metadata=self.choice.metadata if self.choice else None,
         )
 

@@ -21,6 +21,14 @@ class EarlierTurn:
 
 
 @dataclass(frozen=True)
+class Rejection:
+    """An answer to this same question that its asker marked wrong."""
+
+    turn: EarlierTurn
+    comment: str | None
+
+
+@dataclass(frozen=True)
 class Question:
     text: str
     task: Task = "answer"
@@ -35,6 +43,8 @@ class Question:
     """The results to compute, where another attempt has chosen them."""
     without_chart: str | None = None
     """The text less its request for a chart, where it seems to hold one. Only a small model needs this."""
+    rejections: tuple[Rejection, ...] = ()
+    """Oldest first."""
 
     @property
     def required_type(self) -> ValueType | None:

@@ -20,6 +20,10 @@ MAX_PROBLEM_CHARACTERS = 600
 MAX_HINTS = 8
 VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
 _AFTER_ASKING_BACK = "If what follows says which, answer the earlier question in that reading."
+_AFTER_REJECTION = (
+    "Follow what they say the question means, and compute the value from the table. "
+    "Never bend a program just to reach or avoid a figure."
+)
 _JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 
 
@@ -74,6 +78,7 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
         if turn.clarify:
             asked = f" ({clip(turn.clarify, tokens // 24)})" * (not context.schema_only)
             lines.append(f"The asker was asked which reading they meant{asked}. {_AFTER_ASKING_BACK}")
+    lines += _rejections(context, question, tokens)
     if hints := _hints(context, question, tokens):
         lines.append("Found by matching words (may be beside the point):")
         lines.append(clip("\n".join(f"- {hint}" for hint in hints), tokens // 4))
@@ -83,6 +88,17 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
     if question.answer_type:
         lines.append(f"The answer must be of type {question.answer_type}.")
     return "\n".join([*lines, question.wanted] if question.wanted else lines)
+
+
+def _rejections(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:
+    lines = []
+    for each in question.rejections:
+        lines.append("The asker marked an earlier answer to the question below as wrong.")
+        if not context.schema_only:
+            lines += [f"Its program:\n{clip(each.turn.code, tokens // 16)}"] if each.turn.code else []
+            lines.append(f"Its answer: {clip(each.turn.answer, tokens // 24)}")
+        lines += [f"Their comment: {clip(each.comment, tokens // 8)}"] if each.comment else []
+    return [*lines, _AFTER_REJECTION] if lines else []
 
 
 def _hints(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:

@@ -31,7 +31,7 @@ from app.mcp.results import (
     shortened,
 )
 from app.mcp.slow_calls import SlowCalls
-from app.schemas.answers import Answer, Run
+from app.schemas.answers import Answer, Feedback, Run, Verdict
 from app.schemas.tables import Table
 from graphs.question import Effort, Task
 from sandbox.label_lines import labels_in, with_labels
@@ -227,6 +227,18 @@ class Tools:
         service_url = str(request.url.replace(query="")).rstrip("/").removesuffix("/mcp")
         return link(service_url, caller, answer.id, format, part)
 
+    async def give_feedback(
+        self,
+        ctx: AnyContext,
+        answer_id: AnswerId,
+        verdict: Verdict,
+        comment: Annotated[str | None, Field(description="What the user says is wrong.")] = None,
+    ) -> Feedback:
+        """Record the user's verdict on an answer, never your own. After `wrong`, ask again."""
+        body = {"verdict": verdict, "comment": comment}
+        reply = await self._caller_of(ctx).call("POST", f"answers/{answer_id}/feedback", json=body)
+        return Feedback.model_validate(reply["feedback"])
+
     def _allowed(self, path: str) -> Path:
         """A model may have been talked into naming any file, so only the user's chosen folders are read."""
         if not self._folders:
@@ -282,6 +294,7 @@ def mcp_server(
     ):
         server.add_tool(tool, annotations=reads)
     server.add_tool(tools.download_answer, annotations=adds if saved else reads)
+    server.add_tool(tools.give_feedback, annotations=adds)
     return server
 
 

@@ -12,8 +12,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from app.intake import Upload
 from app.observing import logs
 from app.problems import problem_for
-from app.routes.dependencies import TenantStore, TheService
-from app.schemas.answers import Answer, AnswerRequest
+from app.routes.dependencies import Limit, TenantStore, TheService
+from app.schemas.answers import Answer, AnswerPage, AnswerRequest, Feedback, FeedbackRequest, Verdict
 from app.schemas.forms import AskForm
 from app.schemas.progress import Progress
 from app.service import LOADING_WAIT_SECONDS
@@ -69,6 +69,40 @@ async def stream_answer(
             yield ServerSentEvent(event="answer", data=work.result())
     finally:
         work.cancel()
+
+
+@router.get("/answers")
+def list_answers(
+    store: TenantStore,
+    limit: Limit = 20,
+    cursor: Annotated[
+        str | None,
+        Query(
+            pattern=r"^ans_[0-9a-f]{28}$",
+            description="The `next` of the page before.",
+            examples=["ans_066374a1bc26690a1b3eaa6c163b"],
+        ),
+    ] = None,
+    table: Annotated[
+        str | None,
+        Query(
+            pattern=r"^tbl_[0-9a-f]{28}$",
+            description="Only the answers that list this table.",
+            examples=["tbl_066374a1bc26690a1b3eaa6c163b"],
+        ),
+    ] = None,
+    verdict: Annotated[
+        Verdict | None, Query(description="Only the answers that were so marked.", examples=["wrong"])
+    ] = None,
+) -> AnswerPage:
+    """List the stored answers, newest first."""
+    return store.answers.page(limit, cursor, table, verdict)
+
+
+@router.post("/answers/{id}/feedback")
+def give_feedback(id: str, request: FeedbackRequest, store: TenantStore) -> Answer:
+    """Mark an answer right or wrong, in place of any earlier verdict on it."""
+    return store.answers.judge(id, Feedback(verdict=request.verdict, comment=request.comment))
 
 
 @router.get("/answers/{id}")

@@ -1,6 +1,6 @@
 """Questions, answers and runs."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -15,6 +15,9 @@ from tabular.description import TableWarning
 
 MAX_QUESTION_CHARACTERS = 4000
 MAX_CONTEXT_CHARACTERS = 100_000
+MAX_COMMENT_CHARACTERS = 2000
+
+Verdict = Literal["right", "wrong"]
 
 ChartWish = Annotated[
     bool | None,
@@ -186,6 +189,27 @@ class TableReference(BaseModel):
     used: bool = Field(description="Whether the program read it.")
 
 
+class FeedbackRequest(BaseModel):
+    """A verdict on an answer."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    verdict: Verdict = Field(description="A `wrong` answer never comes from the cache again.")
+    comment: str | None = Field(
+        None,
+        max_length=MAX_COMMENT_CHARACTERS,
+        description="With `wrong`, the next try at the question is shown it.",
+        examples=["Leave out cancelled orders."],
+    )
+
+
+class Feedback(BaseModel):
+    """The verdict that an answer was given."""
+
+    verdict: str = Field(description="`right` or `wrong`.")
+    comment: str | None = Field(description="As it was sent.")
+
+
 class Answer(Run):
     """A value, its cells, its program, and how far to trust it."""
 
@@ -220,3 +244,11 @@ class Answer(Run):
     tables: list[TableReference] = Field(description="In the order in which `program` expects them.")
     usage: Usage = Field(description="What it cost.")
     cached: bool = Field(False, description="It repeats an earlier answer, and no model was called.")
+    feedback: Feedback | None = Field(None, description="Null until it is marked right or wrong.")
+
+
+class AnswerPage(BaseModel):
+    """Some of the stored answers."""
+
+    answers: list[Answer] = Field(description="Newest first.")
+    next: str | None = Field(description="The `cursor` of the next page, or null after the last.")

@@ -2,13 +2,17 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from app.ids import checked_id, not_found
 from app.problems import ServiceError
+from app.schemas.answers import Answer, AnswerPage, Feedback, Verdict
 from app.storage.database import Database
 from app.storage.records import AnswerRecord
 from app.storage.schema import answers, quotes, tables
+
+MAX_PAGE_CHARACTERS = 16 * 2**20
+MAX_VERDICTS_HEEDED = 20
 
 
 class Answers:
@@ -36,6 +40,7 @@ class Answers:
             "tenant": self._tenant,
             "follows": record.follows,
             "cache_key": cache_key,
+            "subject": record.subject,
             "created_at": time.time(),
             "record": record.model_dump_json(),
             "tableless_since": None if quoted else time.time(),
@@ -53,6 +58,58 @@ class Answers:
     def cached(self, cache_key: str, max_age_seconds: float) -> AnswerRecord | None:
         return self._newest(
             answers.c.cache_key == cache_key, answers.c.created_at > time.time() - max_age_seconds
+        )
+
+    def judge(self, answer_id: str, feedback: Feedback) -> Answer:
+        mine = answers.c.tenant == self._tenant
+        named = mine & (answers.c.id == checked_id("answer", answer_id))
+        with self._database.writing(self._tenant, alone=True) as connection:
+            stored = connection.scalar(select(answers.c.record).where(named))
+            if stored is None:
+                raise not_found("answer", answer_id)
+            record = AnswerRecord.model_validate_json(stored)
+            record.answer.feedback = feedback
+            changes = {"record": record.model_dump_json(), "verdict": feedback.verdict}
+            connection.execute(update(answers).where(named).values(changes))
+            if feedback.verdict == "wrong" and record.subject:
+                # It may be a repeat, whose original would outlast it and its verdict.
+                twins = update(answers).where(mine, answers.c.subject == record.subject)
+                connection.execute(twins.values(cache_key=None))
+        return record.answer
+
+    def judged(self, subject: str) -> list[AnswerRecord]:
+        """Newest first."""
+        query = select(answers.c.record).where(
+            answers.c.tenant == self._tenant, answers.c.subject == subject, answers.c.verdict.is_not(None)
+        )
+        with self._database.reading() as connection:
+            records = connection.scalars(query.order_by(answers.c.id.desc()).limit(MAX_VERDICTS_HEEDED)).all()
+        return list(map(AnswerRecord.model_validate_json, records))
+
+    def page(
+        self, limit: int, before: str | None, table_id: str | None, verdict: Verdict | None
+    ) -> AnswerPage:
+        """Newest first."""
+        query = select(answers.c.id, func.length(answers.c.record)).where(answers.c.tenant == self._tenant)
+        if before:
+            query = query.where(answers.c.id < before)
+        if table_id:
+            quoting = select(quotes.c.answer_id).where(quotes.c.table_id == checked_id("table", table_id))
+            query = query.where(answers.c.id.in_(quoting))
+        if verdict:
+            query = query.where(answers.c.verdict == verdict)
+        with self._database.reading(snapshot=True) as connection:
+            found = connection.execute(query.order_by(answers.c.id.desc()).limit(limit + 1)).all()
+            ids, room = [], MAX_PAGE_CHARACTERS
+            for id, length in found[:limit]:
+                ids.append(id)
+                if (room := room - length) <= 0:
+                    break
+            chosen = select(answers.c.record).where(answers.c.id.in_(ids)).order_by(answers.c.id.desc())
+            records = connection.scalars(chosen).all()
+        return AnswerPage(
+            answers=[AnswerRecord.model_validate_json(record).answer for record in records],
+            next=ids[-1] if len(found) > len(ids) else None,
         )
 
     def _newest(self, *conditions: ColumnElement[bool]) -> AnswerRecord | None:

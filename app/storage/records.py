@@ -47,6 +47,8 @@ class AnswerRecord(Record):
     sought: str | None = None
     """The words that its tables were found by, or None if they were sent."""
     sought_metadata: dict[str, Any] | None = None
+    subject: str | None = None
+    """Equal for answers to the same question about the same tables."""
 
     def as_turn(self) -> EarlierTurn:
         answer = self.answer

@@ -123,6 +123,10 @@ answers = Table(
     Column("record", Text, nullable=False),
     # Set for one that quotes no table, and so would be deleted with none.
     Column("tableless_since", Double, index=True),
+    # Both repeat what the record holds, to be searched by.
+    Column("subject", Text, index=True),
+    Column("verdict", Text),
+    Index(None, "tenant", "id"),
 )
 
 quotes = Table(

@@ -26,7 +26,7 @@ from tests.support.scripted_server import Hang
 pytestmark = pytest.mark.anyio
 ACCEPT = {"accept": "application/json, text/event-stream"}
 TOOLS = ["add_table", "search_tables", "describe_table", "ask", "run_code"]
-TOOLS += ["list_evidence", "list_labels", "download_answer"]
+TOOLS += ["list_evidence", "list_labels", "download_answer", "give_feedback"]
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 

@@ -29,6 +29,15 @@ def test_a_path_gives_a_verified_answer_with_its_cells(either):
     assert either.rerun(answer, b"region,revenue\nNorth,5\nSouth,6\n").value == 5
 
 
+def test_answers_are_marked_and_listed(client, tag):
+    [table] = client.upload(SALES, metadata=tag)
+    first, second = client.ask(NORTH, table), client.ask(NORTH, table)
+    marked = client.give_feedback(first, "right", "As in the ledger.")
+    assert (marked.feedback.verdict, marked.feedback.comment) == ("right", "As in the ledger.")
+    assert list(client.list_answers(table=table, page_size=1)) == [second, marked]
+    assert list(client.list_answers(table=table, verdict="right")) == [marked]
+
+
 def test_every_kind_of_source_gives_the_same_table(client, tmp_path):
     [stored] = client.upload(SALES)
     packed = tmp_path / "sales.csv.gz"

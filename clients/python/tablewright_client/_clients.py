@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx2
 
-from tablewright_client import _downloads, _jobs, _questions, _reviewing, _tables
+from tablewright_client import _downloads, _history, _jobs, _questions, _reviewing, _tables
 from tablewright_client._calls import Settings
 from tablewright_client._plans import Flow, Plan, as_flow, drive, drive_async
 
@@ -123,6 +123,8 @@ class Tablewright(_Client[httpx2.Client]):
     stream = _iterating(_questions.stream)
     watch = _iterating(_questions.watch)
     get_answer = _blocking(_questions.get_answer)
+    list_answers = _iterating(_history.list_answers)
+    give_feedback = _blocking(_history.give_feedback)
     download = _blocking(_downloads.download)
     download_frame = _blocking(_downloads.download_frame)
     list_evidence = _iterating(_reviewing.list_evidence)
@@ -162,6 +164,8 @@ class AsyncTablewright(_Client[httpx2.AsyncClient]):
     stream = _iterating_async(_questions.stream)
     watch = _iterating_async(_questions.watch)
     get_answer = _awaiting(_questions.get_answer)
+    list_answers = _iterating_async(_history.list_answers)
+    give_feedback = _awaiting(_history.give_feedback)
     download = _awaiting(_downloads.download)
     download_frame = _awaiting(_downloads.download_frame)
     list_evidence = _iterating_async(_reviewing.list_evidence)

@@ -332,6 +332,12 @@ class TableReference(Reply):
     used: bool
 
 
+class Feedback(Reply):
+    verdict: str
+    """`right` or `wrong`."""
+    comment: str | None = None
+
+
 class Answer(Run):
     id: str
     question: str
@@ -355,6 +361,7 @@ class Answer(Run):
     tables: list[TableReference]
     usage: Usage
     cached: bool = False
+    feedback: Feedback | None = None
 
     @property
     def verified(self) -> bool:
