@@ -21,8 +21,8 @@ MAX_HINTS = 8
 VALUE_TOKENS, PRINTED_TOKENS = 400, 1500
 _AFTER_ASKING_BACK = "If what follows says which, answer the earlier question in that reading."
 _AFTER_REJECTION = (
-    "Follow what they say the question means, and compute the value from the table. "
-    "Never bend a program just to reach or avoid a figure."
+    "Follow whatever they say the question means, and look for a mistake in the earlier answer. "
+    "If you find none, compute the same value again. Never bend a program to reach or avoid a figure."
 )
 _JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 

@@ -5,6 +5,7 @@ import { assumptionList, clarifyForm } from "./choices.js";
 import { codeEditor } from "./code_editor.js";
 import { button, counted, element, fill, fold } from "./dom.js";
 import { wholeDownloads } from "./downloads.js";
+import { feedbackForm } from "./feedback.js";
 import { reporting } from "./problems.js";
 import { citedRanges, resultView } from "./result.js";
 import { citedRows, labelledRows } from "./review.js";
@@ -71,8 +72,8 @@ export class AnswerCard {
     this.#steps.scrollTop = this.#steps.scrollHeight;
   }
 
-  /** `reply` sends the user's words as a follow-up. `explain` asks again, for an explanation. */
-  showAnswer(answer, { reply, explain }) {
+  /** `reply` sends the user's words as a follow-up. `again` asks anew, and `explain` adds an explanation. */
+  showAnswer(answer, { reply, again, explain }) {
     const { status, checks, warnings, usage, explanation, clarify } = answer;
     const failed = checks.filter(({ passed }) => !passed);
     const unsaid = warnings.filter(({ message }) => !failed.some(({ detail }) => detail?.includes(message)));
@@ -105,6 +106,7 @@ export class AnswerCard {
         `${counted(this.#steps.children.length, "step")} · ${usage.seconds.toFixed(1)} s · ${cost}`,
         this.#steps,
       ),
+      feedbackForm(answer, again),
     );
     // Marking one reading's cells would take its side.
     this.#evidence = status === "ambiguous" ? [] : answer.evidence;

@@ -40,6 +40,8 @@ export const fetchEvidence = (id, wanted) => parsed(call(`v1/answers/${id}/evide
 
 export const fetchLabels = (id, wanted) => parsed(call(`v1/answers/${id}/labels?${given(wanted)}`));
 
+export const sendFeedback = (id, feedback) => post(`v1/answers/${id}/feedback`, feedback);
+
 export async function fetchDownload(id, format, part) {
   const response = await call(`v1/answers/${id}/download?${given({ format, part })}`);
   return response.blob().catch(() => {

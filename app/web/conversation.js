@@ -118,6 +118,7 @@ export class Conversation {
       this.#last = answer;
       card.showAnswer(answer, {
         reply: (words) => this.#askFromCard(words, { ...wishes, follows: answer }),
+        again: () => this.#askFromCard(question, wishes),
         explain: () => this.#askFromCard(question, { ...wishes, explain: true }),
       });
       announce(spokenAnswer(answer));
