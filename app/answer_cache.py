@@ -44,7 +44,7 @@ class CacheKeys:
         models = await asyncio.gather(*map(self._models.name, ROLES))
         # The folder may be written, or written again, while the service runs.
         adapter = await asyncio.to_thread(folder_stamp, self._adapter) if self._adapter else None
-        asked = asdict(question), options, posed.wrong_values
+        asked = asdict(question), options, [answer.id for answer in posed.marked_wrong]
         return digest(self._service, models, adapter, asked, tables, choice and choice.basis)
 
 

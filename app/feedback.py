@@ -6,47 +6,62 @@ from dataclasses import replace
 from app.fingerprints import digest
 from app.intake import Taken
 from app.posing import Posed
+from app.schemas.answers import Answer
+from app.storage.answers import Answers
 from app.storage.records import AnswerRecord
 from graphs.candidate import Check
 from graphs.decide import Conclusion
 from graphs.question import Question, Rejection
-from graphs.sameness import same_value
+from graphs.sameness import Result, same_value, whole_of
 
+CHECK = "feedback"
 MAX_REJECTIONS_SHOWN = 3
 
 
-def subject_of(question: Question, taken: Sequence[Taken]) -> str:
-    """Leaves out the model, the effort and our code: a value is no less wrong when those change."""
-    words = " ".join(question.text.casefold().split()).rstrip("?. ")
-    earlier = [turn.question for turn in question.earlier]
-    return digest(words, question.task, question.context, earlier, sorted(t.content_key for t in taken))
-
-
-def still_wrong(judged: Sequence[AnswerRecord]) -> list[AnswerRecord]:
-    """`judged` is newest first. A later answer that was marked right clears its value."""
-    right, wrong = [], []
-    for record in judged:
-        answer = record.answer
-        if answer.feedback and answer.feedback.verdict == "right":
-            right.append(answer.value)
-        elif not any(same_value(answer.value, value) for value in right):
-            wrong.append(record)
-    return wrong
-
-
-def told_of(posed: Posed, wrong: Sequence[AnswerRecord]) -> Posed:
+def with_verdicts(posed: Posed, taken: Sequence[Taken], answers: Answers) -> Posed:
+    subject, keys = _subject(posed.question), {item.known.name: item.content_key for item in taken}
+    wrong = _still_wrong(answers.judged(subject, set(keys.values())))
     rejections = tuple(
         Rejection(record.as_turn(), record.answer.feedback.comment if record.answer.feedback else None)
         for record in reversed(wrong[:MAX_REJECTIONS_SHOWN])
     )
-    values = tuple(record.answer.value for record in wrong if record.answer.value is not None)
-    return replace(posed, question=replace(posed.question, rejections=rejections), wrong_values=values)
+    question = replace(posed.question, rejections=rejections)
+    marked_wrong = tuple(record.answer for record in wrong)
+    return replace(posed, question=question, subject=subject, content_keys=keys, marked_wrong=marked_wrong)
 
 
-def with_feedback_checked(conclusion: Conclusion, wrong_values: Sequence[object]) -> Conclusion:
+def with_feedback_checked(conclusion: Conclusion, marked_wrong: Sequence[Answer]) -> Conclusion:
     chosen = conclusion.chosen
     if chosen is None or chosen.lacking:
         return conclusion
-    is_repeated = any(same_value(chosen.value, value) for value in wrong_values)
+    is_repeated = any(_same(chosen, answer, in_order=chosen.ordered) for answer in marked_wrong)
     detail = "An earlier answer to this question had the same value, and was marked wrong."
-    return conclusion.with_check(Check("feedback", not is_repeated, detail if is_repeated else None, "limit"))
+    return conclusion.with_check(Check(CHECK, not is_repeated, detail if is_repeated else None, "limit"))
+
+
+def repeats_a_wrong_value(conclusion: Conclusion) -> bool:
+    return any(check.name == CHECK and not check.passed for check in conclusion.checks)
+
+
+def _subject(question: Question) -> str:
+    """Leaves out the model and the effort: a value is no less wrong when those change."""
+    words = " ".join(question.text.casefold().split()).rstrip("?. ")
+    return digest(words, question.task, question.context, [turn.question for turn in question.earlier])
+
+
+def _still_wrong(judged: Sequence[AnswerRecord]) -> list[AnswerRecord]:
+    """`judged` has the latest verdict first. One of `right` clears its value."""
+    right, wrong = [], []
+    for record in judged:
+        answer = record.answer
+        if answer.feedback and answer.feedback.verdict == "right":
+            right.append(answer)
+        elif not any(_same(answer, other, in_order=True) for other in right):
+            wrong.append(record)
+    return wrong
+
+
+def _same(first: Result, second: Result, *, in_order: bool) -> bool:
+    if min(len(first.parts), len(second.parts)) < 2:
+        return same_value(first.value, second.value, in_order=in_order)
+    return same_value(whole_of(first), whole_of(second), in_order=in_order)

@@ -1,8 +1,8 @@
 """Turns a request into a question and the tables that it is about: sent, found, or an earlier answer's."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from app.charts.requests import chart_request
@@ -29,10 +29,13 @@ class Posed:
     choice: Choice | None
     """Set where the tables were found by a search."""
     subject: str | None = None
-    wrong_values: tuple[object, ...] = ()
-    """What was marked wrong for this subject. Both are known once the tables are open."""
+    """This and the rest are for feedback, and are known once the tables are open."""
+    content_keys: Mapping[str, str] = field(default_factory=dict)
+    """By each table's name."""
+    marked_wrong: tuple[Answer, ...] = ()
 
     def record(self, answer: Answer, tables: list[KnownTable]) -> AnswerRecord:
+        read = {table.name for table in answer.tables if table.used} or self.content_keys.keys()
         return AnswerRecord(
             answer=answer,
             earlier=list(self.question.earlier),
@@ -41,6 +44,7 @@ class Posed:
             follows=self.fields.follows or None,
             sought=self.choice.sought if self.choice else None,
             subject=self.subject,
+            rests_on=[key for name, key in self.content_keys.items() if name in read],
             sought_metadata=self.choice.metadata if self.choice else None,
         )
 

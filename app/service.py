@@ -16,7 +16,7 @@ from app.answer_cache import CacheKeys, reads_the_clock, repeated
 from app.charts.requests import ChartRequest, chart_request
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
-from app.feedback import still_wrong, subject_of, told_of, with_feedback_checked
+from app.feedback import repeats_a_wrong_value, with_feedback_checked, with_verdicts
 from app.finding.choosing import Choice
 from app.finding.right_table import nothing_found, with_table_checked
 from app.intake import Intake, Sent, Upload
@@ -182,9 +182,7 @@ class Service:
                 )
             activity.tell(WORKING)
             if store:
-                subject = subject_of(posed.question, taken)
-                wrong = await asyncio.to_thread(lambda: still_wrong(store.answers.judged(subject)))
-                posed = told_of(replace(posed, subject=subject), wrong)
+                posed = await asyncio.to_thread(with_verdicts, posed, taken, store.answers)
             if store and cache_seconds and fields.cache:
                 started, key = time.monotonic(), await self._cache_keys.key(posed, taken)
                 if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):
@@ -208,8 +206,8 @@ class Service:
         conclusion = await answer_question(question, context)
         if posed.choice:
             conclusion = await asyncio.to_thread(with_table_checked, conclusion, posed.choice, tables)
-        if posed.wrong_values:
-            conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.wrong_values)
+        if posed.marked_wrong:
+            conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.marked_wrong)
         stopped = any(check.name == "finished" and not check.passed for check in conclusion.checks)
         out_of_time = stopped and context.budget.seconds_left <= 0
         model = await self.models.name("coder") or "unknown"
@@ -220,6 +218,7 @@ class Service:
         return Draft(
             posed.record(answer, tables),
             is_repeatable=is_whole
+            and not repeats_a_wrong_value(conclusion)
             and not (answer.program and reads_the_clock(without_labels(answer.program.code))),
             # The reasoner stands in for a validator that is down.
             outage=models.failures.get("coder") or models.failures.get("reasoner"),

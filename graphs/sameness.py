@@ -4,9 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
 
-from sandbox.records import RunResult
 from tabular.words import fold
 
 _UNIT = re.compile(r" ?\[[^\[\]]*\]$")
@@ -38,7 +37,14 @@ def same_value(first: Any, second: Any, *, in_order: bool = False) -> bool:
     return _same_rows(_rows(first), _rows(second), in_order)
 
 
-def whole_of(result: RunResult) -> Any:
+class Result(Protocol):
+    @property
+    def value(self) -> Any: ...
+    @property
+    def parts(self) -> Sequence[Any]: ...
+
+
+def whole_of(result: Result) -> Any:
     """All that a run gave, for comparing. Its `value` may be only the main part."""
     if len(result.parts) < 2 or all(part.type not in ("list", "table") for part in result.parts):
         return result.value

@@ -41,6 +41,7 @@ class Answers:
             "follows": record.follows,
             "cache_key": cache_key,
             "subject": record.subject,
+            "rests_on": " ".join(record.rests_on),
             "created_at": time.time(),
             "record": record.model_dump_json(),
             "tableless_since": None if quoted else time.time(),
@@ -69,7 +70,11 @@ class Answers:
                 raise not_found("answer", answer_id)
             record = AnswerRecord.model_validate_json(stored)
             record.answer.feedback = feedback
-            changes = {"record": record.model_dump_json(), "verdict": feedback.verdict}
+            changes = {
+                "record": record.model_dump_json(),
+                "verdict": feedback.verdict,
+                "judged_at": time.time(),
+            }
             connection.execute(update(answers).where(named).values(changes))
             if feedback.verdict == "wrong" and record.subject:
                 # It may be a repeat, whose original would outlast it and its verdict.
@@ -77,13 +82,19 @@ class Answers:
                 connection.execute(twins.values(cache_key=None))
         return record.answer
 
-    def judged(self, subject: str) -> list[AnswerRecord]:
-        """Newest first."""
-        query = select(answers.c.record).where(
+    def judged(self, subject: str, content_keys: set[str]) -> list[AnswerRecord]:
+        """Those that rest on none but these tables, with the latest verdict first."""
+        latest_first = answers.c.judged_at.desc()
+        query = select(answers.c.id, answers.c.rests_on).where(
             answers.c.tenant == self._tenant, answers.c.subject == subject, answers.c.verdict.is_not(None)
         )
         with self._database.reading() as connection:
-            records = connection.scalars(query.order_by(answers.c.id.desc()).limit(MAX_VERDICTS_HEEDED)).all()
+            found = connection.execute(query.order_by(latest_first)).all()
+            ids = [id for id, rests_on in found if content_keys.issuperset(rests_on.split())]
+            if not ids:
+                return []
+            heeded = select(answers.c.record).where(answers.c.id.in_(ids[:MAX_VERDICTS_HEEDED]))
+            records = connection.scalars(heeded.order_by(latest_first)).all()
         return list(map(AnswerRecord.model_validate_json, records))
 
     def page(

@@ -48,7 +48,9 @@ class AnswerRecord(Record):
     """The words that its tables were found by, or None if they were sent."""
     sought_metadata: dict[str, Any] | None = None
     subject: str | None = None
-    """Equal for answers to the same question about the same tables."""
+    """Equal for answers to the same question, whatever their tables."""
+    rests_on: list[str] = []
+    """The content keys of the tables that it read, or of all if it read none."""
 
     def as_turn(self) -> EarlierTurn:
         answer = self.answer

@@ -123,9 +123,11 @@ answers = Table(
     Column("record", Text, nullable=False),
     # Set for one that quotes no table, and so would be deleted with none.
     Column("tableless_since", Double, index=True),
-    # Both repeat what the record holds, to be searched by.
+    # These three repeat what the record holds, to be searched by.
     Column("subject", Text, index=True),
+    Column("rests_on", Text),
     Column("verdict", Text),
+    Column("judged_at", Double),
     Index(None, "tenant", "id"),
 )
 

@@ -70,9 +70,34 @@ def test_a_value_that_was_marked_wrong_is_not_verified_until_it_is_marked_right(
     again = orders.ask("what is the  total amount", table=orders.upload(), max_llm_calls=30)
     assert outcome(again) == ("unverified", 7357, False)
     assert [check["name"] for check in again["checks"] if not check["passed"]] == ["feedback"]
+    assert orders.ask(max_llm_calls=30)["cached"] is orders.ask(max_llm_calls=30)["cached"] is False
     assert orders.ask("What do the amounts add up to?")["status"] == "verified"
     orders.mark(again, "right")
     assert outcome(orders.ask()) == ("verified", 7357, False)
+
+
+def test_the_latest_verdict_counts_whichever_answer_it_is_on(orders):
+    first, repeat = orders.ask(), orders.ask()
+    orders.mark(repeat, "right")
+    orders.mark(first, "wrong")
+    assert outcome(orders.ask()) == ("unverified", 7357, False)
+
+
+def test_a_verdict_goes_with_the_table_that_was_read(orders, shared):
+    orders.mark(orders.ask(), "wrong")
+    beside = [{"id": orders.id}, {"content": "city,rainfall\nLima,2\nOslo,76\n"}]
+    assert outcome(orders.ask(tables=beside)) == ("unverified", 7357, False)
+    assert outcome(Orders(shared).ask()) == ("verified", 7357, False)
+
+
+def test_a_ranking_in_another_order_is_another_value(orders, model):
+    def ranked(direction):
+        pandas = f"df.sort_values('amount', ascending={direction == 'ASC'})['amount'].tolist()"
+        model.script(by_stage(pandas=pandas, sql=f"SELECT amount FROM df ORDER BY amount {direction}"))
+        return orders.ask("Rank the amounts.")
+
+    orders.mark(ranked("ASC"), "wrong", "Highest first.")
+    assert outcome(ranked("DESC")) == ("verified", [7100, 213, 44], False)
 
 
 def test_marking_a_repeat_takes_its_original_out_of_the_cache_for_good(orders, shared):
