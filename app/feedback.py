@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from app.fingerprints import digest
 from app.intake import Taken
 from app.posing import Posed
 from app.schemas.answers import Answer
-from app.storage.answers import Answers
 from app.storage.records import AnswerRecord
 from graphs.candidate import Check
 from graphs.decide import Conclusion
 from graphs.question import Question, Rejection
 from graphs.sameness import Result, same_value, whole_of
 
+if TYPE_CHECKING:
+    from app.storage.answers import Answers
+
 CHECK = "feedback"
 MAX_REJECTIONS_SHOWN = 3
 
 
-def with_verdicts(posed: Posed, taken: Sequence[Taken], answers: Answers) -> Posed:
+def with_verdicts(posed: Posed, taken: Sequence[Taken], answers: "Answers") -> Posed:
     subject, keys = _subject(posed.question), {item.known.name: item.content_key for item in taken}
     wrong = _still_wrong(answers.judged(subject, set(keys.values())))
     rejections = tuple(

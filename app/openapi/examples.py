@@ -2,6 +2,7 @@
 
 examples.json has each operation's `requests` and `reply`, recorded from a running service or taken from the
 operation that it is `like`, and `fields`, for the fields and parameters that none of them fills in.
+A borrowed reply may have `changes`, or be `listed_as` the one item of a page.
 """
 
 import json
@@ -17,6 +18,10 @@ def add_examples(document: Json) -> None:
     for path, operation in operations(document):
         own = examples["operations"].get(operation["operationId"], {})
         own = examples["operations"].get(own.get("like"), {}) | own
+        if "changes" in own:
+            own["reply"] = own["reply"] | own["changes"]
+        if "listed_as" in own:
+            own["reply"] = {own["listed_as"]: [own["reply"]], "next": None}
         for body in operation.get("requestBody", {}).get("content", {}).values():
             requests = own.get("requests", {})
             body["examples"] = {name: {"summary": name, "value": value} for name, value in requests.items()}

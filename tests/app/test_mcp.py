@@ -133,7 +133,10 @@ def test_the_address_has_the_apis_guards_and_replies_in_json(shared, service, pa
     )
     assert service.post(path, json=LIST | {"x": "x" * 2**20}, headers=ACCEPT).json()["code"] == "too_large"
     reply = shared.post(path, json=LIST, headers=ACCEPT | {"host": "tables.example"})
-    assert (reply.headers["content-type"], len(reply.json()["result"]["tools"])) == ("application/json", 8)
+    assert (reply.headers["content-type"], len(reply.json()["result"]["tools"])) == (
+        "application/json",
+        len(TOOLS),
+    )
     assert "mcp-session-id" not in reply.headers
 
 

@@ -50,7 +50,7 @@ def made_real(case, service, jobs):
         case.path_parameters = {
             "id": {"tables": table, "jobs": job, "answers": answer}[case.path.split("/")[2]]()
         }
-    if not isinstance(case.body, dict):
+    if case.path.endswith("/feedback") or not isinstance(case.body, dict):
         return
     if case.media_type == "multipart/form-data":
         case.body["file"] = [CSV.encode()] if case.path == "/v1/ask" else CSV.encode()

@@ -72,6 +72,8 @@ def test_every_example_fits_its_schema(document):
 def test_every_example_request_works(document, shared, model):
     model.script(by_stage(**NORTH))
     table = shared.post("/v1/tables", files={"file": ("sales.csv", SALES)}).json()["tables"][0]["id"]
+    asked = {"question": "What did the North take, to be marked?", "tables": [{"id": table}]}
+    answer = shared.post("/v1/answers", json=asked).json()["id"]
     placeholder = document["components"]["schemas"]["Table"]["properties"]["id"]["examples"][0]
     for path, operation in operations(document):
         for kind, body in operation.get("requestBody", {}).get("content", {}).items():
@@ -81,7 +83,7 @@ def test_every_example_request_works(document, shared, model):
                     del value["file"]
                     reply = shared.post(path, data=value, files={"file": ("sales.csv", SALES)})
                 else:
-                    reply = shared.post(path, json=value)
+                    reply = shared.post(path.format(id=answer), json=value)
                 assert reply.is_success and "event: error" not in reply.text, reply.text
                 if reply.status_code == 202:
                     shared.delete(f"/v1/jobs/{reply.json()['id']}")
@@ -96,7 +98,7 @@ def test_keys_and_errors_are_declared_wherever_they_apply(document):
 
 
 def test_replies_have_no_closed_set_of_values_but_status(document):
-    sent = ("AnswerRequest", "AskForm", "RunRequest")
+    sent = ("AnswerRequest", "AskForm", "FeedbackRequest", "RunRequest")
     closed = [name for name, field in fields(document) if '"enum"' in json.dumps(field)]
     assert [name for name in closed if not name.startswith(sent)] == ["Answer.status", "Job.status"]
 
