@@ -6,7 +6,8 @@ from pydantic_core import to_json
 
 from tablewright_client._calls import Call, Settings, fetch, id_of
 from tablewright_client._models import Answer, Reply, Table, TableReference
-from tablewright_client._plans import Emit, Flow, Plan
+from tablewright_client._paging import every_item
+from tablewright_client._plans import Flow, Plan
 
 Verdict = Literal["right", "wrong"]
 
@@ -25,13 +26,10 @@ def list_answers(
 ) -> Flow[Answer]:
     """The stored answers, newest first. Pages are fetched as they are needed."""
     query: dict[str, Any] = {"table": table and id_of(table), "verdict": verdict, "limit": page_size}
-    while True:
-        page = yield from fetch(settings, Call("GET", "v1/answers", query), AnswerPage)
-        for answer in page.answers:
-            yield Emit(answer)
-        if page.next is None:
-            return
-        query = query | {"cursor": page.next}
+    yield from every_item(
+        lambda cursor: fetch(settings, Call("GET", "v1/answers", query | {"cursor": cursor}), AnswerPage),
+        lambda page: page.answers,
+    )
 
 
 def give_feedback(

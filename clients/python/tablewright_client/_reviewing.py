@@ -10,7 +10,8 @@ from tablewright_client._models import (
     Table,
     TableReference,
 )
-from tablewright_client._plans import Emit, Flow, Plan
+from tablewright_client._paging import every_item
+from tablewright_client._plans import Flow, Plan
 
 ROWS_IN_A_PAGE = 200
 
@@ -36,13 +37,10 @@ def list_evidence(
     page_size: int = ROWS_IN_A_PAGE,
 ) -> Flow[CitedRow]:
     """Every row that an answer cites, or those of one `table`. Pages are fetched as they are needed."""
-    cursor = None
-    while True:
-        page = yield from evidence_page(settings, answer, table=table, limit=page_size, cursor=cursor)
-        for row in page.rows:
-            yield Emit(row)
-        if (cursor := page.next) is None:
-            return
+    yield from every_item(
+        lambda cursor: evidence_page(settings, answer, table=table, limit=page_size, cursor=cursor),
+        lambda page: page.rows,
+    )
 
 
 def label_page(
@@ -62,10 +60,7 @@ def list_labels(
     settings: Settings, answer: Answer | str, *, label: str | None = None, page_size: int = ROWS_IN_A_PAGE
 ) -> Flow[LabelledRow]:
     """Every row that a model labelled, or those with one `label`. Pages are fetched as they are needed."""
-    cursor = None
-    while True:
-        page = yield from label_page(settings, answer, label=label, limit=page_size, cursor=cursor)
-        for row in page.rows:
-            yield Emit(row)
-        if (cursor := page.next) is None:
-            return
+    yield from every_item(
+        lambda cursor: label_page(settings, answer, label=label, limit=page_size, cursor=cursor),
+        lambda page: page.rows,
+    )

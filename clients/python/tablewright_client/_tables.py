@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 from tablewright_client._calls import READING_SECONDS, Call, Settings, fetch, id_of, send, unexpected
 from tablewright_client._models import Reply, Rows, Table, TableReference, Uploaded
-from tablewright_client._plans import Emit, Flow, Plan, computed
+from tablewright_client._paging import every_item
+from tablewright_client._plans import Flow, Plan, computed
 from tablewright_client._sources import Data, File, Source, TableFields, file_of
 
 ROWS_IN_A_PAGE = 1000
@@ -77,13 +78,10 @@ def list_tables(
 ) -> Flow[Table]:
     """The uploaded tables whose metadata matches, newest first. Pages are fetched as they are needed."""
     query: dict[str, Any] = {"metadata": metadata, "limit": page_size}
-    while True:
-        page = yield from fetch(settings, Call("GET", "v1/tables", query), TablePage)
-        for table in page.tables:
-            yield Emit(table)
-        if page.next is None:
-            return
-        query = query | {"cursor": page.next}
+    yield from every_item(
+        lambda cursor: fetch(settings, Call("GET", "v1/tables", query | {"cursor": cursor}), TablePage),
+        lambda page: page.tables,
+    )
 
 
 def search_tables(
