@@ -41,7 +41,7 @@ class CacheKeys:
         tables = [
             (t.content_key, t.known.name, t.known.caption, t.known.partial, t.known.metadata) for t in taken
         ]
-        models = await asyncio.gather(*map(self._models.name, ROLES))
+        models = await asyncio.gather(*map(self._models.name, ROLES)), self._models.weights
         # The folder may be written, or written again, while the service runs.
         adapter = await asyncio.to_thread(folder_stamp, self._adapter) if self._adapter else None
         asked = asdict(question), options, [answer.id for answer in posed.marked_wrong]

@@ -41,6 +41,11 @@ class RoleModels:
         shared: Role = "coder" if judge == endpoints["coder"] else "reasoner"
         self._clients["validator"] = own or self._clients[shared]
 
+    @property
+    def weights(self) -> list[str | None]:
+        """Stamps of the embedded models' files."""
+        return [model.weights for model in (self.embedded, self._embedded_validator) if model]
+
     async def start(self) -> None:
         for client in set(self._clients.values()):
             await client.start()

@@ -4,11 +4,13 @@ Its orders come as one line of JSON on standard input, which keeps the key out o
 It answers with lines of JSON on standard output; other lines there are llama.cpp's log.
 """
 
+import glob
 import json
 import os
 import select
 import sys
 import threading
+from hashlib import sha256
 from pathlib import Path
 
 from llms.embedded.server import ServerSettings, start_server
@@ -29,14 +31,22 @@ def main() -> None:
     _send(say=f"Loading {name}.")
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
     try:
+        weights = _stamp(Path(path))
         server = start_server(ServerSettings(path=path, name=name, **orders["settings"]))
-    except RuntimeError:
+    except (RuntimeError, OSError):
         adapter = orders["settings"]["adapter"]
         hint = f"with the adapter {adapter}" if adapter else "(if the file is damaged, delete it)"
         _send(failed=f"llama.cpp could not load {path} {hint}")
         return
-    _send(address=server.listening_address, name=name, path=path)
+    _send(address=server.listening_address, name=name, path=path, weights=weights)
     watcher.join()
+
+
+def _stamp(path: Path) -> str:
+    """Of each part's size and time, since reading gigabytes would hold up every start."""
+    parts = path.parent.glob(glob.escape(path.name).replace("-00001-of-", "-*-of-"))
+    stats = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, sorted(parts))]
+    return sha256(repr(stats).encode()).hexdigest()[:16]
 
 
 def _choose(model: str | None, models_dir: str, hub_seconds: float) -> tuple[str, str]:

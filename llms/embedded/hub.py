@@ -142,20 +142,26 @@ class Fetcher:
             lock.release()
 
     def _convert(self, repo: str, files: list[str], staging: Path) -> Path:
-        from llms.embedded.conversion import check_convertible, convert  # Slow, and seldom needed.
+        # Slow, and seldom needed.
+        from llms.embedded.conversion import check_convertible, convert
+        from llms.embedded.encoder_conversion import ENCODER_TYPE, POOLING_FILE, convert_encoder
 
         weights = list(filter(_WEIGHTS.fullmatch, files))
         if not (weights and "config.json" in files and "tokenizer.json" in files):
             raise ModelUnavailable("it has neither GGUF files nor safetensors with a tokenizer.json")
-        check_convertible(json.loads(_download(repo, "config.json", staging).read_bytes()))
+        config = json.loads(_download(repo, "config.json", staging).read_bytes())
+        is_encoder = config.get("model_type") == ENCODER_TYPE and POOLING_FILE in files
+        if not is_encoder:
+            check_convertible(config)
         self.say(f"Downloading {repo} to {self.models_dir}. This happens once.")
-        for file in _TOKENIZER_FILES:
+        for file in (*_TOKENIZER_FILES, POOLING_FILE):
             if file in files:
                 _download(repo, file, staging)
         list(self._download_weights(repo, weights, staging))
         self.say(f"Converting {repo} to GGUF.")
         target = staging / "converted"
-        convert(staging, target, repo, Meter(f"Converting {repo}", self.say, self.show).reach)
+        meter = Meter(f"Converting {repo}", self.say, self.show)
+        (convert_encoder if is_encoder else convert)(staging, target, repo, meter.reach)
         return target
 
     def _list_files(self, repo: str) -> list[str]:

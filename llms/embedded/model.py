@@ -60,6 +60,7 @@ class EmbeddedModel:
         thinking: bool | None = None,
         timeout_seconds: float | None = None,
         adapter: Path | None = None,
+        embeds: bool = False,
     ) -> None:
         if context_tokens < 1 or cache_mib < 0 or (threads is not None and threads < 1):
             raise ValueError(
@@ -68,12 +69,14 @@ class EmbeddedModel:
         self.state = "the embedded model has not been started"
         self.name: str | None = None
         """The model in use, once it has loaded."""
+        self.weights: str | None = None
+        """Changes when its files do, though its name may stay."""
         self.pid: int | None = None
         self._model = model
         self._models_dir = (models_dir or default_models_dir()).expanduser()
         self._api_key = secrets.token_urlsafe(32)
         self._settings = {"context_tokens": context_tokens, "cache_mib": cache_mib, "threads": threads}
-        self._adapter = adapter
+        self._adapter, self._embeds = adapter, embeds
         # In the name, so that what was cached for the base or another adapter isn't taken for this one's.
         self._name_ending = f"+lora-{sha256(adapter.read_bytes()).hexdigest()[:8]}" if adapter else ""
         self._report = report
@@ -84,6 +87,7 @@ class EmbeddedModel:
         self._timeout_seconds = timeout_seconds or CALL_SECONDS
         self._chosen: tuple[str, str] | None = None
         self._client: Models | None = None
+        self._endpoint: Endpoint | None = None
         self._supervisor: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._failures = 0
@@ -93,11 +97,17 @@ class EmbeddedModel:
             self.state = "starting the embedded model"
             self._supervisor = asyncio.create_task(self._supervise())
 
-    async def wait_until_loaded(self) -> None:
+    @property
+    def has_given_up(self) -> bool:
+        return self._supervisor is not None and self._supervisor.done()
+
+    async def wait_until_loaded(self) -> Endpoint:
         """Raises ModelUnavailable if loading fails."""
         await self.start()
         await self._settled.wait()
         self._loaded()
+        assert self._endpoint
+        return self._endpoint
 
     async def ready(self) -> bool:
         return self._client is not None and await self._client.ready()
@@ -162,6 +172,7 @@ class EmbeddedModel:
             "settings": {
                 **self._settings,
                 "api_key": self._api_key,
+                "embeds": self._embeds,
                 "adapter": self._adapter and str(self._adapter),
             },
         }
@@ -196,8 +207,8 @@ class EmbeddedModel:
                     self.state = text
                 case {"failed": text}:
                     failure = text
-                case {"address": address, "name": name, "path": path}:
-                    await self._connect(address, name, path)
+                case {"address": address, "name": name, "path": path, "weights": weights}:
+                    await self._connect(address, name, path, weights)
                 case str() if line:
                     log.append(line[:LOG_LINE_CHARACTERS])
         if self._client:
@@ -207,7 +218,7 @@ class EmbeddedModel:
                 pass
         return failure, log
 
-    async def _connect(self, address: str, name: str, path: str) -> None:
+    async def _connect(self, address: str, name: str, path: str, weights: str) -> None:
         endpoint = Endpoint(
             f"{address}/v1",
             name + self._name_ending,
@@ -219,7 +230,9 @@ class EmbeddedModel:
             timeout_seconds=self._timeout_seconds,
             max_parallel=1,
         )
-        self._client = await asyncio.to_thread(_build_client, endpoint, self._reply_cache)
+        replies = self._reply_cache and self._reply_cache / weights
+        self._endpoint, self.weights = endpoint, weights
+        self._client = await asyncio.to_thread(_build_client, endpoint, replies)
         self.name, self._chosen = endpoint.model, (name, path)
         self._say(f"{self.name} is ready.")
         self._settled.set()

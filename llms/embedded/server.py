@@ -24,6 +24,8 @@ class ServerSettings:
     port: int = 0
     adapter: str | None = None
     """A LoRA adapter in GGUF."""
+    embeds: bool = False
+    """It gives vectors, and writes no text."""
 
 
 def server_parameters(settings: ServerSettings) -> Any:
@@ -45,6 +47,12 @@ def server_parameters(settings: ServerSettings) -> Any:
     # One slot has the whole context. Prompts that leave it wait in the cache and are copied back.
     parameters.n_parallel = 1
     parameters.cache_ram_mib = settings.cache_mib
+    if threads := settings.threads or allotted_cores():
+        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
+    if settings.embeds:
+        parameters.embedding = True
+        parameters.n_batch = parameters.n_ubatch = settings.context_tokens  # A text is read in one piece.
+        return parameters
     # A client's departure is noticed between batches, so short ones make cancelling prompt.
     parameters.n_batch = parameters.n_ubatch = 128
     # Hybrid models such as Qwen3.5 can go back only to a checkpoint. These keep one at the start of the
@@ -65,8 +73,6 @@ def server_parameters(settings: ServerSettings) -> Any:
     dated = {"date_string": json.dumps(ADAPTER_DATE)} if settings.adapter else {}
     parameters.default_template_kwargs = {"enable_thinking": "false", **dated}
     parameters.sampling.penalty_repeat = 1.0
-    if threads := settings.threads or allotted_cores():
-        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
     return parameters
 
 

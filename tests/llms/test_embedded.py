@@ -145,6 +145,17 @@ async def test_a_local_file_is_served_behind_a_key_and_restarted(embed, tiny_ggu
     assert await texts(model, grammar=SAY_OK) == ["ok"]
 
 
+async def test_other_weights_under_the_same_name_are_told_apart(embed, tiny_gguf, tmp_path):
+    path, loaded = tmp_path / "tiny.gguf", []
+    for ending in (b"", b"\0" * 32):
+        path.write_bytes(tiny_gguf.read_bytes() + ending)
+        model, _ = embed(str(path))
+        await model.wait_until_loaded()
+        loaded.append((model.name, model.weights))
+        await model.close()
+    assert loaded[0][0] == loaded[1][0] and loaded[0][1] != loaded[1][1]
+
+
 async def test_six_prefixes_in_turn_are_each_read_once(embed, tiny_gguf):
     model, _ = embed(str(tiny_gguf))
     await model.wait_until_loaded()

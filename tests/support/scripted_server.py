@@ -99,6 +99,8 @@ class ScriptedServer:
         self.loaded = True  # Ollama tells the context length of loaded models only.
         self.requests = []
         self.raw_requests = []
+        self.vector_of = None  # Set it to serve /embeddings. It may give a Status.
+        self.embedded = []
         self._speeds = in_turn(*speeds)
         self.headers = []  # Of every request, probes included, with names in lower case.
         self.paths = []
@@ -166,6 +168,12 @@ class ScriptedServer:
             return Status(200, {"prompt_eval_count": read, "eval_count": written, **durations})
         return Status(200, {"timings": timings})
 
+    def _embeddings(self, texts):
+        self.embedded += texts
+        vectors = [self.vector_of(text) for text in texts]
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        return next((v for v in vectors if isinstance(v, Status)), Status(200, {"data": data[::-1]}))
+
     def _reply_to(self, body):
         self.requests.append(body)
         self.loaded = True
@@ -222,6 +230,8 @@ class _Handler(BaseHTTPRequestHandler):
             elif path.endswith("/chat/completions"):
                 body = json.loads(content)
                 self._answer(body, scripted._reply_to(body))
+            elif path.endswith("/embeddings") and scripted.vector_of:
+                self._answer(None, scripted._embeddings(json.loads(content)["input"]))
             elif (scripted.kind, path) in (("llamacpp", "/completion"), ("ollama", "/api/generate")):
                 self._answer(None, scripted._timings(json.loads(content)))
             elif description := scripted._description(path):
