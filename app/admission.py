@@ -3,15 +3,16 @@
 import asyncio
 import math
 import time
-from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.access import MCP_PATHS
 from app.problems import ServiceError
 from app.settings import Settings
+from app.storage.backend import tenant_key
+from capacity.slots import Slots, current_tenant
 
 _QUESTION_PATHS = ("/v1/ask", "/v1/answers", "/v1/answers/stream")
 
@@ -34,55 +35,30 @@ class RateLimit:
         self._allowances[caller] = (left - 1, now)
 
 
-class Gate:
-    """Lets so many requests in at once. A free place goes to the waiting tenant that holds the fewest."""
+class Gate(Slots):
+    """Lets so many requests in at once, and one more for each tenant that would otherwise have none in."""
 
     def __init__(self, places: int, queued_per_tenant: int, wait_seconds: float) -> None:
-        self._places = places
+        super().__init__(places)
         self._queued_per_tenant = queued_per_tenant
         self._wait_seconds = wait_seconds
-        self._held: Counter[str] = Counter()
-        self._queues: dict[str, deque[asyncio.Future[None]]] = {}
-
-    @property
-    def active(self) -> int:
-        return self._held.total()
-
-    @property
-    def waiting(self) -> int:
-        return sum(map(len, self._queues.values()))
 
     @asynccontextmanager
-    async def place(self, tenant: str) -> AsyncIterator[None]:
-        queue = self._queues.setdefault(tenant, deque())
-        if self.active >= self._places and len(queue) >= self._queued_per_tenant:
-            raise ServiceError(
-                "overloaded", f"The service is busy, and {len(queue)} of your requests are waiting."
-            )
-        turn = asyncio.get_running_loop().create_future()
-        queue.append(turn)
-        self._admit()
-        try:
+    async def place(self) -> AsyncIterator[None]:
+        ahead = len(self.queues.get(current_tenant.get(), ()))
+        with self.turn() as turn:
+            if not turn.done() and ahead >= self._queued_per_tenant:
+                detail = f"The service is busy, and {ahead} of your requests are waiting."
+                raise ServiceError("overloaded", detail)
             if not turn.done():
                 await asyncio.wait([turn], timeout=self._wait_seconds)
             if not turn.done():
-                raise ServiceError(
-                    "overloaded", f"The service stayed busy for {self._wait_seconds:g} seconds."
-                )
+                detail = f"The service stayed busy for {self._wait_seconds:g} seconds."
+                raise ServiceError("overloaded", detail)
             yield
-        finally:
-            with suppress(ValueError):
-                queue.remove(turn)
-            self._held[tenant] -= turn.done()
-            self._admit()
 
-    def _admit(self) -> None:
-        while self.active < self._places and (waiting := [name for name, q in self._queues.items() if q]):
-            tenant = min(waiting, key=self._held.__getitem__)
-            self._held[tenant] += 1
-            # To the back, so that equals take turns.
-            self._queues[tenant] = queue = self._queues.pop(tenant)
-            queue.popleft().set_result(None)
+    def _has_room_for(self, tenant: str) -> bool:
+        return super()._has_room_for(tenant) or not self.held_by[tenant]
 
 
 class Limits:
@@ -113,10 +89,11 @@ class Admission:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if "tenant" not in scope:
             return await self._app(scope, receive, send)
+        current_tenant.set(tenant_key(scope["tenant"]))  # As a job's question knows it.
         gate = self._limits.gate(scope["method"], scope["path"])
         if self._limits.rate and gate is not self._limits.tools:
             self._limits.rate.spend(scope["key_number"])
         if gate is None:
             return await self._app(scope, receive, send)
-        async with gate.place(scope["tenant"]):
+        async with gate.place():
             return await self._app(scope, receive, send)

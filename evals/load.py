@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,9 +52,12 @@ class Calls:
         self.http = http
         self._tables = [{"id": table_id}]
 
-    async def ask(self, region: int) -> None:
+    async def ask(self, region: int, *, inline: bool = False) -> None:
         asked = {"question": load_model.question(region), "effort": "fast", "cache": False}
-        answer = await _reply(self.http.post("/v1/answers", json={**asked, "tables": self._tables}))
+        tables = (
+            [{"content": load_model.CSV, "filename": f"{time.time_ns()}.csv"}] if inline else self._tables
+        )
+        answer = await _reply(self.http.post("/v1/answers", json={**asked, "tables": tables}))
         if answer["cached"] or not answer["usage"]["llm_calls"]:
             raise WrongOutcome("an answer without the model")
         _check(answer, region)
@@ -63,9 +66,13 @@ class Calls:
         body = {"tables": self._tables, "code": load_model.program(region)}
         _check(await _reply(self.http.post("/v1/runs", json=body)), region)
 
-    async def upload_and_delete(self, number: int) -> None:
+    async def run_slowly(self, seconds: float) -> None:
+        code = f"import time\nend = time.time() + {seconds}\nwhile time.time() < end: pass\nlen(df)"
+        await _reply(self.http.post("/v1/runs", json={"tables": self._tables, "code": code}))
+
+    async def upload_and_delete(self, number: int, content: str | bytes = load_model.CSV) -> None:
         """The file's name differs each time, so no earlier reading serves."""
-        table_id = await _upload(self.http, f"{number}-{time.time_ns()}.csv", load_model.CSV)
+        table_id = await _upload(self.http, f"{number}-{time.time_ns()}", content)
         await _reply(self.http.delete(f"/v1/tables/{table_id}"))
 
 
@@ -98,7 +105,7 @@ async def calls_on_a_table(http: httpx2.AsyncClient) -> AsyncIterator[Calls]:
             await http.delete(f"/v1/tables/{table_id}")
 
 
-async def _timed(work: Awaitable[object]) -> float:
+async def timed(work: Awaitable[object]) -> float:
     started = time.perf_counter()
     await work
     return time.perf_counter() - started
@@ -109,10 +116,10 @@ async def own_time(calls: Calls, model: DelayedModel, rounds: int) -> tuple[floa
     runs, questions = [], []
     for turn in range(rounds + 1):
         region, waited = turn % load_model.REGIONS, model.waited
-        questions.append(await _timed(calls.ask(region)) - (model.waited - waited))
+        questions.append(await timed(calls.ask(region)) - (model.waited - waited))
         # Or the run would share the processor with the tidying up after the question's own.
         await asyncio.sleep(model.delay / 4)
-        runs.append(await _timed(calls.run(region)))
+        runs.append(await timed(calls.run(region)))
         await asyncio.sleep(model.delay / 4)
     return median(runs[1:]), median(questions[1:])
 
@@ -132,12 +139,14 @@ async def sustain(calls: Calls, clients: int, seconds: float) -> Sustained:
     """Each client sends its next request as soon as it has a reply."""
     result, started = Sustained(), time.monotonic()
 
+    kinds: list[Callable[[int], Awaitable[None]]] = [calls.ask, calls.run, calls.upload_and_delete]
+
     async def client(seed: int) -> None:
         dice = random.Random(seed)
         while time.monotonic() < started + seconds:
-            [call] = dice.choices([calls.ask, calls.run, calls.upload_and_delete], [90, 8, 2])
+            [call] = dice.choices(kinds, [90, 8, 2])
             try:
-                taken = await _timed(call(dice.randrange(load_model.REGIONS)))
+                taken = await timed(call(dice.randrange(load_model.REGIONS)))
             except WrongOutcome as wrong:
                 result.outcomes[wrong.outcome] += 1
                 await asyncio.sleep(0.1)
@@ -174,7 +183,7 @@ async def health_during_upload(
 
     async def poll() -> float:
         await asyncio.sleep(HEALTH_POLL_SECONDS)
-        return await _timed(_reply(http.get("/healthz")))
+        return await timed(_reply(http.get("/healthz")))
 
     def upload() -> httpx2.Response:
         # From a thread, since sending it would hold up the polls on this side.
@@ -208,7 +217,7 @@ def _percentile(values: list[float], percent: int) -> float:
     return sorted(values)[min(len(values) - 1, len(values) * percent // 100)]
 
 
-def _verdict(met: bool) -> str:
+def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
@@ -216,7 +225,7 @@ def describe_own_time(run: float, question: float) -> str:
     return (
         f"One at a time: a run takes {run * 1000:.1f} ms, and a question {question * 1000:.1f} ms beside the "
         f"model's wait.\n  {question / run:.2f} times a run; at most {MOST_OWN_TIME}: "
-        + _verdict(question <= MOST_OWN_TIME * run)
+        + verdict(question <= MOST_OWN_TIME * run)
     )
 
 
@@ -228,13 +237,13 @@ def describe_load(load: Sustained, clients: int) -> str:
     return "\n".join(
         [
             f"{clients} clients for {load.seconds:.0f} s: {requests:,} calls, {rate:.1f} a second.",
-            f"  Outcomes: {dict(load.outcomes)}; all right: {_verdict(load.outcomes['right'] == requests)}",
+            f"  Outcomes: {dict(load.outcomes)}; all right: {verdict(load.outcomes['right'] == requests)}",
             f"  A question: median {median(asked):.2f} s, 99th percentile {_percentile(asked, 99):.2f} s",
             f"  The main process's CPU for each call: {load.main_cpu_seconds / requests * 1000:.1f} ms",
             f"  Peak MiB in each fifth: main process {main}, all processes {together}",
             f"  Open files after each fifth: {tuple(load.open_files)}",
             f"  The main process's last fifth is {growth:.3f} times its second; at most {MOST_GROWTH}: "
-            + _verdict(growth <= MOST_GROWTH),
+            + verdict(growth <= MOST_GROWTH),
         ]
     )
 

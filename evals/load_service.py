@@ -5,7 +5,7 @@ import os
 import secrets
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -35,10 +35,22 @@ def store_settings(database_url: str | None, s3_url: str | None) -> dict[str, st
 
 @asynccontextmanager
 async def loaded_service(settings: dict[str, str], folder: Path) -> AsyncIterator[httpx2.AsyncClient]:
-    """No TABLEWRIGHT_* variable is inherited, so the load can't fall on a real model or a real store."""
-    key, log = secrets.token_urlsafe(), folder / "service.log"
+    async with service_of_tenants(settings, folder, 1) as (http,):
+        yield http
+
+
+@asynccontextmanager
+async def service_of_tenants(
+    settings: dict[str, str], folder: Path, tenants: int
+) -> AsyncIterator[list[httpx2.AsyncClient]]:
+    """Gives a client for each tenant.
+
+    No TABLEWRIGHT_* variable is inherited, so the load can't fall on a real model or a real store.
+    """
+    keys, log = [secrets.token_urlsafe() for _ in range(tenants)], folder / "service.log"
+    named_keys = ",".join(f"load{number}:{key}" for number, key in enumerate(keys))
     # It must not answer any job that it finds in the database with its made-up model.
-    chosen = settings | {"DATA_DIR": str(folder / "data"), "API_KEYS": f"load:{key}", "JOB_CONCURRENCY": "0"}
+    chosen = settings | {"DATA_DIR": str(folder / "data"), "API_KEYS": named_keys, "JOB_CONCURRENCY": "0"}
     variables = {
         name: value for name, value in os.environ.items() if not name.upper().startswith("TABLEWRIGHT_")
     }
@@ -47,7 +59,8 @@ async def loaded_service(settings: dict[str, str], folder: Path) -> AsyncIterato
     with log.open("wb") as output:
         process = await asyncio.create_subprocess_exec(*command, env=variables, stdout=output, stderr=output)
     try:
-        async with connect(await announced_address(process, log), key, trust_env=False) as http:
-            yield http
+        address = await announced_address(process, log)
+        async with AsyncExitStack() as clients:
+            yield [await clients.enter_async_context(connect(address, key, trust_env=False)) for key in keys]
     finally:
         await stop(process)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from dataclasses import dataclass, field, replace
 
+from capacity.slots import Slots
 from llms.budget import Budget
 from llms.completions import Completion, read_completion
 from llms.connection import Connection, Refused, TooLong
@@ -55,7 +56,7 @@ class ServedModel:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._connection = Connection(endpoint)
-        self._slots = asyncio.Semaphore(endpoint.max_parallel)
+        self._slots = Slots(endpoint.max_parallel)
         self._discovery = SharedTask(self._discover)
         self._trial = SharedTask(self._try_out)
         self._dialect = Dialect(PROFILES[self._connection.kind])
@@ -144,7 +145,7 @@ class ServedModel:
             wording = attempt.wording
             asked = replace(request, n=1) if "n" in wording.left_out | wording.guessed else request
             wanted = self._output_room(facts, asked, prompt_tokens, attempt)
-            async with self._slots, budget.reserve(prompt_tokens, wanted, asked.n) as cap:
+            async with self._slots.held(), budget.reserve(prompt_tokens, wanted, asked.n) as cap:
                 parameters = self._dialect.parameters(
                     asked, cap, attempt.thinking_tokens > 0, attempt.switch, wording
                 )

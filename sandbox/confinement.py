@@ -1,20 +1,18 @@
 """The steps with which a run's process gives up its rights. None of them can be undone."""
 
-import contextlib
 import functools
 import math
-import os
 import resource
-import signal
 import sys
 import sysconfig
 from pathlib import Path
 
+from capacity.libc import prctl
+from capacity.parent import lower_limit
 from sandbox import landlock, seatbelt, seccomp, statistics_libraries
-from sandbox.libc import prctl
 from sandbox.records import Limits
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
+_PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
 _IMPORTABLE = ("pandas", "numpy", "pyarrow", "dateutil", *statistics_libraries.PACKAGES)
 _NOT_STANDARD = {"site-packages", "dist-packages"}
 
@@ -31,29 +29,12 @@ def library_paths() -> tuple[list[Path], list[Path]]:
     return readable, [standard]
 
 
-def die_with(parent_pid: int) -> None:
-    if sys.platform == "linux":
-        prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent_pid:
-        os._exit(1)
-
-
-def _lower(limit: int, value: int) -> None:
-    ceiling = resource.getrlimit(limit)[1]
-    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-    resource.setrlimit(limit, (value, value))
-
-
 def confine(isolation: list[str], limits: Limits) -> None:
-    _lower(resource.RLIMIT_CORE, 0)
     # The service keeps the time. This ends a busy process should the service be unable to.
-    _lower(resource.RLIMIT_CPU, math.ceil(limits.seconds) + 2)
+    lower_limit(resource.RLIMIT_CPU, math.ceil(limits.seconds) + 2)
     if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            # When the machine runs short of memory, a run should go before the service does.
-            Path("/proc/self/oom_score_adj").write_text("1000")
         held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        _lower(resource.RLIMIT_AS, held + limits.memory_mib * 2**20)
+        lower_limit(resource.RLIMIT_AS, held + limits.memory_mib * 2**20)
         prctl(_PR_SET_DUMPABLE, 0)
         prctl(_PR_SET_NO_NEW_PRIVS, 1)
     if isolation and sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) > 1:

@@ -1,8 +1,6 @@
 """Reads what a run's process wrote. The code ran in that process, so every byte may be the code's."""
 
-import asyncio
 import json
-import socket
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -40,31 +38,6 @@ _PYTHON_TYPES: dict[str | None, tuple[type, ...]] = {
     "list": (list,),
     "table": (dict,),
 }
-
-
-class LineReader:
-    def __init__(self, channel: socket.socket) -> None:
-        self._channel = channel
-        self._buffer = bytearray()
-
-    async def read(self, max_bytes: int) -> bytes | None:
-        """The next line; None if the process ended first; ValueError if the line is too long."""
-        searched = 0
-        while (end := self._buffer.find(b"\n", searched)) < 0:
-            searched = len(self._buffer)
-            if searched > max_bytes:
-                raise ValueError("the reply is too long")
-            try:
-                received = await asyncio.get_running_loop().sock_recv(self._channel, 2**18)
-            except ConnectionError:
-                return None
-            if not received:
-                return None
-            self._buffer += received
-            await asyncio.sleep(0)  # sock_recv does not yield while there is more to read.
-        line = bytes(self._buffer[:end])
-        del self._buffer[: end + 1]
-        return line
 
 
 def parse_opening(line: bytes) -> Opening:

@@ -9,12 +9,14 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 
+from capacity.launcher import Child, ParentKeeper, send_descriptors
+from capacity.lines import LineReader
+from capacity.slots import Slots, SlotsWithSpares
 from sandbox import reply, selftest
 from sandbox.errors import IsolationError, SandboxError
-from sandbox.launcher import Child, ParentKeeper, send_descriptors
 from sandbox.protocol import (
     MAX_BATCH_BYTES,
     MAX_CODE_CHARS,
@@ -34,6 +36,16 @@ _OPENING_BYTES = 64 * 2**20
 _EVIDENCE_BYTES = 8 * 2**20
 _SELF_TEST_SECONDS = 60
 _UNREADABLE = "The code interfered with the reply of its run, which could not be read."
+_VARIABLES = {
+    "PYTHONHASHSEED": "0",  # A program that walks a set gives the same value after a restart.
+    "PYTHONUTF8": "1",
+    "TZ": "UTC",
+    # Runs have one thread, and allocators that reserve address space would use up the memory limit.
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 
 _Converse = Callable[[Child, Request, list[int]], Awaitable[RunResult]]
 
@@ -48,6 +60,14 @@ class _WantsStatistics(Exception):
 
 def _failed(message: str) -> RunResult:
     return RunResult(failure=Failure("code_failed", message))
+
+
+@contextlib.contextmanager
+def _starting_a_run() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SandboxError(f"The sandbox could not start a run: {error}") from error
 
 
 class Sandbox:
@@ -65,10 +85,12 @@ class Sandbox:
         self._modes = modes
         self._allow_unisolated = allow_unisolated
         slots = max_parallel or max(2, os.cpu_count() or 1)
-        self._slots = asyncio.Semaphore(slots)
-        self._export_slots = asyncio.Semaphore(max(1, slots // 2))  # Exports are long, and must leave room.
-        self._parent = ParentKeeper(limits.memory_mib, with_statistics=False)
-        self._statistics_parent = ParentKeeper(limits.memory_mib, with_statistics=True)
+        self._slots = SlotsWithSpares(slots)
+        self._export_slots = Slots(max(1, slots // 2))  # Exports are long, and must leave room.
+        self._parent = ParentKeeper("sandbox.parent", [str(limits.memory_mib)], _VARIABLES)
+        self._statistics_parent = ParentKeeper(
+            "sandbox.parent", [str(limits.memory_mib), "statistics"], _VARIABLES
+        )
         self._proven = False
 
     async def start(self) -> None:
@@ -119,11 +141,12 @@ class Sandbox:
     ) -> Failure | None:
         """Puts the wanted results into `spool`, uncut. Raises SpoolFull if they don't fit."""
         request = replace(self._request(language, code, tables, seconds), export=wanted)
-        async with self._export_slots:
+        async with self._export_slots.held():
             return (await self._run(request, tables, functools.partial(_collect, spool))).failure
 
     async def _prove_isolation(self) -> list[str]:
-        parent = await self._parent.living()
+        with _starting_a_run():
+            parent = await self._parent.living()
         faults = []
         for mode in map(list, self._modes):
             try:
@@ -161,7 +184,8 @@ class Sandbox:
             request = replace(request, raw_sheets=await asyncio.to_thread(_raw_sheets, tables))
         with contextlib.suppress(_WantsStatistics):
             return await self._run_in(self._parent, request, tables, converse)
-        await self._statistics_parent.living()  # With no slot held, so that other runs go on as it starts.
+        with _starting_a_run():  # With no slot held, so that other runs go on as it starts.
+            await self._statistics_parent.living()
         try:
             return await self._run_in(self._statistics_parent, request, tables, converse)
         except _WantsStatistics:
@@ -177,15 +201,18 @@ class Sandbox:
             finally:
                 child.kill()
 
-        try:
-            async with self._slots, contextlib.AsyncExitStack() as stack:
+        async def run() -> RunResult:
+            with _starting_a_run(), contextlib.ExitStack() as stack:
                 descriptors = [stack.enter_context(file).fileno() for file in await _open_files(tables)]
                 try:
                     return await attempt(descriptors)
                 except (_LostProcess, ConnectionError):  # A run has no effects, so it can be done again.
                     return await attempt(descriptors)
-        except OSError as error:
-            raise SandboxError(f"The sandbox could not start a run: {error}") from error
+
+        if not request.export:
+            return await self._slots.run(run)
+        async with self._slots.regular.held():  # It is long, so a spare is no use to it.
+            return await run()
 
 
 def _refusal(request: Request, tables: Sequence[TableFiles]) -> RunResult | None:
@@ -215,7 +242,7 @@ async def _open_files(tables: Sequence[TableFiles]) -> list[io.FileIO]:
 
 
 async def _converse(child: Child, request: Request, descriptors: list[int]) -> RunResult:
-    loop, limits, lines = asyncio.get_running_loop(), request.limits, reply.LineReader(child.channel)
+    loop, limits, lines = asyncio.get_running_loop(), request.limits, LineReader(child.channel)
     deadline = loop.time() + limits.seconds
     try:
         async with asyncio.timeout_at(deadline):
@@ -238,7 +265,7 @@ async def _converse(child: Child, request: Request, descriptors: list[int]) -> R
 
 
 async def _collect(spool: Spool, child: Child, request: Request, descriptors: list[int]) -> RunResult:
-    limits, lines = request.limits, reply.LineReader(child.channel)
+    limits, lines = request.limits, LineReader(child.channel)
     await asyncio.to_thread(spool.clear)  # Of an earlier attempt's batches.
     try:
         async with asyncio.timeout(limits.seconds):
@@ -258,7 +285,7 @@ def _out_of_time(limits: Limits) -> RunResult:
     return RunResult(failure=Failure("time_limit", f"The code ran for more than {limits.seconds:.3g} s."))
 
 
-async def _begin(child: Child, request: Request, descriptors: list[int], lines: reply.LineReader) -> Opening:
+async def _begin(child: Child, request: Request, descriptors: list[int], lines: LineReader) -> Opening:
     await send_descriptors(child.channel, descriptors)
     await asyncio.get_running_loop().sock_sendall(child.channel, json.dumps(asdict(request)).encode() + b"\n")
     line = await lines.read(_OPENING_BYTES)

@@ -10,7 +10,7 @@ import platform
 import struct
 import sys
 
-from sandbox.libc import prctl
+from capacity.libc import prctl
 
 # Numbers on (x86_64, aarch64).
 _COMPUTING = {

@@ -34,6 +34,10 @@ class ReadLimits:
         """Reading a table at once, or computing on it with pandas, takes several times what its cells do."""
         return int(min(self.memory_mib, self.run_memory_mib) * _MIB / _WORKING_COPIES)
 
+    @property
+    def memory_complaint(self) -> str:
+        return f"Reading the file needs more than {self.memory_mib:,} MiB."
+
     def piece_bytes(self, columns: int) -> int:
         """Of a large table. A wide one needs larger pieces, since each column of each has a fixed cost."""
         return min(max(16 * _MIB, columns * 2**15), 128 * _MIB, self.large_bytes // 8)

@@ -12,6 +12,7 @@ from app.problems import ServiceError, logger
 from app.service import Service
 from app.storage.backend import Backend
 from app.storage.backlog import Turn
+from capacity.slots import current_tenant
 
 if TYPE_CHECKING:
     from app.jobs.durable_queue import DurableQueue
@@ -108,6 +109,7 @@ class Worker:
         if self._draining or task is None:
             return
         self.running_turns[task] = turn
+        current_tenant.set(turn.tenant)
         place = {"job_id": turn.job_id, "index": turn.position}
         try:
             with spans.span("job question") as span, logs.tagged(**place, trace_id=spans.trace_id(span)):

@@ -22,7 +22,7 @@ from app.settings import Settings
 MAX_FRAMES = 30
 MAX_CAUSES = 8
 WITHHELD = "[withheld]"
-_OWN = ("tablewright", "app", "graphs", "llms", "sandbox", "tabular")
+_OWN = ("tablewright", "app", "capacity", "graphs", "llms", "sandbox", "tabular")
 # These put what varies in a message's arguments, so the rest of it is safe.
 _FIXED_WORDING = ("uvicorn", "opentelemetry")
 

@@ -5,6 +5,7 @@ import pytest
 
 from app.admission import Gate, RateLimit
 from app.problems import ServiceError
+from capacity.slots import current_tenant
 from tests.support.jobs import ticket_question
 from tests.support.running_service import running_service
 from tests.support.scripted_server import Hang
@@ -24,30 +25,29 @@ def test_an_allowance_comes_back_evenly_and_says_when():
 
 
 @pytest.mark.anyio
-async def test_tenants_take_turns_and_each_has_a_queue_of_its_own():
-    gate, admitted = Gate(1, 3, 60), []
+async def test_each_tenant_has_a_queue_of_its_own_and_one_place_at_least():
+    gate, released = Gate(1, 2, 60), asyncio.Event()
 
     async def call(tenant):
-        async with gate.place(tenant):
-            admitted.append(tenant)
-            await asyncio.sleep(0)
+        current_tenant.set(tenant)
+        async with gate.place():
+            await released.wait()
 
-    async with gate.place("a"):
-        calls = [asyncio.create_task(call(tenant)) for tenant in "aaaabbb"]
-        await asyncio.sleep(0)
-        assert gate.waiting == 6
-        calls[-1].cancel()
+    calls = [asyncio.create_task(call(tenant)) for tenant in "aaaabbb"]
+    await asyncio.sleep(0)
+    assert (gate.held_by, gate.waiting) == ({"a": 1, "b": 1}, 4)
+    released.set()
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
-    assert (outcomes[3].code, "".join(admitted)) == ("overloaded", "ababa")
+    assert [error and error.code for error in outcomes] == [None] * 3 + ["overloaded"] + [None] * 3
     assert (gate.active, gate.waiting) == (0, 0)
 
 
 @pytest.mark.anyio
 async def test_a_wait_has_an_end():
     gate = Gate(1, 1, 0.01)
-    async with gate.place("a"):
+    async with gate.place():
         with pytest.raises(ServiceError, match="stayed busy"):
-            async with gate.place("b"):
+            async with gate.place():
                 pass
     assert (gate.active, gate.waiting) == (0, 0)
 

@@ -1,9 +1,13 @@
 """The benchmark's own workings, on the service that the other tests have started. Nothing here is timed."""
 
+import asyncio
+import os
+from functools import partial
+
 import httpx2
 import pytest
 
-from evals import load, load_model
+from evals import load, load_fairness, load_model
 from evals.service_process import connect
 
 pytestmark = pytest.mark.anyio
@@ -40,6 +44,16 @@ async def test_every_question_reaches_the_model_and_every_part_is_measured(calls
     assert "times idle" in load.describe_health(
         *await load.health_during_upload(calls.http, tmp_path / "large.csv"), 1
     )
+
+
+async def test_a_key_is_answered_while_another_fills_the_sandbox(calls, delayed, shared):
+    south = connect(str(shared.base_url), "key-2", trust_env=False)
+    async with south, load.calls_on_a_table(south) as greedy:
+        # With the crowd's runs ahead of it, the question would outlast the wait.
+        crowd = [partial(greedy.run_slowly, 30)] * 2 * max(4, os.cpu_count())
+        crowding = load_fairness.Crowding("Runs", crowd, partial(calls.ask, 0, inline=True))
+        seconds = await asyncio.wait_for(load_fairness.alone_and_crowded(crowding, 1, 1, pause=0.1), 25)
+    assert "times slower" in load_fairness.describe("Runs", *seconds)
 
 
 async def test_a_wrong_value_and_a_missed_target_are_reported(calls, model):

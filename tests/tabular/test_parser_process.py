@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from capacity.slots import current_tenant
 from tabular.errors import ReadError
 from tabular.limits import ReadLimits
 from tabular.parser_process import Parser
@@ -16,13 +17,6 @@ from tabular.table import Table
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 SAMPLE = Path(__file__).parent / "messy" / "two-tables.xlsx"
-SERVICE = """
-import asyncio, pathlib, sys
-from tabular.parser_process import Parser
-
-path = pathlib.Path(sys.argv[1])
-asyncio.run(Parser(max_parallel=1).parse(path, path.parent / "out"))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +60,8 @@ async def until(condition):
 
 async def begin(parser, path):
     task = asyncio.create_task(parser.parse(path, path.parent / "out"))
-    supervisor = parser._supervisors[0]._process
-    (child,) = await until(lambda: children_of(supervisor.pid))
-    return task, supervisor, child
+    (child,) = await until(lambda: children_of(parser._parent.pid))
+    return task, child
 
 
 async def test_tables_and_profiles_are_written(parser, tmp_path):
@@ -90,7 +83,7 @@ async def test_faults_of_the_file_and_of_the_disk_are_told_apart(parser, tmp_pat
 
 
 async def test_cancelling_kills_the_child(parser, endless, tmp_path):
-    task, _, child = await begin(parser, endless)
+    task, child = await begin(parser, endless)
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
@@ -98,15 +91,9 @@ async def test_cancelling_kills_the_child(parser, endless, tmp_path):
     assert len(await parser.parse(SAMPLE, tmp_path)) == 2
 
 
-@pytest.mark.parametrize("victim", ["child", "pipe"])
-async def test_a_crash_costs_one_file_and_leaves_no_process(parser, endless, tmp_path, victim):
-    task, supervisor, child = await begin(parser, endless)
-    if victim == "pipe":
-        # What the supervisor sees when the service is killed.
-        supervisor.stdin.close()
-        await supervisor.wait()
-    else:
-        os.kill(child, signal.SIGKILL)
+async def test_a_crash_costs_one_file_and_leaves_no_process(parser, endless, tmp_path):
+    task, child = await begin(parser, endless)
+    os.kill(child, signal.SIGSEGV)
     with pytest.raises(ReadError) as raised:
         await task
     assert raised.value.code == "unreadable_file"
@@ -114,25 +101,30 @@ async def test_a_crash_costs_one_file_and_leaves_no_process(parser, endless, tmp
     assert len(await parser.parse(SAMPLE, tmp_path)) == 2
 
 
-async def test_a_dead_supervisor_is_replaced_and_costs_no_file(parser, endless, tmp_path):
-    task, supervisor, child = await begin(parser, endless)
-    os.kill(supervisor.pid, signal.SIGKILL)
+async def test_a_dead_parent_is_replaced_and_costs_no_file(parser, endless, tmp_path):
+    task, child = await begin(parser, endless)
+    (tmp_path / "out" / "1").mkdir(parents=True)
+    os.kill(parser._parent.pid, signal.SIGKILL)
     endless.unlink()
     endless.write_text("name,count\nnurse,12\nporter,3\n")
     (folder,) = await task
     assert Table.load(folder).data["count"].to_pylist() == [12, 3]
     assert not is_running(child)
+    assert list((tmp_path / "out").iterdir()) == [folder]
 
 
-async def test_nothing_outlives_a_killed_service(endless):
-    service = await asyncio.create_subprocess_exec(sys.executable, "-c", SERVICE, endless)
-    try:
-        (supervisor,) = await until(lambda: children_of(service.pid))
-        (child,) = await until(lambda: children_of(supervisor))
-    finally:
-        service.kill()
-        await service.wait()
-    await until(lambda: not is_running(supervisor) and not is_running(child))
+async def test_a_small_file_is_read_while_another_tenant_fills_the_readers(parser, endless, tmp_path):
+    crowd = [asyncio.create_task(parser.parse(endless, tmp_path / name)) for name in "abcd"]
+    await until(lambda: len(children_of(parser._parent.pid)) == 2)
+
+    async def read():
+        current_tenant.set("other")
+        return await parser.parse(SAMPLE, tmp_path / "out")
+
+    assert len(await asyncio.wait_for(asyncio.create_task(read()), 30)) == 2
+    assert all(task.cancel() for task in crowd)
+    await asyncio.wait(crowd)
+    assert children_of(parser._parent.pid) == []
 
 
 @pytest.mark.parametrize(

@@ -1,44 +1,39 @@
-"""The service's hold on the warm parent and on the processes that it forks."""
+"""The service's hold on a warm parent and on the processes that it forks.
+
+A parent that can't be had raises ChildProcessError.
+"""
 
 import asyncio
 import contextlib
+import functools
 import os
 import signal
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from sandbox.errors import SandboxError
-
 _START_SECONDS = 180
 _STOP_SECONDS = 5
 
-_SETTINGS = {
-    "PYTHONHASHSEED": "0",  # A program that walks a set gives the same value after a restart.
-    "PYTHONUTF8": "1",
-    "TZ": "UTC",
-    # Runs have one thread, and allocators that reserve address space would use up the memory limit.
-    "OMP_NUM_THREADS": "1",
+# A process that forks must have no other thread.
+_FOR_FORKING = {
     "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 }
 
 
-def _environment() -> dict[str, str]:
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
     """Nothing of the service's environment but where its libraries are."""
     home, working_folder = Path(__file__).resolve().parent.parent, Path.cwd()
     folders = [Path(entry).resolve() for entry in sys.path]
     # A stray `pandas.py` beside the user's files must not be found.
     kept = [folder for folder in folders if folder == home or folder != working_folder]
     loader = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
-    return {**_SETTINGS, **loader, "PYTHONPATH": os.pathsep.join(map(str, kept))}
+    return {**_FOR_FORKING, **variables, **loader, "PYTHONPATH": os.pathsep.join(map(str, kept))}
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -73,6 +68,15 @@ class Child:
         self.leash.close()
         self.channel.close()
 
+    async def kill_and_wait(self) -> None:
+        """For a child that writes files, which must not be removed from under it."""
+        try:
+            with contextlib.suppress(OSError):  # It may have ended, or its parent may hang.
+                self.leash.shutdown(socket.SHUT_WR)
+                await asyncio.wait_for(self.exit_code(), _STOP_SECONDS)
+        finally:
+            self.kill()
+
 
 class WarmParent:
     def __init__(self, process: asyncio.subprocess.Process, control: socket.socket) -> None:
@@ -81,14 +85,13 @@ class WarmParent:
         self._control = control
 
     @classmethod
-    async def start(cls, memory_mib: int, with_statistics: bool) -> Self:
+    async def start(cls, module: str, arguments: Sequence[str], variables: Mapping[str, str]) -> Self:
         control, theirs = _socket_pair()
         with theirs:
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-m", "sandbox.parent", str(theirs.fileno()), str(memory_mib)),
-                    *(["statistics"] if with_statistics else []),
-                    env=await asyncio.to_thread(_environment),
+                    *(sys.executable, "-P", "-m", module, str(theirs.fileno()), *arguments),
+                    env=await asyncio.to_thread(_environment, variables),
                     cwd="/",
                     stdin=asyncio.subprocess.DEVNULL,
                     stdout=asyncio.subprocess.DEVNULL,
@@ -98,7 +101,7 @@ class WarmParent:
                 )
             except OSError as error:
                 control.close()
-                raise SandboxError(f"The sandbox's parent process could not be started: {error}") from error
+                raise ChildProcessError(f"The parent process could not be started: {error}") from error
         parent = cls(process, control)
         try:
             await parent._wait_until_ready()
@@ -115,10 +118,10 @@ class WarmParent:
                 complaint = await self._process.stderr.read()
                 ready = await asyncio.get_running_loop().sock_recv(self._control, 1)
         except TimeoutError:
-            raise SandboxError(f"The sandbox's parent process did not start in {_START_SECONDS} s.") from None
+            raise ChildProcessError(f"The parent process did not start in {_START_SECONDS} s.") from None
         if not ready:
             reason = complaint.decode(errors="replace")[-1000:]
-            raise SandboxError(f"The sandbox's parent process ended as it started: {reason}")
+            raise ChildProcessError(f"The parent process ended as it started: {reason}")
 
     @property
     def alive(self) -> bool:
@@ -156,8 +159,9 @@ class WarmParent:
 class ParentKeeper:
     """Starts a warm parent at first need, and again if it has died."""
 
-    def __init__(self, memory_mib: int, *, with_statistics: bool) -> None:
-        self._memory_mib, self._with_statistics = memory_mib, with_statistics
+    def __init__(self, module: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+        """`module` calls `capacity.parent.serve`, and finds its `arguments` from `sys.argv[2]` on."""
+        self._start = functools.partial(WarmParent.start, module, arguments, variables)
         self._lock = asyncio.Lock()
         self._open = False
         self._parent: WarmParent | None = None
@@ -172,12 +176,12 @@ class ParentKeeper:
     async def living(self) -> WarmParent:
         async with self._lock:
             if not self._open:
-                raise SandboxError("The sandbox was closed.")
+                raise ChildProcessError("The parent process was closed.")
             if self._parent and not self._parent.alive:
                 await self._parent.stop()
                 self._parent = None
             if self._parent is None:
-                self._parent = await WarmParent.start(self._memory_mib, self._with_statistics)
+                self._parent = await self._start()
             return self._parent
 
     async def close(self) -> None:
