@@ -205,6 +205,17 @@ def load(
 
 
 @cli.command()
+def fairness(
+    rounds: Annotated[int, Option(min=1, max=1000, help="Each is one spell alone and one crowded.")] = 4,
+    questions: Annotated[int, Option(min=1, max=1000, help="In each spell.")] = 5,
+) -> None:
+    """Time one key's questions while other keys keep the sandbox or the readers full."""
+    from evals.load_fairness import print_fairness
+
+    _complete(print_fairness(rounds, questions))
+
+
+@cli.command()
 def find_tables(
     questions: Questions,
     others: Annotated[

@@ -25,7 +25,7 @@ def model(_model):
 def service(_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("service")
     # Users start the service in projects that have packages with the same common names.
-    for package in ("app", "sandbox", "tabular", "llms"):
+    for package in ("app", "capacity", "sandbox", "tabular", "llms"):
         (folder / package).mkdir()
         (folder / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
     limits = {"run_seconds": 3, "run_memory_mib": 512, "max_file_mib": 2, "max_json_mib": 1}
