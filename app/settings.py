@@ -26,6 +26,7 @@ from llms.records import Role
 
 PREFIX = "TABLEWRIGHT_"
 ROLES: tuple[Role, ...] = ("coder", "reasoner", "validator")
+NO_MODEL = "none"
 MAX_HOURS = 1_000_000
 _POSTGRES_URL = re.compile(r"postgres(ql)?(\+psycopg)?://([^/]*@)?(\[[^\]]+\]|[^:/@]*)(:\d+)?/[^/?]+(\?.*)?$")
 
@@ -133,6 +134,9 @@ class Settings(OperatingSettings):
     validator_api_key: SecretStr | None = None
     validator_adapter: Path | None = None
     validator_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    embedding_base_url: str | None = None
+    embedding_model: str | None = None
+    embedding_api_key: SecretStr | None = None
 
     schema_only: bool = False
     switches: Switches = Switches()
@@ -157,6 +161,7 @@ class Settings(OperatingSettings):
                 name = PREFIX + role.upper()
                 raise ValueError(f"{name}_MODEL needs {name}_BASE_URL or {PREFIX}LLM_BASE_URL")
             self.endpoint(role)
+        self.embedding_endpoint()
         return self
 
     @property
@@ -188,6 +193,19 @@ class Settings(OperatingSettings):
             timeout_seconds=self.llm_timeout_seconds or Endpoint.timeout_seconds,
             thinking=self.llm_thinking if main_model else None,
             max_parallel=self.llm_max_parallel,
+        )
+
+    def embedding_endpoint(self) -> Endpoint | None:
+        """None where the embedded server makes the vectors. Most chat servers make none."""
+        if self.embedding_base_url is None:
+            return None
+        if self.embedding_model is None:
+            raise ValueError(f"{PREFIX}EMBEDDING_BASE_URL needs {PREFIX}EMBEDDING_MODEL")
+        key = self.embedding_api_key or (
+            self.llm_api_key if self.embedding_base_url == self.llm_base_url else None
+        )
+        return Endpoint(
+            self.embedding_base_url, self.embedding_model, key.get_secret_value() if key else None
         )
 
     def host_names(self) -> set[str]:
