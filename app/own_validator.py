@@ -3,10 +3,10 @@
 import asyncio
 import math
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from app.validator_card import ValidatorCard
+from graphs.validator.tuned import TunedModel
 from llms.budget import Budget
 from llms.errors import ModelUnavailable
 from llms.models import ManagedModelClient
@@ -48,7 +48,7 @@ class OwnValidator:
         if time.monotonic() - self._failed_at < FAULT_SECONDS:
             return False
         try:
-            await self._rejects_above()
+            await self._thresholds()
         except ModelUnavailable as error:
             self._fault = str(error)
             return False
@@ -56,14 +56,14 @@ class OwnValidator:
         return await self._client.ready()
 
     async def info(self, role: Role) -> ModelInfo:
-        threshold = await self._rejects_above()
+        threshold, earned = await self._thresholds()
         if time.monotonic() - self._hung_at < FAULT_SECONDS:
             raise ModelUnavailable(self.state)
         try:
             info = await asyncio.wait_for(self._client.info(role), INFO_SECONDS)
         except TimeoutError:
             raise self._hung(INFO_SECONDS) from None
-        return replace(info, rejects_above=threshold)
+        return TunedModel(**vars(info), threshold=threshold, earned=earned) if threshold else info
 
     async def complete(self, role: Role, request: Request, budget: Budget) -> list[Reply]:
         """Leaves time for the model that stands in."""
@@ -86,7 +86,9 @@ class OwnValidator:
         self._failed_at = self._hung_at = time.monotonic()
         return ModelUnavailable(self._fault)
 
-    async def _rejects_above(self) -> float | None:
+    async def _thresholds(self) -> tuple[float | None, dict[str, float]]:
+        """One that the operator chose was measured on nobody's programs, so it earns no say."""
         if self._threshold or self._folder is None:
-            return self._threshold
-        return (await asyncio.to_thread(ValidatorCard.read, self._folder)).threshold
+            return self._threshold, {}
+        card = await asyncio.to_thread(ValidatorCard.read, self._folder)
+        return card.threshold, card.earned

@@ -118,7 +118,7 @@ class RoleModels:
 def _with_adapter(settings: Settings, folder: Path) -> EmbeddedModel:
     try:
         return EmbeddedModel(
-            ValidatorCard.read(folder).embedded_base,
+            ValidatorCard.read(folder).embedded_model(folder),
             settings.models_dir,
             VALIDATOR_CONTEXT_TOKENS,
             cache_mib=0,

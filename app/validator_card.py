@@ -1,7 +1,7 @@
 """The file beside an exported adapter that says how to use it."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -10,7 +10,10 @@ from llms.errors import ModelUnavailable
 
 CARD_FILE = "validator.json"
 GGUF_FILE = "adapter.gguf"
+BASE_FILE = "base.gguf"
 MAX_CARD_BYTES = 65_536
+
+Threshold = Annotated[float, Field(gt=0, lt=1)]
 
 
 class ValidatorCard(BaseModel):
@@ -18,8 +21,10 @@ class ValidatorCard(BaseModel):
     prompt_version: int
     base: str
     embedded_base: str
-    """The same model, as the embedded server is to fetch it."""
-    threshold: float = Field(gt=0, lt=1)
+    """The same model, as the embedded server is to fetch it, or `BASE_FILE` if the folder holds it."""
+    threshold: Threshold
+    earned: dict[str, Threshold] = {}
+    """See `TunedModel`."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -32,5 +37,11 @@ class ValidatorCard(BaseModel):
         except ValidationError:
             raise ModelUnavailable(f"{path} is damaged, or was written by a later release") from None
         if card.prompt_version != PROMPT_VERSION:
-            raise ModelUnavailable(f"the validator in {folder} was trained on another release's prompt")
+            raise ModelUnavailable(
+                f"the validator in {folder} was trained on another release's prompt. "
+                "Train a new one with `tablewright-finetune`, or unset TABLEWRIGHT_VALIDATOR_ADAPTER"
+            )
         return card
+
+    def embedded_model(self, folder: Path) -> str:
+        return str(folder / BASE_FILE) if self.embedded_base == BASE_FILE else self.embedded_base

@@ -1,13 +1,13 @@
 """Small changes that turn a right pandas program into one with a mistake of the kind that models make."""
 
 import ast
-import copy
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
 
+from finetune import slips
+from finetune.edits import Edit, a_cell, expression, replaced
 from finetune.examples import Fault
 from graphs.known_table import KnownTable
 
@@ -32,19 +32,13 @@ class Change:
     reason: str
 
 
-class _Edit(NamedTuple):
-    replacement: ast.AST
-    fault: Fault
-    reason: str
-
-
-def changes_of(code: str, known: KnownTable, rng: Random) -> list[Change]:
+def changes_of(code: str, known: KnownTable, rng: Random) -> Iterator[Change]:
     """Shuffled, with each sort of change taking its turn. Some won't run, and some keep the answer."""
     try:
         tree = ast.parse(code)
     except SyntaxError:
-        return []
-    editors: list[Callable[[ast.AST], Iterator[_Edit]]] = [
+        return
+    editors: list[Callable[[ast.AST], Iterator[Edit]]] = [
         lambda node: _other_column(node, known, rng),
         lambda node: _other_value(node, known, rng),
         lambda node: _other_summary(node, rng),
@@ -53,15 +47,22 @@ def changes_of(code: str, known: KnownTable, rng: Random) -> list[Change]:
         _other_type,
         _flipped_order,
         _lost_filter,
+        lambda node: slips.other_column_throughout(node, known, rng),
+        lambda node: slips.other_pattern(node, known, rng),
+        slips.lost_statement,
+        slips.lost_step,
+        slips.earlier_variable,
+        slips.off_by_one,
     ]
     by_editor = [[(node, edit) for node in ast.walk(tree) for edit in editor(node)] for editor in editors]
     by_editor.append(list(_added_filter(tree, known, rng)))
     turns = [
-        (turn + rng.random(), Change(_replaced(tree, node, edit.replacement), edit.fault, edit.reason))
+        (turn + rng.random(), node, edit)
         for edits in by_editor
         for turn, (node, edit) in enumerate(rng.sample(edits, len(edits)))
     ]
-    return [change for _, change in sorted(turns, key=lambda pair: pair[0])]
+    for _, node, edit in sorted(turns, key=lambda each: each[0]):
+        yield Change(replaced(tree, node, edit.replacement), edit.fault, edit.reason)
 
 
 def inlined(code: str) -> str:
@@ -77,20 +78,11 @@ def inlined(code: str) -> str:
                     if isinstance(node, ast.Name) and node.id == name and node is not target
                 )
                 tree.body.remove(statement)
-                return inlined(_replaced(tree, use, value))
+                return inlined(replaced(tree, use, value))
     return ast.unparse(tree)
 
 
-def _replaced(tree: ast.AST, node: ast.AST, replacement: ast.AST) -> str:
-    # The memo makes the copy take the replacement for the node's own copy.
-    return ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
-
-
-def _expression(code: str) -> ast.expr:
-    return ast.parse(code, mode="eval").body
-
-
-def _other_column(node: ast.AST, known: KnownTable, rng: Random) -> Iterator[_Edit]:
+def _other_column(node: ast.AST, known: KnownTable, rng: Random) -> Iterator[Edit]:
     columns = known.contents.columns
     match node:
         case ast.Constant(value=str(name)) if name in columns:
@@ -98,57 +90,51 @@ def _other_column(node: ast.AST, known: KnownTable, rng: Random) -> Iterator[_Ed
                 other for other in columns if other != name and columns[other].type == columns[name].type
             ]
             for other in rng.sample(alike, min(len(alike), 2)):
-                yield _Edit(ast.Constant(other), "column", f"use {name!r}.")
+                yield Edit(ast.Constant(other), "column", f"use {name!r}.")
 
 
-def _other_value(node: ast.AST, known: KnownTable, rng: Random) -> Iterator[_Edit]:
+def _other_value(node: ast.AST, known: KnownTable, rng: Random) -> Iterator[Edit]:
     match node:
         case ast.Compare(
             left=ast.Subscript(slice=ast.Constant(value=str(name))) as left,
             comparators=[ast.Constant(value=str() | int() | float() as value)],
         ) if name in known.contents.columns:
-            other = _a_cell(known, name, rng)
+            other = a_cell(known, name, rng)
             if other is not None and other != value and isinstance(other, str) == isinstance(value, str):
-                yield _Edit(ast.Compare(left, node.ops, [ast.Constant(other)]), "logic", f"use {value!r}.")
+                yield Edit(ast.Compare(left, node.ops, [ast.Constant(other)]), "logic", f"use {value!r}.")
 
 
-def _a_cell(known: KnownTable, name: str, rng: Random) -> str | float | None:
-    cells = known.table.data[name]
-    cell = cells[rng.randrange(len(cells))].as_py() if len(cells) else None
-    return cell if isinstance(cell, str | int | float) and len(str(cell)) < 30 else None
-
-
-def _other_summary(node: ast.AST, rng: Random) -> Iterator[_Edit]:
+def _other_summary(node: ast.AST, rng: Random) -> Iterator[Edit]:
     match node:
         case ast.Call(func=ast.Attribute(value=owner, attr=name), args=[]) if name in _SUMMARIES:
             other = rng.choice([f"{each}()" for each in _SUMMARIES if each != name] + ["iloc[0]"])
-            yield _Edit(_expression(f"({ast.unparse(owner)}).{other}"), "logic", f"use {name}.")
+            yield Edit(expression(f"({ast.unparse(owner)}).{other}"), "logic", f"use {name}.")
         case ast.Subscript(value=ast.Attribute(value=owner, attr="iloc"), slice=ast.Constant(value=0)):
             other = rng.choice(("nunique()", "count()", "value_counts().idxmax()"))
-            yield _Edit(_expression(f"({ast.unparse(owner)}).{other}"), "logic", "look the value up.")
+            yield Edit(expression(f"({ast.unparse(owner)}).{other}"), "logic", "look the value up.")
         case ast.BinOp(left=left, op=ast.Sub() | ast.Div() | ast.Add(), right=right):
-            yield _Edit(rng.choice((left, right)), "logic", "a step of arithmetic is missing.")
+            yield Edit(rng.choice((left, right)), "logic", "a step of arithmetic is missing.")
 
 
-def _other_test(node: ast.AST, rng: Random) -> Iterator[_Edit]:
+def _other_test(node: ast.AST, rng: Random) -> Iterator[Edit]:
     match node:
         case ast.Compare(left=left, ops=[test], comparators=others) if type(test) in _OTHER_TESTS:
             other = rng.choice(_OTHER_TESTS[type(test)])()
-            yield _Edit(ast.Compare(left, [other], others), "logic", "the comparison is wrong.")
+            yield Edit(ast.Compare(left, [other], others), "logic", "the comparison is wrong.")
         case ast.BinOp(left=left, op=ast.BitAnd(), right=right):
-            yield _Edit(ast.BinOp(left, ast.BitOr(), right), "logic", "both conditions must hold.")
+            yield Edit(ast.BinOp(left, ast.BitOr(), right), "logic", "both conditions must hold.")
 
 
-def _flipped_order(node: ast.AST) -> Iterator[_Edit]:
+def _flipped_order(node: ast.AST) -> Iterator[Edit]:
     reason = "the order is reversed."
     match node:
         case ast.Attribute(value=owner, attr=name) if name in _OPPOSITES:
             flipped = ast.Attribute(owner, _OPPOSITES[name])
-            yield _Edit(flipped, "logic", f"use {name}." if name in ("any", "all") else reason)
+            yield Edit(flipped, "logic", f"use {name}." if name in ("any", "all") else reason)
         case ast.keyword(arg="ascending", value=ast.Constant(value=ascending)):
-            yield _Edit(ast.keyword("ascending", ast.Constant(not ascending)), "logic", reason)
-        case ast.BinOp(left=left, op=ast.Div() as operator, right=right):
-            yield _Edit(ast.BinOp(right, operator, left), "logic", reason)
+            yield Edit(ast.keyword("ascending", ast.Constant(not ascending)), "logic", reason)
+        case ast.BinOp(left=left, op=ast.Div() | ast.Sub() as operator, right=right):
+            yield Edit(ast.BinOp(right, operator, left), "logic", reason)
 
 
 def _is_condition(node: ast.AST) -> bool:
@@ -160,39 +146,39 @@ def _is_condition(node: ast.AST) -> bool:
     return False
 
 
-def _lost_filter(node: ast.AST) -> Iterator[_Edit]:
+def _lost_filter(node: ast.AST) -> Iterator[Edit]:
     match node:
         case ast.BinOp(left=left, op=ast.BitAnd(), right=right):
-            yield from (_Edit(kept, "logic", _LOST_CONDITION) for kept in (left, right))
+            yield from (Edit(kept, "logic", _LOST_CONDITION) for kept in (left, right))
         case ast.Subscript(
             value=ast.Attribute(value=frame, attr="loc"), slice=ast.Tuple(elts=[rows, column])
         ) if _is_condition(rows):
-            yield _Edit(ast.Subscript(frame, column), "logic", _LOST_CONDITION)
+            yield Edit(ast.Subscript(frame, column), "logic", _LOST_CONDITION)
         case ast.Subscript(value=frame, slice=rows) if _is_condition(rows):
-            yield _Edit(frame, "logic", _LOST_CONDITION)
+            yield Edit(frame, "logic", _LOST_CONDITION)
 
 
-def _added_filter(tree: ast.AST, known: KnownTable, rng: Random) -> Iterator[tuple[ast.AST, _Edit]]:
+def _added_filter(tree: ast.AST, known: KnownTable, rng: Random) -> Iterator[tuple[ast.AST, Edit]]:
     name = rng.choice(list(known.contents.columns))
-    cell = _a_cell(known, name, rng)
+    cell = a_cell(known, name, rng)
     frames = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id == "df"]
     if cell is not None and len(frames) == 1:
-        filtered = _expression(f"df[df[{name!r}] == {cell!r}]")
-        yield frames[0], _Edit(filtered, "logic", f"don't filter on {name!r}.")
+        filtered = expression(f"df[df[{name!r}] == {cell!r}]")
+        yield frames[0], Edit(filtered, "logic", f"don't filter on {name!r}.")
 
 
-def _other_type(node: ast.AST) -> Iterator[_Edit]:
+def _other_type(node: ast.AST) -> Iterator[Edit]:
     label = "give the label, not its figure."
     match node:
         case ast.Attribute(value=owner, attr="idxmax" | "idxmin" as name):
-            yield _Edit(ast.Attribute(owner, name.removeprefix("idx")), "type", label)
+            yield Edit(ast.Attribute(owner, name.removeprefix("idx")), "type", label)
         case ast.Attribute(value=owner, attr="index"):
-            yield _Edit(owner, "type", label)
+            yield Edit(owner, "type", label)
         case ast.Call(func=ast.Attribute(value=owner, attr="nunique"), args=[]):
-            yield _Edit(_expression(f"({ast.unparse(owner)}).unique().tolist()"), "type", "give a count.")
+            yield Edit(expression(f"({ast.unparse(owner)}).unique().tolist()"), "type", "give a count.")
         case ast.Module(body=[*earlier, ast.Expr(value=last)]):
             for value, reason in _other_endings(last):
-                yield _Edit(ast.Module([*earlier, ast.Expr(value)], []), "type", reason)
+                yield Edit(ast.Module([*earlier, ast.Expr(value)], []), "type", reason)
 
 
 def _other_endings(last: ast.expr) -> Iterator[tuple[ast.expr, str]]:
@@ -200,14 +186,14 @@ def _other_endings(last: ast.expr) -> Iterator[tuple[ast.expr, str]]:
         case ast.Compare(left=left):
             yield left, "give true or false."
         case ast.Call(func=ast.Attribute(value=owner, attr="any")):
-            yield _expression(f"({ast.unparse(owner)}).sum()"), "give true or false."
+            yield expression(f"({ast.unparse(owner)}).sum()"), "give true or false."
         case ast.Call(func=ast.Name(id="len")):
-            yield _expression(f"{ast.unparse(last)} > 0"), "give a count."
+            yield expression(f"{ast.unparse(last)} > 0"), "give a count."
         case ast.Call(func=ast.Attribute(attr="tolist")):
-            yield _expression(f"len({ast.unparse(last)})"), "give the items, not their count."
+            yield expression(f"len({ast.unparse(last)})"), "give the items, not their count."
 
 
-def _other_count(node: ast.AST, rng: Random) -> Iterator[_Edit]:
+def _other_count(node: ast.AST, rng: Random) -> Iterator[Edit]:
     missing = "some items are missing."
     match node:
         case ast.Call(
@@ -215,11 +201,11 @@ def _other_count(node: ast.AST, rng: Random) -> Iterator[_Edit]:
             args=[ast.Constant(value=int(size)), *rest],
         ) if size > 1:
             other = ast.Constant(rng.choice([each for each in (size - 1, size + 1, 5) if each != size]))
-            yield _Edit(ast.Call(node.func, [other, *rest], node.keywords), "count", f"give {size} items.")
+            yield Edit(ast.Call(node.func, [other, *rest], node.keywords), "count", f"give {size} items.")
         case ast.Call(func=ast.Attribute(value=owner, attr="tolist"), args=[]):
             cut = rng.choice(("iloc[0]", "head(1).tolist()", "head(3).tolist()"))
-            yield _Edit(_expression(f"({ast.unparse(owner)}).{cut}"), "count", missing)
+            yield Edit(expression(f"({ast.unparse(owner)}).{cut}"), "count", missing)
         case ast.Call(func=ast.Attribute(value=owner, attr="unique" | "drop_duplicates")):
-            yield _Edit(owner, "count", "items are repeated.")
+            yield Edit(owner, "count", "items are repeated.")
         case ast.List(elts=[_, _, *_] as items) if all(isinstance(item, ast.Constant) for item in items):
-            yield _Edit(ast.List(items[:-1]), "count", missing)
+            yield Edit(ast.List(items[:-1]), "count", missing)

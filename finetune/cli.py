@@ -1,5 +1,6 @@
 """The `tablewright-finetune` command. Heavy imports wait until a command needs them."""
 
+import asyncio
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +8,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from app.problems import ServiceError
+from app.settings import StartError, load_settings
 from evals.errors import EvalError
 from finetune.errors import FinetuneError
+from llms.errors import ModelUnavailable
 
 DEFAULT_BASE = "meta-llama/Llama-3.2-3B-Instruct"
 DATA, TRAINED, EXPORTED = (Path("validator") / name for name in ("data", "trained", "exported"))
@@ -38,24 +42,30 @@ def data(
         list[Path] | None,
         Option(exists=True, help="Like a source, but never trained on. By default a fifth of the tables."),
     ] = None,
+    tenant: Annotated[
+        list[str] | None,
+        Option(help="Also learn from the answers that this tenant marked. '' is a service without keys."),
+    ] = None,
     out: Data = DATA,
     generated: Annotated[
         int | None,
         Option(min=0, max=100_000, help=f"Questions to make up: {DEFAULT_GENERATED} if there is no source."),
     ] = None,
     sample: Annotated[int | None, Option(min=1, help="At most this many questions from each file.")] = None,
-    changes: Annotated[int, Option(min=1, max=8, help="Wrong programs for each correct one.")] = 2,
+    changes: Annotated[int, Option(min=0, max=8, help="Wrong programs for each right one.")] = 2,
     seed: Seed = 0,
 ) -> None:
     """Make right and wrong examples, split by table. No model is needed."""
     from finetune.data import make_examples, save_examples
     from finetune.examples import check_replaceable
+    from finetune.marked import marked_examples
 
     if generated is None:
-        generated = 0 if sources else DEFAULT_GENERATED
+        generated = 0 if sources or tenant else DEFAULT_GENERATED
     check_replaceable(out)
+    marked = [each for name in tenant or [] for each in asyncio.run(marked_examples(load_settings(), name))]
     examples = make_examples(
-        sources or [], held_out or [], generated=generated, most=sample, changes=changes, seed=seed
+        sources or [], held_out or [], marked, generated=generated, most=sample, changes=changes, seed=seed
     )
     save_examples(examples, out)
 
@@ -111,10 +121,10 @@ def evaluate(
     trained: Trained = TRAINED,
     false_alarms: Annotated[
         float, Option(min=0, max=1, help="The share of right programs that may be rejected.")
-    ] = 0.05,
+    ] = 0.02,
     untuned: Annotated[bool, Option(help="Also measure the base model without the adapter.")] = True,
 ) -> None:
-    """Choose the threshold on the validation tables, and give the rates on the test tables."""
+    """Choose the thresholds on the validation tables, and give the rates on the test tables."""
     from finetune.evaluation import evaluate_adapter
 
     print(evaluate_adapter(data, trained, false_alarms, with_untuned=untuned).as_markdown())
@@ -126,7 +136,7 @@ def export(
     out: Annotated[Path, Option(file_okay=False, help="For TABLEWRIGHT_VALIDATOR_ADAPTER.")] = EXPORTED,
     embedded_base: Annotated[
         str | None,
-        Option(help="The base as a GGUF repository or file, where the embedded server can't convert it."),
+        Option(help="The base as a GGUF repository or file, for the embedded server."),
     ] = None,
 ) -> None:
     """Write the adapter for vLLM and, as GGUF, for the embedded server, with its threshold and card."""
@@ -136,6 +146,15 @@ def export(
     print(f"Exported. To use it, set TABLEWRIGHT_VALIDATOR_ADAPTER={out.resolve()}")
 
 
+@cli.command()
+def check_export(folder: Annotated[Path, Argument()] = EXPORTED) -> None:
+    """Find out whether this release can use an export, and whose programs it may reject."""
+    from app.validator_card import ValidatorCard
+
+    writers = ", ".join(ValidatorCard.read(folder).earned) or "no model"
+    print(f"{folder} can be used. It has earned a say over the programs of {writers}.")
+
+
 def main() -> None:
     try:
         cli()
@@ -143,5 +162,5 @@ def main() -> None:
         if error.name not in _EXTRA:
             raise
         sys.exit(f"Error: this needs {error.name}. In the checkout, run: pip install '.[finetune]'")
-    except (FinetuneError, EvalError, OSError) as error:
+    except (FinetuneError, EvalError, ModelUnavailable, ServiceError, StartError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -3,8 +3,9 @@
 import asyncio
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle, groupby
+from operator import attrgetter
 from pathlib import Path
 
 from evals.generated.writing import write_questions
@@ -12,6 +13,7 @@ from evals.local_tables import known_table
 from evals.questions import seeded_rank
 from finetune.errors import FinetuneError
 from finetune.examples import SPLITS, Example, Split, write_examples
+from finetune.labels import without_lucky_guesses
 from finetune.making import ExampleMaker
 from finetune.progress import progress
 from finetune.sources import Task, tasks_in
@@ -22,11 +24,13 @@ from tabular.errors import ReadError
 
 QUESTIONS_PER_GENERATED_TABLE = 4
 _DEAL: tuple[Split, ...] = (*SPLITS, *("train",) * 7)
+_ALL_FOR_TRAINING: tuple[Split, ...] = ("train",)
 
 
 def make_examples(
     sources: Sequence[Path],
     held_out: Sequence[Path],
+    marked: Sequence[Example] = (),
     *,
     generated: int,
     most: int | None,
@@ -40,8 +44,14 @@ def make_examples(
             file = write_questions(Path(scratch) / "generated", tables, QUESTIONS_PER_GENERATED_TABLE, seed)
             tasks += tasks_in(file, generated, seed)
         kept_out = [task for source in held_out for task in tasks_in(source, most, seed)]
-        splits = split_by_table(tasks, kept_out, seed)
-        return asyncio.run(_examples(splits, Path(scratch), changes, seed))
+        splits = split_tables([each.table for each in (*tasks, *marked)], (t.table for t in kept_out), seed)
+        made = asyncio.run(_examples([*tasks, *kept_out], splits, Path(scratch), changes, seed))
+    found: dict[Split, dict[object, Example]] = {split: {} for split in SPLITS}
+    for example in [*marked, *without_lucky_guesses(made)]:
+        split = splits[example.table]
+        if split != "train" or not _looks_lucky(example):
+            found[split].setdefault((example.table, example.writer, example.case), example)
+    return {split: list(examples.values()) for split, examples in found.items()}
 
 
 def save_examples(examples: dict[Split, list[Example]], out: Path) -> None:
@@ -56,44 +66,36 @@ def save_examples(examples: dict[Split, list[Example]], out: Path) -> None:
         print(f"{out / split}.jsonl: {_tally(examples[split])}")
 
 
-def split_by_table(tasks: list[Task], kept_out: list[Task], seed: int) -> list[tuple[Task, Split]]:
-    """A fifth of the tables are held out, unless some are named; half of these choose the threshold."""
-    named = {task.table for task in kept_out}
-
-    shuffled = sorted({task.table for task in tasks}, key=lambda table: seeded_rank(seed, table))
+def split_tables(tables: Iterable[str], kept_out: Iterable[str], seed: int) -> dict[str, Split]:
+    """A fifth are held out, unless some are named; half of these choose the threshold."""
+    named: dict[str, Split] = {
+        table: "validation" if seeded_rank(seed, table)[1] % 2 else "test" for table in kept_out
+    }
+    shuffled = sorted(set(tables), key=lambda table: seeded_rank(seed, table))
     # Dealt in turn, since by chance a few tables could leave a split empty.
-    dealt = dict(zip(shuffled, cycle(_DEAL), strict=False))
-
-    def split_of(table: str) -> Split:
-        if table in named:
-            return "validation" if seeded_rank(seed, table)[1] % 2 else "test"
-        return "train" if named else dealt[table]
-
-    return [(task, split_of(task.table)) for task in sorted([*tasks, *kept_out], key=lambda task: task.table)]
+    return dict(zip(shuffled, cycle(_ALL_FOR_TRAINING if named else _DEAL), strict=False)) | named
 
 
 async def _examples(
-    tasks: list[tuple[Task, Split]], scratch: Path, changes: int, seed: int
-) -> dict[Split, list[Example]]:
-    found: dict[Split, dict[object, Example]] = {split: {} for split in SPLITS}
+    tasks: list[Task], splits: dict[str, Split], scratch: Path, changes: int, seed: int
+) -> list[Example]:
+    examples: list[Example] = []
     sandbox = Sandbox()
     try:
         await sandbox.start()
         with progress("Running programs", len(tasks)) as advance:
-            for table, group in groupby(tasks, lambda pair: pair[0].table):
+            for table, group in groupby(sorted(tasks, key=attrgetter("table")), attrgetter("table")):
                 known = None
-                for task, split in group:
+                for task in group:
                     known = known or _read(task, scratch / table)
                     maker = ExampleMaker(task, known, sandbox, seed)
-                    for example in await maker.examples(changes, with_wrong_queries=split == "train"):
-                        if split != "train" or not _looks_lucky(example):
-                            found[split].setdefault((table, example.origin == "model", example.case), example)
+                    examples += await maker.examples(changes, with_wrong_queries=splits[table] == "train")
                     advance()
     except IsolationError as error:
         raise FinetuneError(str(error)) from None
     finally:
         await sandbox.close()
-    return {split: list(examples.values()) for split, examples in found.items()}
+    return examples
 
 
 def _read(task: Task, store: Path) -> KnownTable:

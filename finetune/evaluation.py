@@ -8,7 +8,7 @@ import peft
 import torch
 
 from finetune.examples import Example, read_examples
-from finetune.figures import Evaluation, compare, right_programs_for_threshold, threshold_for
+from finetune.figures import Evaluation, Scored, Thresholds, figures_of, figures_of_checks
 from finetune.network import Network
 from finetune.packing import packs_of
 from finetune.progress import progress
@@ -20,25 +20,30 @@ TUNED, UNTUNED = "Tuned", "Untuned"
 def evaluate_adapter(data: Path, trained: Path, false_alarms: float, *, with_untuned: bool) -> Evaluation:
     run = Run(trained)
     recipe = run.finished_recipe()
-    calibration = right_programs_for_threshold(read_examples(data, "validation"))
-    test = read_examples(data, "test")
-    network = Network(recipe.base)
+    validation, test = read_examples(data, "validation"), read_examples(data, "test")
+    network, figures = Network(recipe.base), figures_of_checks(test)
 
-    def measure(judge: str) -> tuple[list[float], float]:
-        doubts = doubts_about(network, [*calibration, *test], judge)
-        return doubts[len(calibration) :], threshold_for(
-            calibration, doubts[: len(calibration)], false_alarms
-        )
+    def measure(judge: str) -> tuple[list[Scored], Thresholds]:
+        examples = [*validation, *test]
+        scored = list(map(Scored, examples, doubts_about(network, examples, judge)))
+        thresholds = Thresholds.measured_on(scored[: len(validation)], false_alarms)
+        figures.extend(figures_of(judge, scored[len(validation) :], thresholds))
+        return scored, thresholds
 
-    judges = {UNTUNED: measure(UNTUNED)} if with_untuned else {}
+    if with_untuned:
+        measure(UNTUNED)
     network.model = peft.PeftModel.from_pretrained(network.model, run.adapter)
     if network.dtype == torch.float32:  # In bf16, merging would round much of the adapter away.
         network.model = network.model.merge_and_unload()
-    doubts, threshold = judges[TUNED] = measure(TUNED)
+    scored, thresholds = measure(TUNED)
 
-    evaluation = Evaluation(threshold=threshold, figures=compare(test, judges))
-    scored = ({"doubt": doubt, **example.model_dump()} for example, doubt in zip(test, doubts, strict=True))
-    run.scores.write_text("".join(json.dumps(line) + "\n" for line in scored), "utf-8")
+    figures.sort(key=lambda each: each.writer)
+    evaluation = Evaluation(threshold=thresholds.general, earned=thresholds.earned, figures=figures)
+    lines = (
+        {"split": "validation" if at < len(validation) else "test", "doubt": doubt, **example.model_dump()}
+        for at, (example, doubt) in enumerate(scored)
+    )
+    run.scores.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
     run.figures.write_text(evaluation.model_dump_json(indent=2) + "\n", "utf-8")
     return evaluation
 

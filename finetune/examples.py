@@ -13,6 +13,7 @@ from graphs.validator.case import Case
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Fault = Literal["column", "type", "logic", "count"]
+UNEXPLAINED = "the steps don't follow the question."
 
 
 class Example(BaseModel):
@@ -22,11 +23,13 @@ class Example(BaseModel):
     reason: str | None
     origin: Literal["correct", "changed", "search", "model"]
     """A program known to be right, a change to one, a wrong query of the search's, or a model's own."""
+    writer: str | None
+    """The model that wrote the program, or the right one that it is a change to."""
     fails_checks: bool
-    """The checks in code send it back by themselves."""
+    """The checks in code keep it from `verified` by themselves."""
     source: str
     table: str
-    """The SHA-256 of the table's file, so that a copy under another name lands in the same split."""
+    """A hash of the table's file, so that a copy lands in the same split."""
 
     @property
     def wrong(self) -> bool:
@@ -36,6 +39,11 @@ class Example(BaseModel):
     def is_yes_or_no(self) -> bool:
         """A wrong program gives the right yes or no half of the time, so such a label says little."""
         return self.case.result in ("True", "False")
+
+
+class _OfAnyRelease(BaseModel):
+    case: dict[str, object]
+    fault: Fault | None
 
 
 def write_examples(folder: Path, split: Split, examples: Iterable[Example]) -> None:
@@ -51,7 +59,7 @@ def check_replaceable(folder: Path) -> None:
         if path.exists():
             with path.open("rb") as file:
                 try:
-                    Example.model_validate_json(file.readline())
+                    _OfAnyRelease.model_validate_json(file.readline())
                 except ValidationError:
                     raise FinetuneError(
                         f"{path} holds something else than examples. Choose another --out."
@@ -69,7 +77,10 @@ def read_examples(folder: Path, split: Split) -> list[Example]:
         try:
             examples += [Example.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            raise FinetuneError(f"{path}, line {number}: {first_fault(error)}") from None
+            raise FinetuneError(
+                f"{path}, line {number}: {first_fault(error)}. "
+                "If an earlier release made it, run `tablewright-finetune data` again."
+            ) from None
     if len({example.wrong for example in examples}) < 2:
         raise FinetuneError(f"{path} needs both right and wrong examples. Make it from more tables.")
     return examples

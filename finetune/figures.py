@@ -1,7 +1,8 @@
-"""False alarms and catches, and the threshold that trades one for the other."""
+"""False alarms and catches, the threshold that trades one for the other, and whether it earns a say."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,95 +10,125 @@ from pydantic import BaseModel
 from evals.summary import Rate
 from finetune.examples import Example
 
-CHECKS_ALONE = "Checks in code alone"
-MADE, REAL, REAL_VALUES = "Changed programs", "A model's own", "A model's own, without yes or no"
-_GROUPS: dict[str, Callable[[Example], bool]] = {
-    MADE: lambda example: example.origin != "model",
-    REAL: lambda example: example.origin == "model",
-    REAL_VALUES: lambda example: example.origin == "model" and not example.is_yes_or_no,
-}
-# With fewer right programs of a model's own than this, one false alarm would move the threshold far.
-ENOUGH_REAL = 40
-LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.999
+CHECKS, EVERY_WRITER, NO_WRITER = "Checks in code", "All", "No model"
+LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.9999
+# A validator that catches less would add its false alarms, and little else.
+LEAST_CATCH, FEWEST_MISTAKES = 0.25, 10
+
+
+class Scored(NamedTuple):
+    example: Example
+    doubt: float
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    general: float
+    earned: dict[str, float]
+
+    @classmethod
+    def measured_on(cls, validation: Sequence[Scored], false_alarms: float) -> Self:
+        right = [doubt for example, doubt in validation if not example.wrong]
+        general = min(threshold_for(right, false_alarms) or max(right), HIGHEST_THRESHOLD)
+        writers = sorted({example.writer for example, _ in validation if example.writer})
+        own = {
+            writer: _earned([each for each in validation if each.example.writer == writer], false_alarms)
+            for writer in writers
+        }
+        return cls(max(general, LOWEST_THRESHOLD), {writer: t for writer, t in own.items() if t})
+
+    def is_exceeded_by(self, scored: Scored) -> bool:
+        return scored.doubt > self.earned.get(scored.example.writer or "", self.general)
+
+
+def threshold_for(doubts_about_right: Sequence[float], false_alarms: float) -> float | None:
+    """The lowest that a new right program exceeds with at most this chance; None if they are too few.
+
+    Its doubt is as likely to take any place among these, so 2% needs 49. Under one half the model approves.
+    """
+    places = int(false_alarms * (len(doubts_about_right) + 1) + 1e-9)
+    highest = sorted(doubts_about_right, reverse=True)[:places]
+    return max(highest[-1], LOWEST_THRESHOLD) if highest else None
+
+
+def _earned(one_writers: Sequence[Scored], false_alarms: float) -> float | None:
+    threshold = threshold_for([doubt for example, doubt in one_writers if not example.wrong], false_alarms)
+    wrong = [doubt for example, doubt in one_writers if example.wrong]
+    if threshold is None or threshold > HIGHEST_THRESHOLD or len(wrong) < FEWEST_MISTAKES:
+        return None
+    return threshold if sum(doubt > threshold for doubt in wrong) >= LEAST_CATCH * len(wrong) else None
 
 
 class Figures(BaseModel):
+    writer: str
     judge: str
-    programs: str
-    false_alarms: Rate
-    caught: Rate
-    auc: float | None = None
-    """The chance that a wrong program gets more doubt than a right one."""
-
-    @classmethod
-    def of(cls, judge: str, programs: str, examples: Sequence[Example], alarms: Sequence[bool]) -> Self:
-        pairs = list(zip(examples, alarms, strict=True))
-        return cls(
-            judge=judge,
-            programs=programs,
-            false_alarms=Rate.of(alarm for example, alarm in pairs if not example.wrong),
-            caught=Rate.of(alarm for example, alarm in pairs if example.wrong),
-        )
+    false_alarms: Rate | None
+    caught: Rate | None
+    """Of the mistakes that a model made."""
+    caught_changes: Rate | None
+    """Of those that were made on purpose."""
+    auc: float | None
+    """The chance that a model's mistake gets more doubt than a right program."""
 
 
 class Evaluation(BaseModel):
     threshold: float
+    earned: dict[str, float]
     figures: list[Figures]
 
     def as_markdown(self) -> str:
-        rows = [
-            f"| {each.programs} | {each.judge} | {each.false_alarms} | {each.caught} | "
-            f"{'' if each.auc is None else f'{each.auc:.2f}'} |"
-            for each in self.figures
-        ]
-        heading = ["| Programs | Judge | False alarms | Mistakes caught | AUC |", "|---|---|---|---|---|"]
-        return "\n".join([f"Threshold: {self.threshold:.3f}", "", *heading, *rows])
+        says = [f"It may reject programs of {writer}, above {t:.3f}." for writer, t in self.earned.items()]
+        cells = (
+            (f.writer, f.judge, f.false_alarms, f.caught, f.caught_changes, f.auc and f"{f.auc:.2f}")
+            for f in self.figures
+        )
+        rows = ["| " + " | ".join("" if cell is None else str(cell) for cell in row) + " |" for row in cells]
+        return "\n".join(
+            [
+                *(says or ["It has earned no say over any model's programs."]),
+                f"Otherwise, a doubt above {self.threshold:.3f} only calls the main model to judge.",
+                "",
+                "| Writer | Judge | False alarms | Real mistakes caught | Changes caught | AUC |",
+                "|---|---|---|---|---|---|",
+                *rows,
+            ]
+        )
 
 
-def right_programs_for_threshold(examples: Sequence[Example]) -> list[Example]:
-    """A model's own where there are enough, since those are what the validator will meet."""
-    right = [example for example in examples if not example.wrong]
-    real = [example for example in right if example.origin == "model"]
-    return real if len(real) >= ENOUGH_REAL else right
+def figures_of(judge: str, test: Sequence[Scored], thresholds: Thresholds) -> list[Figures]:
+    """For each writer, and for all together."""
+    groups: dict[str, list[Scored]] = {}
+    for scored in test:
+        groups.setdefault(scored.example.writer or NO_WRITER, []).append(scored)
+    if len(groups) > 1:
+        groups[EVERY_WRITER] = list(test)
+    return [_figures(writer, judge, group, thresholds) for writer, group in groups.items()]
 
 
-def threshold_for(right: Sequence[Example], doubts: Sequence[float], false_alarms: float) -> float:
-    """The lowest at which the model and the checks together reject no more than this share.
+def figures_of_checks(test: Sequence[Example]) -> list[Figures]:
+    scored = [Scored(example, float(example.fails_checks)) for example in test]
+    return figures_of(CHECKS, scored, Thresholds(LOWEST_THRESHOLD, {}))
 
-    Under one half the model itself approves.
-    """
-    pairs = zip(right, doubts, strict=True)
-    ranked = sorted(
-        (1 if e.fails_checks and not e.is_yes_or_no else doubt for e, doubt in pairs), reverse=True
+
+def _figures(writer: str, judge: str, group: Sequence[Scored], thresholds: Thresholds) -> Figures:
+    right = [each for each in group if not each.example.wrong]
+    real = [each for each in group if each.example.wrong and each.example.origin == "model"]
+    made = [each for each in group if each.example.wrong and each.example.origin != "model"]
+
+    def alarms(part: list[Scored]) -> Rate | None:
+        return Rate.of(map(thresholds.is_exceeded_by, part)) if part else None
+
+    return Figures(
+        writer=writer,
+        judge=judge,
+        false_alarms=alarms(right),
+        caught=alarms(real),
+        caught_changes=alarms(made),
+        auc=_auc(right, real) if right and real else None,
     )
-    threshold = ranked[min(int(false_alarms * len(ranked)), len(ranked) - 1)]
-    return min(max(threshold, LOWEST_THRESHOLD), HIGHEST_THRESHOLD)
 
 
-def compare(
-    examples: Sequence[Example], judges: Mapping[str, tuple[Sequence[float], float]]
-) -> list[Figures]:
-    """`judges` gives each model's doubt about every example, and its threshold."""
-    figures = []
-    for programs, belongs in _GROUPS.items():
-        places = [at for at, example in enumerate(examples) if belongs(example)]
-        chosen = [examples[at] for at in places]
-        if len({example.wrong for example in chosen}) < 2:
-            continue
-        figures.append(Figures.of(CHECKS_ALONE, programs, chosen, [e.fails_checks for e in chosen]))
-        for judge, (all_doubts, threshold) in judges.items():
-            doubts = [all_doubts[at] for at in places]
-            alone = Figures.of(f"{judge} alone", programs, chosen, [doubt > threshold for doubt in doubts])
-            alone.auc = _auc(chosen, doubts)
-            either = [e.fails_checks or doubt > threshold for e, doubt in zip(chosen, doubts, strict=True)]
-            figures += [alone, Figures.of(f"{judge} and checks", programs, chosen, either)]
-    return figures
-
-
-def _auc(examples: Sequence[Example], doubts: Sequence[float]) -> float:
-    right, wrong = (
-        np.sort([doubt for e, doubt in zip(examples, doubts, strict=True) if e.wrong == side])
-        for side in (False, True)
-    )
-    below = np.searchsorted(right, wrong, "left") + np.searchsorted(right, wrong, "right")
-    return float(below.mean() / (2 * len(right)))
+def _auc(right: Sequence[Scored], wrong: Sequence[Scored]) -> float:
+    lower, higher = (np.sort([doubt for _, doubt in side]) for side in (right, wrong))
+    below = np.searchsorted(lower, higher, "left") + np.searchsorted(lower, higher, "right")
+    return float(below.mean() / (2 * len(lower)))

@@ -48,7 +48,9 @@ class Run:
             raise FinetuneError(f"{self.folder} holds no finished run. Run `tablewright-finetune train`.")
         recipe = self._saved_recipe()
         if recipe.prompt_version != PROMPT_VERSION:
-            raise FinetuneError(f"{self.folder} was trained on another version of the prompt. Train again.")
+            raise FinetuneError(
+                f"{self.folder} was trained on another version of the prompt. Train again, in a new --out."
+            )
         return recipe
 
     def _saved_recipe(self) -> Recipe:

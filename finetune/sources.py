@@ -7,13 +7,24 @@ from functools import cache
 from pathlib import Path
 
 from evals.questions import Item, load_items, sample
-from evals.results import RunFolder
+from evals.results import Result, RunFolder
 from evals.scoring.scorers import scorer_name
 from finetune.errors import FinetuneError
-from graphs.candidate import Program
+from graphs.candidate import JUDGES, Program
 
 # The other methods' programs are compiled by the service, and the validator never sees them.
-_WRITTEN_BY_A_MODEL = ("agent", "critic")
+WRITTEN_BY_A_MODEL = ("agent", "critic")
+_NOT_OF_THE_PROGRAM = ("agreement", "finished", "feedback", *JUDGES)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A model's own program, and what became of it."""
+
+    program: Program
+    writer: str
+    is_right: bool
+    fails_checks: bool
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,7 @@ class Task:
     item: Item
     scorer: str
     correct_code: str | None = None
-    models_program: Program | None = None
+    written: Written | None = None
 
     @property
     def table(self) -> str:
@@ -53,17 +64,34 @@ def _tasks_of_file(file: Path, most: int | None, seed: int) -> list[Task]:
 
 
 def _tasks_of_run(run: RunFolder) -> list[Task]:
-    options, tasks = run.options(), []
-    for result in run.results():
-        answer = result.answer
-        if answer and answer.program and (answer.model_extra or {}).get("strategy") in _WRITTEN_BY_A_MODEL:
-            program = Program(
-                "sql" if answer.program["language"] == "sql" else "pandas", answer.program["code"]
-            )
-            tasks.append(Task(options.questions, result.item, options.scorer, models_program=program))
+    options = run.options()
+    tasks = [
+        Task(options.questions, result.item, options.scorer, written=written)
+        for result in run.results()
+        if (written := _written(result))
+    ]
     if not tasks:
         raise FinetuneError(f"No answer in {run.path} has a model's program. Run with `--strategy agent`.")
     return tasks
+
+
+def _written(result: Result) -> Written | None:
+    answer = result.answer
+    if not (answer and answer.program and (answer.model_extra or {}).get("strategy") in WRITTEN_BY_A_MODEL):
+        return None
+    program = Program("sql" if answer.program["language"] == "sql" else "pandas", answer.program["code"])
+    failed = [check["name"] for check in answer.checks if not check["passed"]]
+    return Written(program, writer_of(answer.usage.model), result.verdict.right, holds_a_finding(failed))
+
+
+def writer_of(models_used: str) -> str:
+    """An answer lists its models as they were called, so any validator comes after the writer."""
+    return models_used.partition(", ")[0]
+
+
+def holds_a_finding(failed_checks: list[str]) -> bool:
+    """Whether code found anything against the program itself."""
+    return any(name not in _NOT_OF_THE_PROGRAM for name in failed_checks)
 
 
 @cache

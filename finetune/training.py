@@ -36,7 +36,7 @@ SHOWN_STEPS = 20
 
 def train_adapter(recipe: Recipe, data: Path, out: Path) -> None:
     examples = read_examples(data, "train")
-    sources = Counter(f"{e.source}, by a model" if e.origin == "model" else e.source for e in examples)
+    sources = Counter(f"{e.source}, by {e.writer}" if e.writer else e.source for e in examples)
     digest = hashlib.sha256((data / "train.jsonl").read_bytes()).hexdigest()
     recipe = recipe.model_copy(update={"examples": dict(sources), "data_sha256": digest})
     if recipe.start_from:
@@ -67,6 +67,8 @@ def train_adapter(recipe: Recipe, data: Path, out: Path) -> None:
 def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
     transformers.set_seed(recipe.seed)
     network = Network(recipe.base)
+    if network.device.type == "cuda":  # A third slower, and it then fits beside the main model's server.
+        network.model.gradient_checkpointing_enable({"use_reentrant": False})
     model = network.model = _with_adapter(network.model, recipe)
     model.train()
     batches = batches_of(examples, recipe)

@@ -1,42 +1,37 @@
 """What a tuned validator is shown and what it says. Training and serving both use this, and nothing else."""
 
+import ast
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphs.known_table import KnownTable
-from graphs.links import LinkedQuestion
+from graphs.links import LinkedQuestion, TableLinks
 from graphs.tokens import clip
 from graphs.values import value_text
-from graphs.words import FILLER
 from llms.records import Message
+from sandbox.label_lines import without_labels
 from sandbox.records import ValueType
-from tabular.words import header_words, stem
 
-PROMPT_VERSION = 1
+PROMPT_VERSION = 2
 """Raise it with any change to the text: an adapter knows only the prompt that it was trained on."""
 APPROVAL, REJECTION = "Yes", "No"
 
-MAX_COLUMNS = 8
-MAX_UNUSED_WORDS = 8
-NAME_TOKENS, RESULT_TOKENS, CONTEXT_TOKENS, QUESTION_TOKENS, CODE_TOKENS = 30, 24, 400, 600, 2000
+MAX_TABLES, MAX_LINKED_COLUMNS, MAX_DESCRIBED_COLUMNS, SHOWN_CELLS = 3, 3, 10, 2
+CAPTION_TOKENS, NAMES_TOKENS, NAME_TOKENS, CELL_TOKENS = 24, 120, 30, 12
+CONTEXT_TOKENS, QUESTION_TOKENS, CODE_TOKENS, RESULT_TOKENS = 300, 400, 2000, 40
 
-_INSTRUCTIONS = f"Does the code answer the question? Say {APPROVAL}, or {REJECTION} and why."
-# Code does these under other names, so they are never listed as unused.
-_OPERATION_WORDS = frozenset(
-    """average mean avg promedio median mediana std count total sum combined altogether overall suma unique
-    distinct different distintos distintas frequency difference diferencia percentage percent proportion
-    fraction share ratio porcentaje highest largest biggest greatest most maximum max longest tallest heaviest
-    deepest widest richest wealthiest hottest mayor lowest smallest least fewest minimum min shortest lightest
-    cheapest poorest coldest rarest menor""".split()
-)
+_INSTRUCTIONS = f"Does the program answer the question? Say {APPROVAL}, or {REJECTION} and why."
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|--).*\n?", re.MULTILINE)
-_TAG = re.compile(r"(?<=\S)<[a-z]+:\w+(?:\[\w+\])?>")
 
 
 @dataclass(frozen=True)
 class Case:
-    columns: tuple[str, ...]
+    tables: str
+    """Each one's size, title and column names."""
     question: str
+    columns: tuple[str, ...]
+    """The type and some cells of each that the question or the program names."""
     code: str
     result: str
     is_claim: bool = False
@@ -45,49 +40,88 @@ class Case:
     def messages(self) -> list[Message]:
         """What differs between two programs for one question comes last, so the rest is read once."""
         lines = [
+            self.tables,
             self.context and f"Context: {self.context}",
-            f"Columns: {', '.join(self.columns)}",
             f"{'Claim' if self.is_claim else 'Question'}: {self.question}",
-            self.code,
-            f"Gives {self.result}",
-            (unused := self._unused_words()) and f"Unused: {' '.join(unused)}",
+            *self.columns,
+            f"Program:\n{self.code}",
+            f"Result: {self.result}",
         ]
-        text = _TAG.sub("", "\n".join(line for line in lines if line))
-        return [Message("system", _INSTRUCTIONS), Message("user", text)]
-
-    def _unused_words(self) -> list[str]:
-        """A small model is slow to learn what is missing from a text, and code sees it at once."""
-        asked, written = header_words([self.question, self.code])
-        used = set(map(stem, written))
-        unused = (word for word in asked if word not in FILLER and stem(word) not in used)
-        return [word for word in dict.fromkeys(unused) if word not in _OPERATION_WORDS][:MAX_UNUSED_WORDS]
+        return [Message("system", _INSTRUCTIONS), Message("user", "\n".join(filter(None, lines)))]
 
 
-def case_of(question: LinkedQuestion, known: KnownTable, code: str, result: str) -> Case:
-    """`known` is the likeliest table. Of a wide one, the columns nearest to the question are shown."""
-    names = list(known.contents.columns)
-    links = question.links[0]
-    linked = [link.column for link in links.values] + [link.column for link in links.columns]
-    room = MAX_COLUMNS if len(names) <= 2 * MAX_COLUMNS else min(MAX_COLUMNS, len(set(linked)) + 2)
-    shown = list(dict.fromkeys([*linked, *names]))[:room]
+def case_of(
+    question: LinkedQuestion, tables: Sequence[KnownTable], code: str, value: object, kind: ValueType
+) -> Case:
+    """`tables` are in the request's order. Shown are `df`, the likeliest, and those that the code names."""
+    code = _plain(without_labels(code))
+    likeliest = question.links[0].table
+    shown = [t for t in tables if t is tables[0] or t.name == likeliest or _names(code, t.name)][:MAX_TABLES]
+    columns = [line for known in shown for line in _column_lines(known, question.links_to(known.name), code)]
     earlier = [turn.question for turn in question.earlier]
     return Case(
-        columns=tuple(clip(name, NAME_TOKENS) for name in names if name in shown),
+        tables="\n".join(_heading(known, "df" if known is tables[0] else known.name) for known in shown),
         question=clip(question.text, QUESTION_TOKENS),
-        code=clip(_COMMENT_LINE.sub("", code).strip(), CODE_TOKENS),
-        result=result,
+        columns=tuple(columns[:MAX_DESCRIBED_COLUMNS]),
+        code=clip(code, CODE_TOKENS),
+        result=_describe_result(value, kind),
         is_claim=question.task == "verify",
         context=clip(" ".join([*earlier, question.context or ""]).strip(), CONTEXT_TOKENS),
     )
 
 
-def describe_result(value: object, kind: ValueType) -> str:
-    size = f" of {len(value)}" if isinstance(value, list) else ""
-    shown = str(value) if isinstance(value, bool) else f"{value:.6g}" if isinstance(value, float) else None
-    text = clip(shown or " ".join(value_text(value).split()), RESULT_TOKENS)
-    return f"a {kind}{size}: {text}" if kind in ("list", "table") else text
-
-
 def reply_for(reason: str | None) -> str:
     """The verdict comes first, so that one token's probability decides."""
     return f"{REJECTION}: {reason}" if reason else APPROVAL
+
+
+def _plain(code: str) -> str:
+    """Comments say what was meant, and layout who wrote it. Neither tells whether the program is right."""
+    try:
+        return ast.unparse(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError):  # SQL, mostly.
+        return _COMMENT_LINE.sub("", code).strip()
+
+
+def _names(code: str, name: str) -> bool:
+    return repr(name) in code or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None
+
+
+def _heading(known: KnownTable, name: str) -> str:
+    title = f" {_short(known.caption, CAPTION_TOKENS)}" if known.caption else ""
+    names = _short(", ".join(known.contents.columns), NAMES_TOKENS)
+    return f"Table {_short(name, NAME_TOKENS)}, {known.table.data.num_rows} rows.{title}\nColumns: {names}"
+
+
+def _column_lines(known: KnownTable, links: TableLinks, code: str) -> list[str]:
+    linked = [link.column for link in links.values] + [link.column for link in links.columns if link.named]
+    read = [name for name in known.contents.columns if _names(code, name)]
+    relevant = dict.fromkeys([*list(dict.fromkeys(linked))[:MAX_LINKED_COLUMNS], *read])
+    return [_column_line(known, links, name) for name in list(relevant)[:MAX_DESCRIBED_COLUMNS]]
+
+
+def _column_line(known: KnownTable, links: TableLinks, name: str) -> str:
+    column, profile = known.contents.columns[name], known.contents.column_profiles[name]
+    facts = [" ".join(filter(None, (column.type, column.scale, column.unit)))]
+    if profile.minimum is not None:
+        facts.append(f"{_figure(profile.minimum)} to {_figure(profile.maximum)}")
+    else:
+        named = [str(link.value) for link in links.values if link.column == name]
+        cells = list(dict.fromkeys([*named, *profile.frequent]))[:SHOWN_CELLS]
+        facts += [repr(_short(cell, CELL_TOKENS)) for cell in cells]
+    return f"{_short(name, NAME_TOKENS)}: {', '.join(facts)}"
+
+
+def _describe_result(value: object, kind: ValueType) -> str:
+    size = f" of {len(value)}" if isinstance(value, list) else ""
+    text = _short(_figure(value) if isinstance(value, bool | float) else value_text(value), RESULT_TOKENS)
+    return f"a {kind}{size}: {text}" if kind in ("list", "table") else text
+
+
+def _figure(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _short(text: str, tokens: int) -> str:
+    """On one line, so that no cell can pass for a line of the prompt."""
+    return clip(" ".join(text.split()), tokens)

@@ -1,28 +1,99 @@
-"""Chooses who judges the agent's first attempt, where it is judged by itself."""
+"""Chooses who judges the agent's first attempt, where it is judged by itself, and how much say they have."""
 
-from graphs.candidate import Candidate
+import asyncio
+
+from graphs.candidate import Candidate, Check
 from graphs.context import Context
 from graphs.links import LinkedQuestion
-from graphs.validator import prompted, tuned
-from graphs.validator.case import case_of, describe_result
-from llms.errors import ContextOverflow, ModelUnavailable
-from sandbox.label_lines import without_labels
+from graphs.switches import chosen
+from graphs.validator import prompted
+from graphs.validator.case import Case, case_of
+from graphs.validator.tuned import TunedModel, doubt_about, reason_against
+from llms.budget import Budget
+from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
+from llms.records import Role
+
+# The validator's and the judge's, and room for what the question may still need without them.
+SPARE_CALLS = 6
 
 
 async def validate_first_attempt(
     context: Context, question: LinkedQuestion, candidate: Candidate
 ) -> Candidate:
     """When the validator is down, the reasoner judges."""
-    assert candidate.program and candidate.type
     try:
         model = await context.models.info("validator")
-        if model.rejects_above is None:
-            return (await prompted.judge(context, "validator", question, [[candidate]]))[0]
-        assert not context.schema_only, "a tuned validator is shown the result"
-        result = describe_result(candidate.value, candidate.type)
-        case = case_of(
-            question, context.table(question.links[0].table), without_labels(candidate.program.code), result
-        )
-        return candidate.with_checks(await tuned.judge(context, model, case, model.rejects_above))
+        if not isinstance(model, TunedModel):
+            return await _prompted(context, "validator", question, candidate)
+        writer = await context.models.info("coder")
+        if threshold := model.earned.get(writer.name):
+            return await _tuned_with_a_say(context, model, question, candidate, threshold)
+        # One that has earned no say can't take the place of a review that would be made without it.
+        if not chosen(context.switches.agent.validator, question.effort == "thorough"):
+            return await _tuned_without_a_say(context, model, question, candidate)
     except (ModelUnavailable, ContextOverflow):
-        return (await prompted.judge(context, "reasoner", question, [[candidate]]))[0]
+        pass
+    return await _prompted(context, "reasoner", question, candidate)
+
+
+async def _prompted(
+    context: Context, role: Role, question: LinkedQuestion, candidate: Candidate
+) -> Candidate:
+    [judged] = await prompted.judge(context, role, question, [[candidate]])
+    return judged
+
+
+async def _tuned_with_a_say(
+    context: Context, model: TunedModel, question: LinkedQuestion, candidate: Candidate, threshold: float
+) -> Candidate:
+    case = await _case(context, question, candidate)
+    doubt = await doubt_about(context, model, case)
+    judged_by = _judged_by(model, doubt, threshold)
+    if doubt <= threshold:
+        return candidate.with_checks(Check("validator", True, f"{judged_by}."))
+    reason = await reason_against(context, case) or "it looks wrong."
+    return candidate.with_checks(Check.of("validator", "doubt", f"{judged_by}: {reason}"))
+
+
+async def _tuned_without_a_say(
+    context: Context, model: TunedModel, question: LinkedQuestion, candidate: Candidate
+) -> Candidate:
+    """Its doubt calls the reasoner, who isn't told of it. Only a rejection by the reasoner counts."""
+    if not _has_calls_to_spare(context.budget):
+        return candidate
+    doubt = await doubt_about(context, model, await _case(context, question, candidate))
+    detail = f"{_judged_by(model, doubt, model.threshold)}."
+    if doubt > model.threshold:
+        judged = await _second_opinion(context, question, candidate)
+        if judged.approved is False:
+            return judged
+        heard = (
+            "The main model found the answer right." if judged.approved else "No judge confirmed the doubt."
+        )
+        detail += f" {heard}"
+    return candidate.with_checks(Check("validator", True, detail))
+
+
+async def _second_opinion(context: Context, question: LinkedQuestion, candidate: Candidate) -> Candidate:
+    """The candidate as it was, if none can be had."""
+    try:
+        async with asyncio.timeout(context.budget.seconds_left / 2):
+            return await _prompted(context, "reasoner", question, candidate)
+    except (BudgetSpent, ContextOverflow, ModelUnavailable, TimeoutError):
+        return candidate
+
+
+def _has_calls_to_spare(budget: Budget) -> bool:
+    tokens_per_call = (budget.input_tokens + budget.output_tokens) / max(budget.llm_calls, 1)
+    return budget.calls_left >= SPARE_CALLS and budget.tokens_left >= SPARE_CALLS * tokens_per_call
+
+
+async def _case(context: Context, question: LinkedQuestion, candidate: Candidate) -> Case:
+    assert candidate.program and candidate.type
+    assert not context.schema_only, "a tuned validator is shown cells"
+    code = candidate.program.code
+    return await asyncio.to_thread(case_of, question, context.tables, code, candidate.value, candidate.type)
+
+
+def _judged_by(model: TunedModel, doubt: float, threshold: float) -> str:
+    return f"Judged by {model.name}, tuned (doubt {doubt:.2f}, threshold {threshold:.2f})"

@@ -1,35 +1,38 @@
 """Asks a tuned validator: one token for the verdict, and a reason only when it rejects."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from graphs.asking import send
-from graphs.candidate import Check
 from graphs.context import Context
 from graphs.tokens import clip
 from graphs.validator.case import APPROVAL, REJECTION, Case
 from llms.errors import ContextOverflow, ModelUnavailable
-from llms.records import Message, ModelInfo, Reply, Request
+from llms.records import ModelInfo, Reply, Request
 
 REASON_TOKENS = 40
 
 
-async def judge(context: Context, model: ModelInfo, case: Case, threshold: float) -> Check:
-    messages = case.messages()
-    [verdict] = await send(context, "validator", Request(messages, max_tokens=1, logprobs=True))
+@dataclass(frozen=True, kw_only=True)
+class TunedModel(ModelInfo):
+    threshold: float
+    """A doubt above this calls the prompted judge."""
+    earned: Mapping[str, float]
+    """For each model on whose own programs it was measured, the doubt above which it rejects by itself."""
+
+
+async def doubt_about(context: Context, model: TunedModel, case: Case) -> float:
+    [verdict] = await send(context, "validator", Request(case.messages(), max_tokens=1, logprobs=True))
     doubt = probability_of_rejection(verdict)
     if doubt is None:
         raise ModelUnavailable(f"{model.name} gave neither {APPROVAL} nor {REJECTION}")
-    judged = f"Judged by {model.name}, tuned (doubt {doubt:.2f}, threshold {threshold:.2f})"
-    if doubt <= threshold:
-        return Check("validator", True, f"{judged}.")
-    return Check.of(
-        "validator", "doubt", f"{judged}: {await _reason(context, messages) or 'it looks wrong.'}"
-    )
+    return doubt
 
 
-async def _reason(context: Context, messages: list[Message]) -> str | None:
-    # Under a threshold of one half, the likelier word may still be the approval.
+async def reason_against(context: Context, case: Case) -> str | None:
     grammar = f'root ::= "{REJECTION}: " [^\\n]+'
     try:
-        [reply] = await send(context, "validator", Request(messages, REASON_TOKENS, grammar=grammar))
+        [reply] = await send(context, "validator", Request(case.messages(), REASON_TOKENS, grammar=grammar))
     except (ModelUnavailable, ContextOverflow):
         return None
     word, _, reason = reply.text.partition(":")

@@ -30,14 +30,15 @@ def check_convertible(config: dict[str, Any]) -> None:
             f"its architecture is {config.get('model_type')!r}, and only 'llama' can be converted: "
             "name a GGUF repository of it instead"
         )
-    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
-    if rope.get("rope_type", rope.get("type", "default")) != "default":
+    if _rotary(config)["rope_type"] not in ("default", "llama3"):
         raise ModelUnavailable("its scaled rotary positions can't be converted: name a GGUF repository of it")
     if config.get("quantization_config"):
         raise ModelUnavailable("its weights are quantised already: name a GGUF repository of it instead")
 
 
-def convert(source: Path, target: Path, name: str, advance: Callable[[int, int], None]) -> None:
+def convert(
+    source: Path, target: Path, name: str, advance: Callable[[int, int], None], *, eight_bit: bool = False
+) -> None:
     """Write the checkpoint in the folder `source` to `target`, calling `advance(done, total)` per tensor."""
     config = _read_json(source / "config.json")
     check_convertible(config)
@@ -54,7 +55,8 @@ def convert(source: Path, target: Path, name: str, advance: Callable[[int, int],
             for key in shard.keys()  # noqa: SIM118  (a shard is no mapping)
             if not key.endswith("inv_freq")
         ]
-        four_bit = sum(math.prod(shape) for _, _, shape in tensors) >= FOUR_BIT_FROM_PARAMETERS
+        parameters = sum(math.prod(shape) for _, _, shape in tensors)
+        four_bit = parameters >= FOUR_BIT_FROM_PARAMETERS and not eight_bit
         writer.add_name(name)
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0 if four_bit else gguf.LlamaFileType.MOSTLY_Q8_0)
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
@@ -70,6 +72,9 @@ def convert(source: Path, target: Path, name: str, advance: Callable[[int, int],
             byte_shape = gguf.quant_shape_to_byte_shape(shape, storage)
             writer.add_tensor_info(new_name, byte_shape, np.dtype(np.uint8), math.prod(byte_shape), storage)
             plan.append((shard, key, storage))
+        divisors = _rotary_divisors(config)
+        if divisors is not None:
+            writer.add_tensor_info("rope_freqs.weight", divisors.shape, divisors.dtype, divisors.nbytes)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
@@ -80,11 +85,34 @@ def convert(source: Path, target: Path, name: str, advance: Callable[[int, int],
                 weights = interleave_rotary_rows(weights, heads if ".q_proj." in key else key_heads)
             writer.write_tensor_data(_quantise(weights, storage))
             advance(done, len(plan))
+        if divisors is not None:
+            writer.write_tensor_data(divisors)
 
 
 def interleave_rotary_rows(weights: NDArray[Any], heads: int) -> NDArray[Any]:
     """Checkpoints rotate a head's two halves against each other; llama.cpp rotates neighbouring rows."""
     return weights.reshape(heads, 2, -1, *weights.shape[1:]).swapaxes(1, 2).reshape(weights.shape)
+
+
+def _rotary(config: dict[str, Any]) -> dict[str, Any]:
+    """Transformers 4 and 5 name these differently."""
+    given = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    return {"rope_type": given.get("type", "default"), "rope_theta": config.get("rope_theta", 1e4), **given}
+
+
+def _rotary_divisors(config: dict[str, Any]) -> NDArray[np.float32] | None:
+    """Llama 3.1 and later slow the rotations that turn seldom within the context of their first training."""
+    rope, size = _rotary(config), _head_size(config)
+    if rope["rope_type"] != "llama3":
+        return None
+    frequencies = rope["rope_theta"] ** -(np.arange(0, size, 2) / size)
+    turns = rope["original_max_position_embeddings"] * frequencies / (2 * math.pi)
+    speeds = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [1 / rope["factor"], 1])
+    return np.asarray(1 / speeds, np.float32)
+
+
+def _head_size(config: dict[str, Any]) -> int:
+    return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
 
 
 def _storage_type(name: str, shape: tuple[int, ...], four_bit: bool) -> Any:
@@ -103,7 +131,7 @@ def _quantise(weights: NDArray[Any], storage: Any) -> NDArray[np.uint8]:
 
 
 def _describe_network(writer: Any, config: dict[str, Any], key_heads: int) -> None:
-    head_size = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+    head_size = _head_size(config)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -114,7 +142,7 @@ def _describe_network(writer: Any, config: dict[str, Any], key_heads: int) -> No
     writer.add_key_length(head_size)
     writer.add_value_length(head_size)
     writer.add_rope_dimension_count(head_size)
-    writer.add_rope_freq_base((config.get("rope_parameters") or config).get("rope_theta", 10_000.0))
+    writer.add_rope_freq_base(_rotary(config)["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 

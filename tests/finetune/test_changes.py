@@ -23,13 +23,36 @@ STAFF = "name,team,age,pay\nAda,Red,36,90\nBo,Blue,41,70\nCy,Red,29,80\n"
     ],
 )
 def test_each_of_the_four_faults_is_made(tmp_path, code, changed, fault):
-    changes = changes_of(code, known_table(tmp_path, STAFF), Random(0))
+    changes = list(changes_of(code, known_table(tmp_path, STAFF), Random(0)))
     assert (changed, fault) in {(change.code, change.fault) for change in changes}
     assert code not in {change.code for change in changes}
 
 
+LONG = """\
+rows = df[df['age'] >= 30]
+rows = rows.drop_duplicates('name')
+best = rows.sort_values('pay').iloc[-1]
+best['pay'] - rows['pay'].mean()"""
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (">= 30", "> 30"),
+        ("rows = rows.drop_duplicates('name')\n", ""),
+        (".sort_values('pay')", ""),
+        ("iloc[-1]", "iloc[0]"),
+        ("rows['pay'].mean", "df['pay'].mean"),
+        ("'pay'", "'age'"),
+    ],
+)
+def test_a_slip_is_written_into_a_long_program(tmp_path, before, after):
+    changes = changes_of(LONG, known_table(tmp_path, STAFF), Random(0))
+    assert LONG.replace(before, after) in {change.code for change in changes}
+
+
 def test_code_that_is_not_python_has_no_changes(tmp_path):
-    assert changes_of("SELECT * FROM", known_table(tmp_path, STAFF), Random(0)) == []
+    assert not list(changes_of("SELECT * FROM", known_table(tmp_path, STAFF), Random(0)))
 
 
 def test_only_variables_that_are_used_once_are_inlined():

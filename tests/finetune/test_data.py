@@ -6,8 +6,9 @@ from evals.results import Options, RunFolder
 from finetune.data import make_examples, save_examples
 from finetune.errors import FinetuneError
 from finetune.examples import SPLITS, check_replaceable, read_examples
+from finetune.labels import may_differ_in_form_only, without_lucky_guesses
 from tests.support.eval_records import given, item, result
-from tests.support.validator_examples import pairs
+from tests.support.validator_examples import example, pairs
 
 QUESTION = "What is the total pay in team Red?"
 RIGHT = "df[df['team'] == 'Red']['pay'].sum()"
@@ -64,15 +65,50 @@ def test_a_run_gives_the_models_own_programs_labelled_by_the_gold_answer(tmp_pat
     run = RunFolder(tmp_path / "run")
     with run.locked():
         run.begin(Options(questions=questions, questions_sha256="", scorer="default"))
-    for strategy, code in (("agent", RIGHT), ("agent", "df['pay'].sum()"), ("search", "len(df)")):
+    for strategy, code, value in (
+        ("agent", f"# Add up.\n{RIGHT}", 170),
+        ("agent", "df['pay'].sum()", 245),
+        ("agent", f"-{RIGHT}", -170),
+        ("search", "len(df)", 3),
+    ):
         program = {"language": "pandas", "code": code}
-        answer = given(0).model_copy(update={"program": program, "strategy": strategy})
+        checks = [{"name": "no_tie" if value == 245 else "agreement", "passed": False}]
+        answer = given(value).model_copy(update={"program": program, "strategy": strategy, "checks": checks})
         run.add(result(item(170, table="staff.csv", question=QUESTION), answer))
-    examples = everything(make([run.path]))
-    assert [(e.origin, e.case.result, e.reason, e.fails_checks) for e in examples] == [
+    right, changed, wrong = everything(make([run.path], changes=1))
+    assert [(e.origin, e.case.result, e.reason, e.fails_checks) for e in (right, wrong)] == [
         ("model", "170", None, False),
         ("model", "245", "use 'team'.", True),
     ]
+    assert (right.case.code, changed.origin, changed.wrong) == (RIGHT, "changed", True)
+    assert right.writer == changed.writer == wrong.writer == "m"
+
+
+@pytest.mark.parametrize(
+    ("value", "gold", "in_doubt"),
+    [
+        (12.5, 0.125, True),
+        (-3, ["3"], True),
+        (41.666, "41.7%", True),
+        ("Ada (UK)", ["ada"], True),
+        (1998, 1999, False),
+        (0, 5, False),
+        ("Ada", "Adam", False),
+        (True, 1, False),
+        (["Ada", "Bo"], ["Ada"], False),
+    ],
+)
+def test_a_miss_that_may_be_the_golds_habit_is_no_mistake(value, gold, in_doubt):
+    assert may_differ_in_form_only(value, gold) == in_doubt
+
+
+def test_a_right_yes_or_no_counts_only_from_a_writer_that_does_not_guess():
+    def answers(writer, *wrong):
+        return [example(each, origin="model", writer=writer, result="True") for each in wrong]
+
+    sure, number = answers("sure", False, False), example(False, origin="model", writer="guesser")
+    kept = without_lucky_guesses([*sure, *answers("guesser", False, True), number])
+    assert kept == [*sure, *answers("guesser", True), number]
 
 
 def test_errors_name_the_cause(tmp_path):
@@ -95,6 +131,8 @@ def test_nothing_but_examples_is_replaced_and_only_by_usable_ones(tmp_path):
     with pytest.raises(FinetuneError, match="test split needs both"):
         save_examples({"train": pairs("age"), "validation": pairs("age"), "test": []}, tmp_path)
     assert read_examples(tmp_path, "train") == pairs("pay")
+    (tmp_path / "test.jsonl").write_text('{"case": {"columns": ["of the last release"]}, "fault": null}\n')
+    check_replaceable(tmp_path)
     (tmp_path / "test.jsonl").write_text('{"id": "1", "question": "Mine?"}\n')
     with pytest.raises(FinetuneError, match="something else"):
         check_replaceable(tmp_path)

@@ -1,38 +1,54 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from finetune.figures import REAL, compare, right_programs_for_threshold, threshold_for
+from finetune.figures import EVERY_WRITER, Scored, Thresholds, figures_of, threshold_for
 from finetune.packing import packs_of
 from tests.support.validator_examples import example
 
 
-def test_the_threshold_allows_the_share_of_false_alarms_and_no_more():
-    doubts, right = [0.6 + step / 100 for step in range(40)], [example(False)] * 40
-    assert sum(doubt > threshold_for(right, doubts, 0.05) for doubt in doubts) == 2
-    assert sum(doubt > threshold_for(right, doubts, 0) for doubt in doubts) == 0
-    checked = [example(False, fails_checks=True), *right[1:]]
-    assert sum(doubt > threshold_for(checked, doubts, 0.05) for doubt in doubts) == 1
-    assert threshold_for(right[:2], [0.01, 0.02], 0.05) == 0.5
-    assert threshold_for(right[:1], [1.0], 0.05) < 1
+def scored(writer, wrong, doubts, origin="model"):
+    return [Scored(example(wrong, origin=origin, writer=writer), doubt) for doubt in doubts]
 
 
-def test_a_models_own_programs_choose_the_threshold_when_there_are_enough():
-    made, real = [example(False), example(True)], [example(False, origin="model")]
-    assert len(right_programs_for_threshold(made + real * 3)) == 4
-    assert right_programs_for_threshold(made + real * 40) == real * 40
+def spread(count):
+    return [0.6 + step / 1000 for step in range(count)]
 
 
-def test_rates_are_given_for_the_checks_the_model_and_both():
-    examples = [
-        example(wrong, origin="model", fails_checks=checked)
-        for wrong, checked in ((False, False), (False, False), (True, True), (True, False))
+@pytest.mark.parametrize("count", [49, 98, 99, 200])
+def test_the_threshold_keeps_the_false_alarms_on_a_program_that_it_did_not_see(count):
+    doubts = spread(count + 1)
+    alarms = sum(new > threshold_for([d for d in doubts if d != new], 0.02) for new in doubts)
+    assert alarms == int(0.02 * len(doubts))
+
+
+def test_too_few_programs_give_no_threshold_and_an_approval_is_never_an_alarm():
+    assert threshold_for(spread(48), 0.02) is None
+    assert threshold_for([0.01] * 49, 0.02) == 0.5
+
+
+def test_a_say_is_earned_on_one_writers_own_programs_alone():
+    validation = [
+        *scored("measured", False, spread(49)) + scored("measured", True, [0.9] * 3 + [0.1] * 7),
+        *scored("few right", False, spread(48)) + scored("few right", True, [0.9] * 10),
+        *scored("few wrong", False, spread(49)) + scored("few wrong", True, [0.9] * 9),
+        *scored("missed", False, spread(49)) + scored("missed", True, [0.9] * 2 + [0.1] * 8),
+        *scored("all doubted", False, [1.0] * 49) + scored("all doubted", True, [1.0] * 10),
+        *scored(None, False, spread(49), "correct") + scored(None, True, [0.9] * 10, "changed"),
     ]
-    figures = compare(examples, {"Tuned": ([0.1, 0.8, 0.1, 0.9], 0.5)})
-    assert [(f.programs, f.false_alarms.count, f.caught.count, f.auc) for f in figures[:3]] == [
-        (REAL, 0, 1, None),
-        (REAL, 1, 1, 0.625),
-        (REAL, 1, 2, None),
-    ]
+    thresholds = Thresholds.measured_on(validation, 0.02)
+    assert thresholds.earned == {"measured": max(spread(49))}
+    assert thresholds.general < 1
+
+
+def test_rates_are_given_by_writer_with_real_mistakes_apart_from_changes():
+    test = (
+        scored("a", False, [0.1, 0.8]) + scored("a", True, [0.1, 0.9]) + scored("a", True, [0.7], "changed")
+    )
+    a, b, both = figures_of("Tuned", test + scored("b", False, [0.8]), Thresholds(0.5, {"b": 0.85}))
+    assert (a.false_alarms.count, a.caught.count, a.caught.total, a.caught_changes.count) == (1, 1, 2, 1)
+    assert (a.auc, b.false_alarms.count, b.caught) == (0.625, 0, None)
+    assert (both.writer, both.false_alarms.total) == (EVERY_WRITER, 3)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

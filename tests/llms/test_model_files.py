@@ -55,7 +55,7 @@ def test_a_bad_name_is_explained(tmp_path, monkeypatch, model, cause):
     "change",
     [
         {"model_type": "qwen3"},
-        {"rope_scaling": {"rope_type": "llama3"}},
+        {"rope_scaling": {"rope_type": "yarn"}},
         {"quantization_config": {"bits": 4}},
     ],
 )
