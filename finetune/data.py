@@ -44,7 +44,8 @@ def make_examples(
             file = write_questions(Path(scratch) / "generated", tables, QUESTIONS_PER_GENERATED_TABLE, seed)
             tasks += tasks_in(file, generated, seed)
         kept_out = [task for source in held_out for task in tasks_in(source, most, seed)]
-        splits = split_tables([each.table for each in (*tasks, *marked)], (t.table for t in kept_out), seed)
+        tables_met = [task.table for task in tasks] + [example.table for example in marked]
+        splits = split_tables(tables_met, (t.table for t in kept_out), seed)
         made = asyncio.run(_examples([*tasks, *kept_out], splits, Path(scratch), changes, seed))
     found: dict[Split, dict[object, Example]] = {split: {} for split in SPLITS}
     for example in [*marked, *without_lucky_guesses(made)]:

@@ -1,7 +1,7 @@
 """Examples from the answers that one tenant's users marked right or wrong, read from the service's store."""
 
 from collections.abc import Iterator
-from typing import get_args
+from typing import cast, get_args
 
 from app.data_folder import DataFolder
 from app.intake import Intake
@@ -17,6 +17,7 @@ from finetune.sources import WRITTEN_BY_A_MODEL, holds_a_finding, writer_of
 from graphs.links import link_question
 from graphs.question import Question
 from graphs.validator.case import case_of
+from sandbox.records import ValueType
 from tabular.parser_process import Parser
 
 PAGE = 100
@@ -70,7 +71,8 @@ async def _example(store: Store, intake: Intake, answer_id: str) -> Example:
     async with intake.tables(store, record.tables, keep_until=None) as taken:
         tables = [item.known for item in taken]
         asked = Question(answer.question, context=record.context, earlier=tuple(record.earlier))
-        case = case_of(link_question(asked, tables), tables, answer.program.code, answer.value, answer.type)
+        kind = cast(ValueType, answer.type)
+        case = case_of(link_question(asked, tables), tables, answer.program.code, answer.value, kind)
     return Example(
         case=case,
         fault="logic" if is_wrong else None,
