@@ -17,6 +17,11 @@ x-hub: &hub
   VLLM_NO_USAGE_STATS: "1"
   DO_NOT_TRACK: "1"
 
+x-main-model: &ask-the-main-model
+  TABLEWRIGHT_LLM_BASE_URL: http://model:8000/v1
+  TABLEWRIGHT_LLM_MODEL: &main-model ${MAIN_MODEL:-Qwen/Qwen3.8-27B-FP8}
+  TABLEWRIGHT_LLM_KIND: vllm
+
 x-vllm: &vllm
   <<: *gpu
   image: vllm/vllm-openai:v0.35.0
@@ -32,11 +37,9 @@ services:
   api:
     extends: &api { file: docker-compose.api.yml, service: api }
     environment: &settings
+      <<: *ask-the-main-model
       TABLEWRIGHT_DATABASE_URL: postgresql://tablewright:${POSTGRES_PASSWORD:-tablewright}@database/tablewright
       TABLEWRIGHT_JOB_CONCURRENCY: "0"
-      TABLEWRIGHT_LLM_BASE_URL: http://model:8000/v1
-      TABLEWRIGHT_LLM_MODEL: &main-model ${MAIN_MODEL:-Qwen/Qwen3.8-27B-FP8}
-      TABLEWRIGHT_LLM_KIND: vllm
       TABLEWRIGHT_VALIDATOR_BASE_URL: http://validator:8000/v1
       TABLEWRIGHT_VALIDATOR_MODEL: validator
       TABLEWRIGHT_VALIDATOR_ADAPTER: /adapters/validator
@@ -81,10 +84,13 @@ services:
     pull_policy: build
     init: true
     environment:
-      <<: *hub
+      <<: [*hub, *ask-the-main-model]
       HF_XET_CACHE: /tmp/xet
       VALIDATOR_BASE: &validator-base ${VALIDATOR_BASE:-meta-llama/Llama-3.2-3B-Instruct}
-      QUESTIONS: ${VALIDATOR_QUESTIONS:-4000}
+      QUESTIONS: ${VALIDATOR_QUESTIONS:-2000}
+    # It trains in the share of the GPU that the validator's server takes afterwards.
+    depends_on:
+      model: { condition: service_healthy }
     volumes:
       - adapters:/adapters
       - cache:/cache
@@ -104,8 +110,6 @@ services:
       - --enable-prefix-caching
       - --enable-prompt-tokens-details
     restart: unless-stopped
-    depends_on:
-      train: { condition: service_completed_successfully }
     volumes:
       - cache:/cache
 
@@ -124,7 +128,7 @@ services:
     init: true
     restart: unless-stopped
     depends_on:
-      model: { condition: service_healthy }
+      train: { condition: service_completed_successfully }
     volumes:
       - ./deploy/serve-validator.sh:/serve-validator.sh:ro
       - adapters:/adapters:ro

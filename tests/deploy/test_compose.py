@@ -59,11 +59,12 @@ def test_the_service_accepts_its_settings(file, monkeypatch):
     assert Settings().model_fields_set >= {name.removeprefix(PREFIX).lower() for name in settings}
 
 
-def test_the_gpu_is_taken_in_turn_and_its_shares_fit():
+def test_questions_wait_for_no_training_and_the_shares_of_the_gpu_fit():
     services = services_of(FILES[0])
     model, validator = services["model"], services["validator"]
-    assert model["depends_on"]["train"]["condition"] == "service_completed_successfully"
-    assert validator["depends_on"]["model"]["condition"] == "service_healthy"
+    assert "depends_on" not in model
+    assert services["train"]["depends_on"]["model"]["condition"] == "service_healthy"
+    assert validator["depends_on"]["train"]["condition"] == "service_completed_successfully"
     assert not {"train", "model", "validator"} & set(services["api"].get("depends_on", ()))
     assert sum(float(flag(each, "gpu-memory-utilization")) for each in (model, validator)) < 0.96
 
@@ -72,6 +73,8 @@ def test_the_api_asks_for_the_models_that_are_served():
     services = services_of(FILES[0])
     asked = services["api"]["environment"]
     assert asked[f"{PREFIX}LLM_MODEL"] == services["model"]["command"][0]
+    trained_on = {n: v for n, v in services["train"]["environment"].items() if n.startswith(PREFIX)}
+    assert trained_on == {n: v for n, v in asked.items() if n.startswith(f"{PREFIX}LLM_")}
     adapter = f"{asked[f'{PREFIX}VALIDATOR_MODEL']}={asked[f'{PREFIX}VALIDATOR_ADAPTER']}"
     assert flag(services["validator"], "lora-modules") == adapter
     assert json.loads(flag(services["validator"], "default-chat-template-kwargs")) == {
@@ -89,11 +92,16 @@ def test_the_api_can_reach_a_model_server_on_its_host():
     assert services_of(FILES[1])["api"]["extra_hosts"] == ["host.docker.internal=host-gateway"]
 
 
-def train_job(folder, status):
-    """Runs the job with a command that only notes what it was asked, and ends with `status`."""
-    command = folder / "tablewright-finetune"
-    command.write_text(f'#!/bin/sh\necho "step $1"\nexit {status}\n')
-    command.chmod(0o755)
+def train_job(folder, failing=None):
+    """Runs the job with commands that only note what they were asked, and fail at one step."""
+    script = f"""#!/bin/sh
+echo "step $1"
+[ "$1" = generate ] && mkdir -p "$2" && touch "$2/questions.jsonl"
+[ "$1" != {failing} ]
+"""
+    for command in (folder / "tablewright-finetune", folder / "tablewright-eval"):
+        command.write_text(script)
+        command.chmod(0o755)
     variables = {
         "PATH": f"{folder}:{os.defpath}",
         "ADAPTERS": str(folder),
@@ -108,13 +116,18 @@ def train_job(folder, status):
 
 
 def test_the_job_trains_once_and_never_holds_the_stack_back(tmp_path):
-    assert train_job(tmp_path, 0) == (["check-base", "data", "train", "evaluate", "export"], "")
-    steps, warning = train_job(tmp_path, 1)
-    assert steps == ["check-base"]
+    training = ["data", "train", "evaluate", "export"]
+    steps, warning = train_job(tmp_path, "run")
+    assert steps == ["check-base", "generate", "run"]
     assert "main model will be prompted" in warning
+    (tmp_path / "questions").mkdir()
+    (tmp_path / "questions/ours.jsonl").touch()
+    assert train_job(tmp_path) == (["check-base", "run", "run", *training], "")
     (tmp_path / "validator").mkdir()
     (tmp_path / "validator/validator.json").touch()
-    assert train_job(tmp_path, 0) == ([], "")
+    assert train_job(tmp_path) == (["check-export"], "")
+    assert train_job(tmp_path, "check-export")[0][-4:] == training
+    assert list(tmp_path.glob("validator-*/validator.json"))
 
 
 def test_workers_share_the_settings_and_the_store_of_the_api():
