@@ -92,7 +92,7 @@ class Admission:
         current_tenant.set(tenant_key(scope["tenant"]))  # As a job's question knows it.
         gate = self._limits.gate(scope["method"], scope["path"])
         if self._limits.rate and gate is not self._limits.tools:
-            self._limits.rate.spend(scope["key_number"])
+            self._limits.rate.spend((scope["tenant"], scope["key_digest"]))
         if gate is None:
             return await self._app(scope, receive, send)
         async with gate.place():

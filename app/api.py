@@ -11,18 +11,20 @@ from fastapi.security import HTTPBearer
 from fastapi.telemetry import TelemetryConfig
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from app.access import MCP_PATHS, Access
 from app.admission import Admission, Limits
 from app.jobs.worker import Worker
-from app.middleware import BodyLimit, Supervision, problem_response
+from app.middleware import BodyLimit, HeadLimit, Supervision, problem_response
 from app.observing.requests import Observation, Operation
 from app.openapi.document import openapi_document
 from app.problems import ServiceError, invalid_request
 from app.routes import answers, downloads, evidence, explorer, grids, health, jobs, labels, page, runs, tables
 from app.routes.mcp import McpEndpoint
 from app.service import Service
+from app.settings import Settings
 from app.storage.backend import Backend
 from app.vitals import Vitals
 
@@ -70,8 +72,16 @@ def create_app(service: Service, backend: Backend, worker: Worker) -> FastAPI:
     app.router.routes.extend(Route(path, mcp) for path in MCP_PATHS)
     app.add_middleware(BodyLimit, file_mib=settings.max_file_mib, json_mib=settings.max_json_mib)
     app.add_middleware(Admission, limits=app.state.limits)
-    app.add_middleware(Access, settings=settings)
-    app.add_middleware(Supervision)
+    _guard(app, settings)
+    if origins := settings.origins():
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            allow_private_network=True,
+            expose_headers=["Content-Disposition", "Retry-After", "X-Request-Id"],
+        )
     observed = _operations("/v1", *_V1) + _operations("", health.router)
     app.add_middleware(Observation, operations=observed + [Operation("POST", path) for path in MCP_PATHS])
     return app
@@ -82,8 +92,14 @@ def create_worker_app(service: Service, backend: Backend, worker: Worker) -> Fas
     app = FastAPI(openapi_url=None, telemetry=_NO_TELEMETRY, exception_handlers={HTTPException: _refused})
     app.state.service, app.state.vitals = service, Vitals(backend, worker, None)
     app.include_router(health.router)
-    app.add_middleware(Supervision)
+    _guard(app, service.settings)
     return app
+
+
+def _guard(app: FastAPI, settings: Settings) -> None:
+    app.add_middleware(Access, settings=settings)
+    app.add_middleware(HeadLimit)
+    app.add_middleware(Supervision)
 
 
 def _operations(prefix: str, *routers: APIRouter) -> list[Operation]:

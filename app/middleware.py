@@ -13,6 +13,8 @@ from app.problems import ServiceError, problem_for
 PROBLEM_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
 STALLED_BODY_SECONDS = 60
+# Room for the longest `q` and `metadata`, of which a character can take 12 bytes in a URL.
+MAX_HEAD_BYTES = 2**18
 
 
 def problem_response(error: BaseException) -> JSONResponse:
@@ -23,6 +25,20 @@ def problem_response(error: BaseException) -> JSONResponse:
         asked = error.retry_seconds if isinstance(error, ServiceError) else None
         headers["Retry-After"] = str(asked or RETRY_SECONDS)
     return JSONResponse(problem.model_dump(), problem.status, headers, PROBLEM_TYPE)
+
+
+class HeadLimit:
+    """The server counts only a head that it is still waiting for, so it misses one that arrives at once."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        lines = (len(name) + len(value) + len(": \r\n") for name, value in scope["headers"])
+        if len(scope["raw_path"]) + len(scope["query_string"]) + sum(lines) > MAX_HEAD_BYTES:
+            detail = f"The URL and the headers are over the limit of {MAX_HEAD_BYTES // 1024} KiB."
+            raise ServiceError("too_large", detail, 431)
+        await self._app(scope, receive, send)
 
 
 class BodyLimit:

@@ -92,7 +92,8 @@ def known_error(error: BaseException) -> ServiceError | None:
     if isinstance(error, ReadError):
         return ServiceError(error.code, error.detail)
     if isinstance(error, ModelUnavailable):
-        return ServiceError("model_unavailable", str(error))
+        more = "" if error.whole == str(error) else ". The service's log has more."
+        return ServiceError("model_unavailable", f"{error}{more}")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return ServiceError("storage_full", "The service's disk is full.")
     return error if isinstance(error, ServiceError) else None

@@ -15,6 +15,7 @@ from fastapi import FastAPI
 from app.access import check_binding
 from app.api import create_app, create_worker_app
 from app.jobs.worker import Worker
+from app.middleware import MAX_HEAD_BYTES
 from app.observing import logs, spans
 from app.service import Service
 from app.settings import Settings, StartError
@@ -23,8 +24,6 @@ from app.storage.backend import Backend
 FAREWELL_SECONDS = 2
 # They mostly wait on the database, the disk or S3. Python's default, a few, would be filled by slow uploads.
 THREADS = 96
-# Room for the longest `q` and `metadata`, of which a character can take 12 bytes in a URL.
-MAX_HEAD_BYTES = 2**18
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -81,7 +80,9 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=settings.drain_seconds,
             lifespan="off",
             ws="none",
-            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
+            http="h11",  # httptools, if it happened to be installed, would take a head of any size.
+            # Past this it answers 400 by itself. Up to here, HeadLimit says what is wrong.
+            h11_max_incomplete_event_size=4 * MAX_HEAD_BYTES,
             log_config=None,
             access_log=False,  # It has each query, which may hold cells.
         )

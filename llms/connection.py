@@ -34,16 +34,16 @@ _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 class Refused(ModelUnavailable):
     """The server found fault with the request, perhaps with a parameter that we can do without."""
 
-    def __init__(self, message: str, reason: str) -> None:
-        super().__init__(message)
+    def __init__(self, error: ModelError, reason: str) -> None:
+        super().__init__(str(error), error.cause, error.said)
         self.reason = reason
 
 
 class TooLong(ContextOverflow):
     """The server's own verdict, perhaps with the length of its context."""
 
-    def __init__(self, message: str, context_tokens: int | None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, said: str, context_tokens: int | None) -> None:
+        super().__init__(message, said=said)
         self.context_tokens = context_tokens
 
 
@@ -151,8 +151,12 @@ class Connection:
     async def close(self) -> None:
         await self._http.aclose()
 
-    def unavailable(self, cause: str) -> ModelUnavailable:
-        return ModelUnavailable(f"the model server at {self.url} {self._quote(cause)}")
+    def unavailable(
+        self, what: str, why: str = "", *, said: str = "", kind: type[ModelUnavailable] = ModelUnavailable
+    ) -> ModelUnavailable:
+        """Clients are told only `what`. `why` is for the operator, and can't quote a prompt as `said` can."""
+        cause = f"the model server at {self.url} {self._quote(f'{what}: {why}' if why else what)}"
+        return kind(f"the model server {self._quote(what)}", cause, self._quote(said))
 
     def error_for(self, fault: Fault, model: str) -> ModelError:
         status, said = fault.status, fault.said
@@ -162,22 +166,19 @@ class Connection:
                 f"{'refused the API key' if self._credentials else 'wants an API key'} (HTTP 401)"
             )
         if fault.cause == "overflow":
-            return TooLong(f"the prompt is too long for {model}: {self._quote(said)}", fault.context_tokens)
+            return TooLong(f"the prompt is too long for {model}", self._quote(said), fault.context_tokens)
         if fault.cause == "no credit":
-            return OutOfCredit(*self.unavailable(f"has no credit or quota left (HTTP {status}: {said})").args)
-        if status == 403:
-            return self.unavailable(
-                f"denies this API key the model {model!r}, or this prompt (HTTP 403: {said})"
-            )
-        if status == 404:
-            return self.unavailable(f"has no model {model!r}, or the base URL is wrong (HTTP 404: {said})")
-        error = self.unavailable(f"answered HTTP {status}: {said}")
-        if status in (400, 422):
-            return Refused(str(error), f"{fault.parameter} {said}")
-        return Throttled(str(error)) if status == 429 else error
+            what = f"has no credit or quota left (HTTP {status})"
+            return self.unavailable(what, said=said, kind=OutOfCredit)
+        what = {
+            403: f"denies this API key the model {model!r}, or this prompt (HTTP 403)",
+            404: f"has no model {model!r}, or the base URL is wrong (HTTP 404)",
+        }.get(status, f"answered HTTP {status}")
+        error = self.unavailable(what, said=said, kind=Throttled if status == 429 else ModelUnavailable)
+        return Refused(error, f"{fault.parameter} {said}") if status in (400, 422) else error
 
     def _unreachable(self, error: BaseException) -> ModelUnavailable:
-        return self.unavailable(f"can't be reached: {str(error) or type(error).__name__}")
+        return self.unavailable("can't be reached", str(error) or type(error).__name__)
 
     def _quote(self, text: str) -> str:
         for secret in self._secrets:

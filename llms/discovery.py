@@ -7,6 +7,7 @@ from typing import Any
 from llms.connection import Connection
 from llms.documents import count_at, field_at, items_at
 from llms.endpoint import Kind
+from llms.errors import ModelUnavailable
 from llms.faults import read_fault
 from llms.profiles import PROFILES
 from llms.records import Speed
@@ -42,7 +43,7 @@ class Facts:
 async def discover(connection: Connection, model: str | None) -> Facts:
     status, listing = await connection.probe(f"{connection.url}/models")
     if status == 503 or (model is None and status not in (200, 404, 405)):
-        raise connection.unavailable(f"doesn't list its models: {_trouble(status, listing)}")
+        raise _unlisted(connection, status, listing)
     entries = {entry["id"]: entry for entry in items_at(listing, "data") if isinstance(entry.get("id"), str)}
     kind = connection.kind
     if kind == "auto" and entries:
@@ -51,7 +52,7 @@ async def discover(connection: Connection, model: str | None) -> Facts:
     name = model or _only_model(connection, entries)
     listed_name = f"{name}:latest" if kind == "ollama" and name not in entries else name
     if entries and listed_name not in entries and PROFILES[kind].lists_every_model:
-        raise connection.unavailable(f"has no model {name!r}; it has {_names(entries)}")
+        raise connection.unavailable(f"has no model {name!r}", f"it has {_names(entries)}")
     entry = entries.get(listed_name, {})
     if kind == "llamacpp" and len(entries) == 1:
         (entry,) = entries.values()  # Its one model answers to any name.
@@ -149,12 +150,14 @@ def _only_model(connection: Connection, entries: dict[str, Any]) -> str:
     if len(entries) == 1:
         return next(iter(entries))
     offer = f"offers {_names(entries)}" if entries else "lists no models"
-    raise connection.unavailable(f"needs a model's name (set TABLEWRIGHT_LLM_MODEL): it {offer}")
+    raise connection.unavailable("needs a model's name (set TABLEWRIGHT_LLM_MODEL)", f"it {offer}")
 
 
-def _trouble(status: int, body: Any) -> str:
-    said = "the API key is missing or wrong" if status == 401 else read_fault(status, body).said
-    return f"{said} (HTTP {status})"
+def _unlisted(connection: Connection, status: int, body: Any) -> ModelUnavailable:
+    what = f"doesn't list its models (HTTP {status})"
+    if status == 401:
+        return connection.unavailable(f"{what}: the API key is missing or wrong")
+    return connection.unavailable(what, read_fault(status, body).said)
 
 
 def _names(entries: dict[str, Any]) -> str:

@@ -10,11 +10,22 @@ ModelError
 
 
 class ModelError(Exception):
-    """A model call gave no reply."""
+    """A model call gave no reply. Anyone may see the message: it has no address, and no server's words."""
+
+    def __init__(self, message: str, cause: str = "", said: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message
+        """The message as the operator needs it, with the server's address."""
+        self.said = said
+        """The server's own words, which may quote the prompt."""
+
+    @property
+    def whole(self) -> str:
+        return f"{self.cause}: {self.said}" if self.said else self.cause
 
 
 class ModelUnavailable(ModelError):
-    """The model can't be reached or can't be used. The message names the cause and never holds a key."""
+    """The model can't be reached or can't be used. No part of it holds a key."""
 
 
 class Throttled(ModelUnavailable):

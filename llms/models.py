@@ -1,7 +1,11 @@
 """The model behind each role, as the graphs and the service see it."""
 
 import asyncio
-from collections.abc import Mapping
+import logging
+import time
+from collections import UserString
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +20,9 @@ __all__ = ["Endpoint", "ManagedModelClient", "ModelClient", "Models"]
 
 READY_SECONDS = 3.0
 MAX_CHOICES = 128
+SAME_FAULT_SECONDS = 60
+
+_logger = logging.getLogger(__name__)
 
 
 class ModelClient(Protocol):
@@ -54,6 +61,7 @@ class Models:
         self._cache = ReplyCache(reply_cache) if reply_cache else None
         self._check: asyncio.Task[bool] | None = None
         self.state = "the model server has not been contacted yet"
+        self._logged: tuple[str, float] = ("", 0)
 
     async def start(self) -> None:
         """Make first contact in the background. Calls work without this too."""
@@ -68,7 +76,8 @@ class Models:
         return check.done() and not check.cancelled() and check.result()
 
     async def info(self, role: Role) -> ModelInfo:
-        return await self._model(role).info()
+        with self._noting_faults():
+            return await self._model(role).info()
 
     async def name(self, role: Role) -> str:
         return await self._model(role).name()
@@ -80,13 +89,10 @@ class Models:
             raise ValueError("a request's max_tokens must be at least 1")
         budget.check()
         model = self._model(role)
-        try:
+        with self._noting_faults():
             if self._cache:
                 return await _complete_with_cache(self._cache, model, request, budget)
             return (await model.complete(request, budget)).replies
-        except ModelUnavailable as error:
-            self.state = str(error)
-            raise
 
     async def close(self) -> None:
         if self._check:
@@ -99,6 +105,20 @@ class Models:
     def _model(self, role: Role) -> ServedModel:
         return self._served[self._endpoints.get(role, self._default)]
 
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        """Clients aren't told the whole cause, so the log must have it."""
+        try:
+            yield
+        except ModelUnavailable as error:
+            self.state, (cause, then) = str(error), self._logged
+            if error.cause != cause or time.monotonic() - then > SAME_FAULT_SECONDS:
+                self._logged = error.cause, time.monotonic()
+                # The service's log withholds any argument that is not plain text, unless it is told not to.
+                said = (". It said: ", UserString(error.said)) if error.said else ("", "")
+                _logger.warning("A model failed: %s%s%s", error.cause, *said)
+            raise
+
     def _running_check(self) -> asyncio.Task[bool]:
         if self._check is None or self._check.done():
             self._check = asyncio.create_task(self._check_all())
@@ -106,8 +126,9 @@ class Models:
 
     async def _check_all(self) -> bool:
         try:
-            for model in self._served.values():
-                await model.check()
+            with self._noting_faults():
+                for model in self._served.values():
+                    await model.check()
         except ModelError as error:
             self.state = str(error)
             return False

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+from collections import UserString
 from dataclasses import dataclass, field, replace
 
 from capacity.slots import Slots
 from llms.budget import Budget
+from llms.call_notes import current_notes
 from llms.completions import Completion, read_completion
 from llms.connection import Connection, Refused, TooLong
 from llms.dialect import Dialect, Wording
@@ -97,10 +99,13 @@ class ServedModel:
             self._proven = True
 
     async def complete(self, request: Request, budget: Budget) -> Outcome:
-        outcome = Outcome()
+        outcome, notes = Outcome(), current_notes()
+        notes.base_url, notes.usages = self._connection.url, outcome.calls
+        notes.kind, notes.model = self._connection.kind, self.endpoint.model
         try:
             async with budget.deadline():
-                await self._known_facts()
+                facts = await self._known_facts()
+                notes.kind, notes.model = facts.kind, facts.name
                 await self._collect(request, budget, outcome)
         except BudgetSpent:
             if not outcome.replies:
@@ -154,7 +159,9 @@ class ServedModel:
                 except Refused as refusal:
                     if not (tries_left and wording.give_way(refusal.reason, parameters)):
                         raise
-                    _logger.warning("Rewording a request, because %s", refusal)
+                    _logger.warning(
+                        "Rewording a request, because %s: %s", refusal.cause, UserString(refusal.said)
+                    )
                     attempt.reworded = True
                     continue
                 except TooLong as overflow:

@@ -1,24 +1,19 @@
 """One try at one of a job's questions: it gets a result, or is put off until things are better."""
 
 import asyncio
-from collections.abc import Iterable
 
+from app.jobs.model_probe import ModelProbe
 from app.problems import ServiceError, logger, problem_for
 from app.service import Draft, Service
 from app.storage.backend import Backend
 from app.storage.backlog import OpenQuestion, Turn
-from llms.budget import Budget
-from llms.errors import ModelError, ModelUnavailable, OutOfCredit, Throttled
-from llms.records import Message, Request, Role
+from llms.errors import ModelUnavailable, OutOfCredit, Throttled
 from tabular.errors import ReadError
 
 MAX_STRIKES = 4
-MAX_DELAY_SECONDS = 30
-PROBE_SECONDS = 60
-_PROBE = Request([Message("user", "Say OK.")], max_tokens=16)
+# With the wait for the probe and the queue's polling, tries are at most 30 seconds apart.
+MAX_DELAY_SECONDS = 18
 _NO_CREDIT = "The model's provider says that the account has no credit or quota left."
-_FAILED_ALONE = "The model failed this question, but answers others. Ask it alone to see the server's error."
-_MAIN_ROLES: tuple[Role, ...] = ("coder", "reasoner")
 
 
 class Turns:
@@ -26,6 +21,7 @@ class Turns:
         self._service = service
         self._backend = backend
         self._backlog = backend.backlog
+        self._probe = ModelProbe(service)
         # The other half is always free for those who are waiting for their answer.
         self._model_slots = asyncio.Semaphore(max(1, service.settings.llm_max_parallel // 2))
 
@@ -61,8 +57,8 @@ class Turns:
         except ModelUnavailable as error:
             if await self._put_off_for_model(turn, question, error):
                 return None
-            # The server's words may quote cells, and this result would outlast the table's deletion.
-            detail = _NO_CREDIT if isinstance(error, OutOfCredit) else _FAILED_ALONE
+            failed_alone = f"The model answers other questions, but for this one {error}."
+            detail = _NO_CREDIT if isinstance(error, OutOfCredit) else failed_alone
             raise ServiceError("model_unavailable", detail) from None
         except ReadError as error:
             if not any(table.id and table.reading for table in request.tables):
@@ -72,7 +68,7 @@ class Turns:
             raise ServiceError(error.code, detail) from None
         if draft.outage or (draft.out_of_time and not draft.record.answer.usage.llm_calls):
             return None if await self._put_off_for_model(turn, question, draft.outage) else draft
-        if draft.out_of_time and not await self._models_answer(_MAIN_ROLES):
+        if draft.out_of_time and not await self._probe.answers():
             await self._put_off(turn, "the model has stopped answering")
             return None
         return draft
@@ -82,22 +78,12 @@ class Turns:
     ) -> bool:
         """An outage is waited out however long it lasts, but not a fault that waiting won't mend."""
         strike = isinstance(error, OutOfCredit) or (
-            not isinstance(error, Throttled) and await self._models_answer(_MAIN_ROLES)
+            not isinstance(error, Throttled) and await self._probe.answers()
         )
         if strike and question.strikes + 1 >= MAX_STRIKES:
             return False
         # Not the server's own words, which may quote the prompt.
         await self._put_off(turn, "the model failed" if strike else "the model is unavailable", strike=strike)
-        return True
-
-    async def _models_answer(self, roles: Iterable[Role]) -> bool:
-        """By a real call, since a server can list its models and still fail every request."""
-        try:
-            for role in {self._service.settings.endpoint(role): role for role in roles}.values():
-                async with self._model_slots:
-                    await self._service.models.complete(role, _PROBE, Budget(PROBE_SECONDS))
-        except ModelError:
-            return False
         return True
 
     async def _put_off(self, turn: Turn, cause: str, *, strike: bool = False) -> None:

@@ -9,17 +9,18 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from opentelemetry.trace import Span
+from opentelemetry.trace import Span, SpanKind
 from prometheus_client import Histogram
 
 from app.activity import Activity
-from app.observing import metrics, spans
+from app.observing import gen_ai, metrics, spans
 from app.problems import known_error
 from app.schemas.answers import Answer
 from graphs.journal import Journal, Step
 from llms.budget import Budget
+from llms.call_notes import taking_notes
 from llms.errors import BudgetSpent, ContextOverflow, ModelUnavailable
-from llms.records import Role
+from llms.records import Request, Role
 from sandbox.records import Failure, Language, RunResult, TableFiles
 from sandbox.runner import Sandbox
 from sandbox.spool import SpoolFull
@@ -88,13 +89,15 @@ def watched_journal(on_step: Callable[[Step], None] | None, activity: Activity) 
 
 
 @contextmanager
-def watching_model_call(role: Role, budget: Budget) -> Iterator[None]:
-    try:
-        with _timed("model call", metrics.model_call_seconds, "role", role):
+def watching_model_call(role: Role, request: Request, budget: Budget) -> Iterator[None]:
+    timed = _timed(gen_ai.OPERATION, metrics.model_call_seconds, "role", role, SpanKind.CLIENT)
+    with timed as timing, taking_notes() as notes:
+        try:
             yield
-    finally:
-        if watch := _current.get():
-            watch.count_tokens(budget)
+        finally:
+            gen_ai.describe_call(timing.span, request, notes)
+            if watch := _current.get():
+                watch.count_tokens(budget)
 
 
 class WatchedSandbox(Sandbox):
@@ -116,13 +119,16 @@ class WatchedSandbox(Sandbox):
 
 @dataclass
 class _Timing:
+    span: Span
     outcome: str = "ok"
 
 
 @contextmanager
-def _timed(name: str, seconds: Histogram, label: str, value: str) -> Iterator[_Timing]:
-    timing, started = _Timing(), time.monotonic()
-    with spans.span(name) as span:
+def _timed(
+    name: str, seconds: Histogram, label: str, value: str, kind: SpanKind = SpanKind.INTERNAL
+) -> Iterator[_Timing]:
+    with spans.span(name, kind=kind) as span:
+        timing, started = _Timing(span), time.monotonic()
         try:
             yield timing
         except BaseException as error:

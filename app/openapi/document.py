@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from app.openapi.errors import declare_errors
+from app.openapi.events import EVENT_STREAM, describe_stream
 from app.openapi.examples import add_examples
 from app.openapi.walking import FORM, Json, operations, resolved
 
@@ -20,7 +21,7 @@ TAGS = {
     "tables": "Store, find, read and delete tables.",
     "runs": "Run your own pandas or SQL, with no model.",
     "jobs": "Answer many questions in the background.",
-    "health": "Probes and metrics, which need no key.",
+    "health": "Probes, which need no key, and metrics.",
 }
 _REPLIES = {"200": "Done.", "201": "Stored.", "202": "Accepted.", "204": "Deleted."}
 
@@ -63,13 +64,8 @@ def _plain_inputs(document: Json, operation: Json) -> None:
 def _describe_replies(document: Json, operation: Json) -> None:
     for status, reply in operation["responses"].items():
         content: dict[str, Any] = reply.get("content", {})
-        if "text/event-stream" in content:
-            # OpenAPI 3.1 has no way to type events, and tools differ on what a schema here would mean.
-            content["text/event-stream"] = {"schema": {}}
-            reply["description"] = (
-                "Server-sent events. The data of `step` is a Step, of `progress` a Progress, "
-                "of `answer` an Answer, and of `error` a Problem."
-            )
+        if EVENT_STREAM in content:
+            describe_stream(document, reply)
         elif status in _REPLIES:
             schema = resolved(document, content.get("application/json", {}).get("schema", {}))
             reply["description"] = schema.get("description", _REPLIES[status])

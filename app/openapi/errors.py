@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from app.access import FOREIGN_CALL
 from app.middleware import PROBLEM_TYPE
 from app.openapi.walking import Json, operations
 from app.problems import STATUS_BY_CODE, Problem, ServiceError, problem_for
@@ -12,8 +13,7 @@ _ERRORS = {
     403: (
         "The service has no keys, and the call came from another site or by an unknown name.",
         "forbidden",
-        "Without API keys, calls must be made to localhost or a name in TABLEWRIGHT_ALLOWED_HOSTS, "
-        "and from no other site.",
+        FOREIGN_CALL,
     ),
     404: ("An id names nothing of yours.", "not_found", "There is no table with the id 'tbl_0'."),
     409: (
@@ -46,6 +46,9 @@ def declare_errors(document: Json) -> None:
     components["schemas"].setdefault("Problem", Problem.model_json_schema())
     components["responses"] = {_name(status): _response(status) for status in _ERRORS}
     for path, operation in operations(document):
+        if path == "/metrics":
+            operation["security"] = [{"key": []}]
+            operation["responses"]["401"] = {"$ref": f"#/components/responses/{_name(401)}"}
         if not path.startswith("/v1/"):
             continue
         statuses = set(_ALWAYS)

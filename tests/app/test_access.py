@@ -5,6 +5,20 @@ from app.problems import ServiceError
 from app.settings import Settings
 
 COMPOSE = {"allow_open_access": True, "allowed_hosts": "api, Tables.Example,[fd00::1]"}
+BROWSER_APP = {"cors_origins": "http://localhost:5173, https://App.Example:443/"}
+
+
+async def refusal(settings, path, headers):
+    async def app(scope, receive, send):
+        assert ("tenant" in scope) == path.startswith("/v1/")
+
+    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
+    try:
+        return await Access(app, Settings(**settings))(
+            {"type": "http", "path": path, "headers": raw}, None, None
+        )
+    except ServiceError as error:
+        return error.code
 
 
 @pytest.mark.anyio
@@ -21,19 +35,28 @@ COMPOSE = {"allow_open_access": True, "allowed_hosts": "api, Tables.Example,[fd0
         ({"allowed_hosts": "api"}, {"host": "api"}, True),
         ({"allow_open_access": True}, {"host": "elsewhere.example"}, True),
         ({}, {"host": "api"}, False),
+        ({}, {"host": "localhost:8000", "origin": "http://localhost:8000"}, True),
+        ({}, {"host": "localhost:8000", "origin": "null"}, False),
+        (BROWSER_APP, {"host": "localhost", "origin": "https://app.example"}, True),
+        (BROWSER_APP, {"host": "localhost", "origin": "http://app.example"}, False),
+        (BROWSER_APP, {"host": "app.example", "origin": "https://app.example"}, False),
         (COMPOSE | {"api_keys": "a:k"}, {"host": "elsewhere.example", "authorization": "Bearer k"}, True),
     ],
 )
 async def test_the_host_names_that_are_served(settings, headers, admitted):
-    async def app(scope, receive, send):
-        pass
+    assert await refusal(settings, "/v1/tables", headers) == (None if admitted else "forbidden")
 
-    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
-    scope = {"type": "http", "path": "/v1/tables", "headers": raw}
-    call = Access(app, Settings(**settings))(scope, None, None)
-    if admitted:
-        await call
-        assert "tenant" in scope
-    else:
-        with pytest.raises(ServiceError, match="ALLOWED_HOSTS"):
-            await call
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("settings", "host", "served"),
+    [
+        ({}, "localhost", "/ /static/a.js /docs /openapi.json /metrics /readyz /healthz"),
+        ({}, "elsewhere.example", "/healthz"),
+        (COMPOSE, "10.0.0.7:8000", "/metrics /readyz /healthz"),
+        ({"api_keys": "a:k"}, "elsewhere.example", "/ /static/a.js /docs /openapi.json /readyz /healthz"),
+    ],
+)
+async def test_what_is_served_beside_the_api(settings, host, served):
+    paths = ["/", "/static/a.js", "/docs", "/openapi.json", "/metrics", "/readyz", "/healthz"]
+    assert [path for path in paths if not await refusal(settings, path, {"host": host})] == served.split()

@@ -7,6 +7,18 @@ from tests.support.scripted_server import Cut, Garbage, Hang, Status
 FAULTS = [Status(429), Status(429, headers={"retry-after": "100"}), Status(500), Cut(), Garbage(), Hang()]
 
 
+@pytest.mark.parametrize("after_a_value", [False, True])
+def test_the_servers_address_and_words_reach_no_client(shared, model, after_a_value):
+    page = Status(502, "<html><h1>Bad Gateway</h1>upstream gpu-3.internal</html>")
+    agreeable, working = by_stage(pandas="df['price'].max()"), ("probe", "plan", "pandas") * after_a_value
+    model.script(lambda body: agreeable(body) if stage_of(body) in working else page)
+    question = ticket_question(1039, effort="balanced", strategy="agent")
+    events = shared.post("/v1/answers/stream", json=question).text
+    assert "the model server answered HTTP 502" in events
+    assert [words for words in ("127.0.0.1", "<html>", "gpu-3") if words in events] == []
+    assert f"the model server at {model.base_url} answered HTTP 502" in shared.log.read_text()
+
+
 @pytest.mark.parametrize("fault", FAULTS, ids=["429", "429 for long", "500", "cut", "garbage", "hang"])
 @pytest.mark.parametrize("after_a_value", [False, True])
 def test_a_model_fault_ends_in_the_right_status_and_is_not_cached(shared, model, fault, after_a_value):

@@ -17,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from app.api import create_worker_app
 from app.observing.logs import Formatter
 from app.schemas.answers import AnswerRequest
+from app.settings import Settings
 from tests.support.graph_runs import prompt_of
 from tests.support.jobs import finished, submit
 from tests.support.running_service import running_service, wait_for
@@ -184,10 +185,25 @@ def test_spans_nest_within_the_callers_trace(day):
         (None, "POST /v1/answers"),
         ("POST /v1/answers", "question"),
         ("question", "node code"),
-        ("node code", "model call"),
+        ("node code", "chat scripted"),
         ("node run", "run"),
     }
     assert "job question" in names.values()
+    [call] = (span for span in spans if span.trace_id.hex() == TRACE and span.name == "chat scripted")
+    told = {each.key: each.value.string_value or each.value.int_value for each in call.attributes}
+    usage = day.first.json()["usage"]
+    assert call.kind == call.SPAN_KIND_CLIENT
+    assert (
+        told.items()
+        >= {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "vllm",
+            "gen_ai.request.model": "scripted",
+            "gen_ai.response.model": "scripted",
+            "gen_ai.usage.input_tokens": usage["input_tokens"],
+            "gen_ai.usage.output_tokens": usage["output_tokens"],
+        }.items()
+    )
 
 
 def test_nothing_is_reached_but_what_the_settings_name(day):
@@ -225,8 +241,12 @@ def test_an_errors_words_are_logged_only_on_request(logger, as_json):
 @pytest.mark.anyio
 async def test_a_worker_can_be_scraped_and_serves_nothing_else(backend):
     backend.store("north").jobs.add([AnswerRequest(question="How many?")] * 3)
-    app = create_worker_app(None, backend, SimpleNamespace(running_turns={}))
+    app = create_worker_app(
+        SimpleNamespace(settings=Settings(api_keys="a:k")), backend, SimpleNamespace(running_turns={})
+    )
     async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://worker") as http:
+        assert (await http.get("/metrics")).status_code == 401
+        http.headers["authorization"] = "Bearer k"
         assert 'tablewright_queue_depth{queue="jobs"} 3.0' in (await http.get("/metrics")).text
         assert (await http.get("/v1/tables")).status_code == 404
     backend.probe()

@@ -45,6 +45,23 @@ def test_without_keys_other_sites_are_refused(service, headers):
     assert service.get("/v1/tables", headers=headers).json()["code"] == "forbidden"
 
 
+def test_a_named_origin_can_call_and_read_errors_and_no_other_can(shared, service):
+    def allowed(client, method, origin, **headers):
+        reply = client.request(method, "/v1/tables", headers={"origin": origin, **headers})
+        return reply.status_code, reply.headers.get("access-control-allow-origin")
+
+    named, asking = "https://app.example", {"access-control-request-method": "POST", "authorization": ""}
+    assert allowed(shared, "OPTIONS", named, **asking) == allowed(shared, "GET", named) == (200, named)
+    assert allowed(shared, "GET", named, authorization="") == (401, named)
+    assert allowed(shared, "OPTIONS", "https://app.example.org", **asking) == (400, None)
+    assert allowed(service, "OPTIONS", named, **asking) == (403, None)
+
+
+@pytest.mark.parametrize(("size", "status"), [(2**18 - 1000, 200), (2**18, 431), (300_000, 431)])
+def test_a_head_is_held_to_its_limit(service, size, status):
+    assert service.get("/v1/tables", headers={"x-padding": "a" * size}).status_code == status
+
+
 def test_with_the_model_down_tables_work_stay_apart_and_survive_a_kill(tmp_path):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -57,6 +74,9 @@ def test_with_the_model_down_tables_work_stay_apart_and_survive_a_kill(tmp_path)
         with running_service(tmp_path, **settings) as service:
             ready = service.get("/readyz")
             assert (ready.status_code, ready.json()["model"]) == (503, "absent")
+            assert ready.json()["detail"] == "the model server can't be reached"
+            assert f"{settings['llm_base_url']} can't be reached" in service.log.read_text()
+            assert [service.get("/metrics", headers=key).status_code for key in ({}, north)] == [401, 200]
             assert service.post("/v1/tables", files=FILE).json()["code"] == "unauthorized"
             [table] = service.post("/v1/tables", files=FILE, headers=north).json()["tables"]
             asked = service.post("/v1/ask", files=FILE, data={"question": "How many?"}, headers=north)
@@ -138,6 +158,8 @@ def test_commands_fail_with_the_cause(tmp_path):
         ("S3_SECRET_ACCESS_KEY", "secret", "go together"),
         ("ALLOWED_HOSTS", "api:8000", "no scheme, port"),
         ("ALLOWED_HOSTS", " , ", "ALLOWED_HOSTS"),
+        ("CORS_ORIGINS", "*", "no path or wildcard"),
+        ("CORS_ORIGINS", "https://app.example/tables", "CORS_ORIGINS"),
         ("SWITCHES", "{", "JSON"),
         ("SWITCHES", '{"agent": {"plnas": 1}}', "PLNAS"),
     ],

@@ -1,3 +1,5 @@
+import re
+
 from llms.budget import Budget
 from llms.records import Message, Request
 
@@ -9,3 +11,8 @@ async def ask(models, budget=None, prompt="How many rows?", role="coder", **opti
 
 async def texts(models, budget=None, **options):
     return [reply.text for reply in await ask(models, budget, **options)]
+
+
+def telling(pattern):
+    """A check of what an error tells the operator."""
+    return lambda error: bool(re.search(pattern, error.whole))

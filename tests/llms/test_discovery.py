@@ -4,7 +4,7 @@ from llms.discovery import parameters_in_name
 from llms.errors import ContextOverflow, ModelUnavailable
 from llms.models import Endpoint, Models
 from llms.records import ModelInfo
-from tests.llms.asking import ask, texts
+from tests.llms.asking import ask, telling, texts
 from tests.support.scripted_server import Hang, ScriptedServer, Status
 
 pytestmark = pytest.mark.anyio
@@ -38,15 +38,15 @@ async def test_a_server_with_nothing_but_chat_works(serve):
 
 async def test_one_of_several_models_is_never_picked_for_the_user(serve):
     _, models = serve(other_models=["second"], endpoint={"model": None})
-    with pytest.raises(ModelUnavailable, match="scripted, second"):
+    with pytest.raises(ModelUnavailable, check=telling("scripted, second")):
         await models.info("coder")
 
 
 @pytest.mark.parametrize("kind", ["vllm", "ollama"])
-async def test_an_unknown_model_is_named_with_those_on_offer(serve, kind):
+async def test_an_unknown_model_is_named_with_those_on_offer(serve, caplog, kind):
     _, models = serve(kind=kind, endpoint={"model": "typo"})
     assert not await models.ready()
-    assert "no model 'typo'; it has scripted" in models.state
+    assert "no model 'typo': it has scripted" in caplog.text
 
 
 @pytest.mark.parametrize("slow", [None, False])

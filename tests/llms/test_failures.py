@@ -10,7 +10,7 @@ from llms.errors import ContextOverflow, ModelUnavailable
 from llms.http_client import MAX_REPLY_MIB
 from llms.models import Endpoint, Models
 from llms.records import Reply
-from tests.llms.asking import ask, texts
+from tests.llms.asking import ask, telling, texts
 from tests.support.scripted_server import Cut, Garbage, Hang, ScriptedServer, Status
 
 pytestmark = pytest.mark.anyio
@@ -39,7 +39,7 @@ JSON = "application/json"
 async def test_a_fault_is_named_and_costs_nothing(serve, fault, cause, requests):
     server, models = serve(fault)
     budget = Budget(max_llm_calls=1)
-    with pytest.raises(ModelUnavailable, match=cause):
+    with pytest.raises(ModelUnavailable, check=telling(cause)):
         await ask(models, budget)
     assert len(server.requests) == requests
     server.script(lambda body: "ok")
@@ -100,9 +100,9 @@ async def test_an_overflow_that_our_cap_caused_is_mended(serve):
 async def test_no_error_holds_the_key(serve, server_key):
     key = "sk-very-secret"
     _, models = serve(Status(500, f"bad header Bearer {key}"), api_key=server_key, endpoint={"api_key": key})
-    with pytest.raises(ModelUnavailable, match="key") as caught:
+    with pytest.raises(ModelUnavailable, check=telling("key")) as caught:
         await ask(models)
-    assert key not in "".join(traceback.format_exception(caught.value)) + models.state
+    assert key not in "".join(traceback.format_exception(caught.value)) + caught.value.whole + models.state
     assert key not in repr(Endpoint("http://127.0.0.1:1", api_key=key))
 
 

@@ -8,7 +8,7 @@ from llms.errors import ContextOverflow, ModelUnavailable, OutOfCredit, Throttle
 from llms.http_client import HttpClient
 from llms.models import Endpoint
 from llms.served_model import LONG_THINKING_TOKENS, THINKING_TOKENS
-from tests.llms.asking import ask, texts
+from tests.llms.asking import ask, telling, texts
 from tests.support.scripted_server import Choice, Status
 
 pytestmark = pytest.mark.anyio
@@ -74,10 +74,10 @@ async def test_an_unfinished_message_shows_that_the_model_is_there(serve):
 
 
 @pytest.mark.parametrize("endpoint", [{"model": "typo"}, {"kind": "azure"}, {"kind": "openrouter"}])
-async def test_a_list_of_models_that_proves_nothing_makes_nothing_ready(serve, endpoint):
+async def test_a_list_of_models_that_proves_nothing_makes_nothing_ready(serve, caplog, endpoint):
     server, models = serve(Status(404, "no such deployment"), "OK", endpoint=endpoint)
     assert not await models.ready()
-    assert "no such deployment" in models.state
+    assert "no such deployment" in caplog.text
     assert await models.ready() and await models.ready()
     assert len(server.requests) == 2
 
@@ -98,7 +98,7 @@ async def test_a_delay_in_the_body_reaches_the_retries(serve):
         (Status(429, {"error": {"code": "insufficient_quota", "message": "Pay"}}), OutOfCredit, "Pay"),
         (Status(402, "Add credits"), OutOfCredit, "Add credits"),
         (Status(403, "Project p has no access to it"), ModelUnavailable, "denies.*no access"),
-        (Status(200, {"error": {"code": 403, "message": "Flagged"}}), ModelUnavailable, "403: Flagged"),
+        (Status(200, {"error": {"code": 403, "message": "Flagged"}}), ModelUnavailable, r"403\): Flagged"),
         (
             Status(400, {"error": {"message": "Provider returned error", "metadata": {"raw": "No vision"}}}),
             ModelUnavailable,
@@ -110,7 +110,7 @@ async def test_a_delay_in_the_body_reaches_the_retries(serve):
 )
 async def test_a_fault_that_will_not_pass_is_named_at_once(serve, fault, error, words):
     server, models = serve(fault)
-    with pytest.raises(error, match=words):
+    with pytest.raises(error, check=telling(words)):
         await ask(models)
     assert len(server.requests) == 1
 
@@ -124,7 +124,7 @@ async def test_a_fault_that_will_not_pass_is_named_at_once(serve, fault, error, 
 )
 async def test_an_error_under_status_200_is_retried_and_named(serve, body):
     server, models = serve(Status(200, body))
-    with pytest.raises(ModelUnavailable, match="Busy upstream"):
+    with pytest.raises(ModelUnavailable, check=telling("Busy upstream")):
         await ask(models, Budget(max_llm_calls=1))
     assert len(server.requests) == 3
 
@@ -132,7 +132,7 @@ async def test_an_error_under_status_200_is_retried_and_named(serve, body):
 async def test_a_denial_shows_no_part_of_the_key(serve):
     key = "sk-proj-0123456789abcdefWXYZ"
     _, models = serve(Status(403, "Key sk-proj-****WXYZ (...WXYZ) is suspended"), endpoint={"api_key": key})
-    with pytest.raises(ModelUnavailable, match=r"Key \[key] \[key] is suspended"):
+    with pytest.raises(ModelUnavailable, check=telling(r"Key \[key] \[key] is suspended")):
         await ask(models)
 
 

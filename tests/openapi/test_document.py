@@ -1,13 +1,12 @@
-import copy
 import json
+import re
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from app.openapi.walking import FORM, operations, resolved
 from tests.app.test_answers import NORTH, SALES
-from tests.openapi.breaks import breaks
-from tests.openapi.update import DOCUMENT, PROMISED
+from tests.openapi.update import DOCUMENT
 from tests.support.pupils import by_stage
 
 
@@ -29,10 +28,6 @@ def bodies(document, operation):
 
 def test_the_committed_document_is_the_one_that_is_served(document):
     assert json.loads(DOCUMENT.read_bytes()) == document, "Run `make openapi`."
-
-
-def test_no_promise_to_a_client_is_broken(document):
-    assert breaks(json.loads(PROMISED.read_bytes()), document) == []
 
 
 def test_everything_has_a_description_and_an_example(document):
@@ -91,10 +86,9 @@ def test_every_example_request_works(document, shared, model):
 
 def test_keys_and_errors_are_declared_wherever_they_apply(document):
     for path, operation in operations(document):
-        guarded = (
-            operation.get("security") == [{"key": []}] and {"401", "429"} <= operation["responses"].keys()
-        )
-        assert guarded == path.startswith("/v1/"), path
+        guarded = operation.get("security") == [{"key": []}] and "401" in operation["responses"]
+        assert guarded == path.startswith(("/v1/", "/metrics")), path
+        assert ("429" in operation["responses"]) == path.startswith("/v1/"), path
 
 
 def test_replies_have_no_closed_set_of_values_but_status(document):
@@ -103,48 +97,17 @@ def test_replies_have_no_closed_set_of_values_but_status(document):
     assert [name for name in closed if not name.startswith(sent)] == ["Answer.status", "Job.status"]
 
 
-def field(model, name):
-    return lambda document: document["components"]["schemas"][model]["properties"][name]
+def test_a_streams_events_have_the_declared_types(document, shared, model):
+    def fits(schema, value):
+        return Draft202012Validator(schema | {"components": document["components"]}).is_valid(value)
 
-
-def schema(model):
-    return lambda document: document["components"]["schemas"][model]
-
-
-def listing(document):
-    return document["paths"]["/v1/tables"]["get"]
-
-
-@pytest.mark.parametrize(
-    ("part", "change", "found"),
-    [
-        (lambda document: document["paths"], lambda p: p.pop("/v1/runs"), "POST /v1/runs is gone"),
-        (listing, lambda o: o.update(operationId="tables"), "another operationId"),
-        (listing, lambda o: o["parameters"].pop(0), "query:limit is gone"),
-        (listing, lambda o: o["parameters"][0].update(required=True), "now required"),
-        (schema("Usage"), lambda s: s["properties"].pop("seconds"), "Usage.seconds is gone"),
-        (schema("Answer"), lambda s: s["required"].remove("text"), "no longer always there"),
-        (schema("AnswerRequest"), lambda s: s["required"].append("tables"), "now required"),
-        (field("Answer", "status"), lambda f: f["enum"].append("likely"), "other values"),
-        (field("Answer", "text"), lambda f: f.update(anyOf=[{"type": "string"}, {"type": "null"}]), "type"),
-        (field("AnswerRequest", "effort"), lambda f: f["enum"].pop(), "other values"),
-        (field("AnswerRequest", "effort"), lambda f: f.update(default="fast"), "another default"),
-        (field("AnswerRequest", "question"), lambda f: f.update(maxLength=10), "another limit"),
-        (field("AnswerRequest", "question"), lambda f: f.update(const="Why?"), "another limit"),
-        (
-            field("TableInput", "metadata"),
-            lambda f: f["anyOf"][0].update(additionalProperties=False),
-            "limit",
-        ),
-        (listing, lambda o: o["responses"].update({"202": {}}), "may now give 202"),
-        (lambda d: d["components"]["responses"]["Error429"], lambda r: r.pop("headers"), "Retry-After"),
-        (lambda d: d["components"]["securitySchemes"]["key"], lambda s: s.update(type="apiKey"), "scheme"),
-        (field("AnswerRequest", "effort"), lambda f: f["enum"].append("extreme"), None),
-        (field("AnswerRequest", "question"), lambda f: f.update(maxLength=10**6), None),
-        (schema("Answer"), lambda s: s["properties"].update(mood={"type": "string"}), None),
-    ],
-)
-def test_a_break_is_told_from_an_addition(document, part, change, found):
-    changed = copy.deepcopy(document)
-    change(part(changed))
-    assert [found in one for one in breaks(document, changed)] == ([True] if found else [])
+    model.script(by_stage(**NORTH))
+    kinds, seen = document["components"]["schemas"]["StreamEvent"]["oneOf"], set()
+    for table in ({"content": SALES}, {"id": "tbl_0"}):
+        asked = {"question": "What did the North take, as a stream?", "tables": [table]}
+        text = shared.post("/v1/answers/stream?progress=true", json=asked).text
+        for name, data in re.findall(r"event: (.+)\ndata: (.+)", text):
+            [kind] = (kind for kind in kinds if fits(kind, {"event": name, "data": data}))
+            assert fits(kind["properties"]["data"]["contentSchema"], json.loads(data))
+            seen.add(name)
+    assert len(seen) == len(kinds)

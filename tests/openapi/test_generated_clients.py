@@ -15,7 +15,13 @@ from tests.support.running_service import GENERATORS
 
 PROGRAMS = Path(__file__).with_name("clients")
 SALES = Path(__file__).parents[2] / "examples" / "sales.csv"
-SEEN = {"answer": ["verified", 2183, "F2"], "at_once": 2183, "found": True, "error": "not_found"}
+SEEN = {
+    "answer": ["verified", 2183, "F2"],
+    "at_once": 2183,
+    "streamed": True,
+    "found": True,
+    "error": "not_found",
+}
 
 pytestmark = pytest.mark.skipif(not GENERATORS.exists(), reason="needs `make generators`")
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from generated import AuthenticatedClient
-from generated.api.answers import ask, create_answer
+from generated.api.answers import ask, create_answer, stream_answer
 from generated.api.tables import get_table, list_tables, upload_tables
 from generated.models import AnswerRequest, AskForm, TableInput, UploadForm
 from generated.types import File
@@ -20,9 +20,13 @@ answer = create_answer.sync(
 )
 at_once = ask.sync(client=client, body=AskForm(question=question, file=[file], store=False))
 found = list_tables.sync(client=client, q="kettle", metadata='{"by": "python"}')
+events = stream_answer.sync(
+    client=client, body=AnswerRequest(question=question, tables=[TableInput(id=table.id)])
+)
 seen = {
     "answer": [answer.status, answer.value, answer.evidence[0].range_],
     "at_once": at_once.value,
+    "streamed": "event: answer" in events,
     "found": [one.id for one in found.tables] == [table.id],
     "error": get_table.sync("tbl_0", client=client).code,
 }
