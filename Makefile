@@ -23,7 +23,7 @@ check: $(VENV)/.tuning
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-openapi: $(VENV)/.developing
+openapi: $(VENV)/.developing generators
 	$(BIN)/python -m tests.openapi.update
 
 generators: $(VENV)/generators/.installed
@@ -50,7 +50,7 @@ $(VENV)/.tuning: $(VENV)/.developing
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[finetune]'
 	@touch $@
 
-# The client generators, which need Node.js. They have an environment of their own, as their pins differ from ours.
+# The client generators and the check for breaks, which need Node.js. They have an environment of their own, as their pins differ from ours.
 $(VENV)/generators/.installed: tests/openapi/clients/requirements.txt tests/openapi/clients/package.json
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<

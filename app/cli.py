@@ -204,10 +204,13 @@ def _reported(as_json: bool) -> Iterator[None]:
     except Exception as error:
         from app.problems import problem_for
         from app.settings import StartError
+        from llms.errors import ModelError
 
         if isinstance(error, StartError):
             sys.exit(f"Error: {error}")
         problem = problem_for(error)
+        if isinstance(error, ModelError):  # Whoever runs a command is the operator.
+            problem.detail = error.whole
         if as_json:
             print(problem.model_dump_json(indent=2))
         sys.exit(f"Error: {problem.detail}")

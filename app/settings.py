@@ -63,6 +63,7 @@ class OperatingSettings(BaseSettings):
     api_keys: SecretStr | None = None
     allow_open_access: bool = False
     allowed_hosts: str = ""
+    cors_origins: str = ""
     rate_limit_per_minute: PositiveInt | None = None
     max_active_requests: PositiveInt = 32
     max_queued_requests: NonNegativeInt = 128
@@ -156,6 +157,7 @@ class Settings(OperatingSettings):
     def _check(self) -> Self:
         self.tenants_by_key()
         self.host_names()
+        self.origins()
         for role in ROLES:
             if getattr(self, f"{role}_model") and not self.endpoint(role):
                 name = PREFIX + role.upper()
@@ -219,6 +221,18 @@ class Settings(OperatingSettings):
                 "with no scheme, port or wildcard"
             )
         return {name.strip("[]") for name in names}
+
+    def origins(self) -> set[str]:
+        """As browsers send them: in lower case, with no slash at the end and no default port."""
+        named = {origin.strip().lower().removesuffix("/") for origin in self.cors_origins.split(",")} - {""}
+        if not all(
+            re.fullmatch(r"[a-z-]+://([a-z\d_.-]+|\[[0-9a-f:]+\])(:\d+)?", origin) for origin in named
+        ):
+            raise ValueError(
+                f"{PREFIX}CORS_ORIGINS must look like https://app.example,http://localhost:5173, "
+                "with no path or wildcard"
+            )
+        return {re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin) for origin in named}
 
     def tenants_by_key(self) -> dict[str, str]:
         tenants: dict[str, str] = {}

@@ -24,7 +24,7 @@ class WatchedModels:
             return await self._models.info(role)
 
     async def complete(self, role: Role, request: Request, budget: Budget) -> list[Reply]:
-        with watching_model_call(role, budget), self._watching(role):
+        with watching_model_call(role, request, budget), self._watching(role):
             async with self._slots or nullcontext():
                 replies = await self._models.complete(role, request, budget)
         cut_off = budget.max_tokens is not None and any(reply.cut_off for reply in replies)

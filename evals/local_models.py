@@ -26,6 +26,6 @@ async def local_models(reply_cache: Path | None) -> AsyncIterator[RoleModels]:
         await models.wait_for_loading(None)
         yield models
     except ModelUnavailable as error:
-        raise EvalError(f"The model can't be used: {error}") from None
+        raise EvalError(f"The model can't be used: {error.whole}") from None
     finally:
         await models.close()

@@ -131,7 +131,7 @@ async def _check_role(settings: Settings, models: RoleModels, role: Role, name: 
         started = time.monotonic()
         [reply] = await models.complete(role, request, Budget(CALL_SECONDS))
     except ModelError as error:
-        return Finding(name, "failed", str(error), _model_fix(settings, role, tuned))
+        return Finding(name, "failed", error.whole, _model_fix(settings, role, tuned))
     seconds = time.monotonic() - started
     detail = f"{info.name} answered in {seconds:.1f} s. Its context holds {info.context_tokens:,} tokens."
     if tuned and not reply.first_token_probabilities:

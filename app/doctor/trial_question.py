@@ -6,6 +6,7 @@ from app.schemas.answers import Answer, QuestionFields
 from app.schemas.tables import TableInput
 from app.service import Service
 from app.settings import PREFIX, StartError
+from llms.errors import ModelError
 from llms.records import ModelInfo
 
 TABLE = "item,shop,units\npens,North,31\ninks,South,45\npads,North,17\n"
@@ -23,7 +24,8 @@ async def check_question(service: Service) -> Finding:
     except Exception as error:
         if not (isinstance(error, StartError) or known_error(error)):
             raise
-        return Finding("question", "failed", str(error), "Mend that, and run the doctor again.")
+        cause = error.whole if isinstance(error, ModelError) else str(error)
+        return Finding("question", "failed", cause, "Mend that, and run the doctor again.")
     cost = _cost(answer, info)
     if answer.value == RIGHT_VALUE:
         return Finding("question", "ok", f"A small sum was answered rightly ({answer.status}). {cost}")

@@ -71,7 +71,7 @@ async def _measured(method: Callable[[Budget], Awaitable[Attempt]], options: Opt
         async with budget.deadline():
             attempt = await method(budget)
     except ModelUnavailable as error:
-        return Outcome(error=f"model_unavailable: {error}")
+        return Outcome(error=f"model_unavailable: {error.whole}")
     except ContextOverflow as error:
         attempt = Attempt(None, str(error))
     except BudgetSpent as error:

@@ -41,6 +41,7 @@ def shared(_model, tmp_path_factory):
     """A service with two tenants and the answer cache. Calls are North's unless they say otherwise."""
     folder = tmp_path_factory.mktemp("shared")
     settings = {"api_keys": "north:key-1,south:key-2", "job_concurrency": 2, "llm_max_parallel": 4}
+    settings["cors_origins"] = "https://app.example"
     with running_service(folder, llm_base_url=_model.base_url, **settings) as client:
         client.headers["authorization"] = "Bearer key-1"
         client.south = {"headers": {"authorization": "Bearer key-2"}}
