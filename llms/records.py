@@ -54,8 +54,6 @@ class ModelInfo:
     supports_grammar: bool
     small: bool
     """Too small to keep a free format: it gets worked examples, short prompts and grammars."""
-    rejects_above: float | None = None
-    """Set for a tuned validator: the probability of a rejection beyond which the rejection counts."""
     parameters: float | None = None
     speed: Speed | None = None
     slow: bool = False
