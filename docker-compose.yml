@@ -38,7 +38,8 @@ services:
     extends: &api { file: docker-compose.api.yml, service: api }
     environment: &settings
       <<: *ask-the-main-model
-      TABLEWRIGHT_DATABASE_URL: postgresql://tablewright:${POSTGRES_PASSWORD:-tablewright}@database/tablewright
+      TABLEWRIGHT_DATABASE_URL: postgresql://tablewright@database/tablewright
+      PGPASSFILE: &login-file /login/pgpass
       TABLEWRIGHT_JOB_CONCURRENCY: "0"
       TABLEWRIGHT_VALIDATOR_BASE_URL: http://validator:8000/v1
       TABLEWRIGHT_VALIDATOR_MODEL: validator
@@ -48,6 +49,7 @@ services:
     volumes: &stored
       - files:/data
       - adapters:/adapters:ro
+      - login:/login:ro
 
   worker:
     extends: *api
@@ -65,17 +67,23 @@ services:
 
   database:
     image: postgres:17.6-bookworm
+    entrypoint: [sh, /start-database.sh]
+    command: [postgres]
     restart: unless-stopped
     environment:
       POSTGRES_USER: tablewright
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-tablewright}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+      LOGIN_FILE: *login-file
+      LOGIN_OWNER: "10001"
     healthcheck:
       # Over TCP, since the server that sets the database up listens on a socket only.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=tablewright]
       interval: 5s
       start_period: 60s
     volumes:
+      - ./deploy/start-database.sh:/start-database.sh:ro
       - database:/var/lib/postgresql/data
+      - login:/login
 
   train:
     <<: *gpu
@@ -139,3 +147,4 @@ volumes:
   cache:
   database:
   files:
+  login:

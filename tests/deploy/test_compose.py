@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -137,3 +138,14 @@ def test_workers_share_the_settings_and_the_store_of_the_api():
     assert differing == {f"{PREFIX}JOB_CONCURRENCY"}
     assert worker["volumes"] == api["volumes"]
     assert (worker["command"], worker["healthcheck"]["disable"]) == (["worker"], True)
+
+
+def test_no_password_is_built_in_and_the_service_finds_the_one_that_is_made():
+    services = services_of(FILES[0])
+    database, asked = services["database"]["environment"], services["api"]["environment"]
+    assert (database["POSTGRES_PASSWORD"], urlsplit(asked[f"{PREFIX}DATABASE_URL"]).password) == ("", None)
+    assert asked["PGPASSFILE"] == database["LOGIN_FILE"]
+    assert f"USER {database['LOGIN_OWNER']}\n" in (ROOT / "Dockerfile").read_text()
+    mounts = {name: {v["source"]: v["target"] for v in each["volumes"]} for name, each in services.items()}
+    holders = {name for name in mounts if mounts[name].get("login") == str(Path(asked["PGPASSFILE"]).parent)}
+    assert holders == {"api", "worker", "database"}
