@@ -21,7 +21,20 @@ from app.middleware import BodyLimit, HeadLimit, Supervision, problem_response
 from app.observing.requests import Observation, Operation
 from app.openapi.document import openapi_document
 from app.problems import ServiceError, invalid_request
-from app.routes import answers, downloads, evidence, explorer, grids, health, jobs, labels, page, runs, tables
+from app.routes import (
+    answers,
+    collections,
+    downloads,
+    evidence,
+    explorer,
+    grids,
+    health,
+    jobs,
+    labels,
+    page,
+    runs,
+    tables,
+)
 from app.routes.mcp import McpEndpoint
 from app.service import Service
 from app.settings import Settings
@@ -29,7 +42,9 @@ from app.storage.backend import Backend
 from app.vitals import Vitals
 
 _CODE_BY_STATUS = {404: "not_found", 405: "invalid_request", 408: "invalid_request", 413: "too_large"}
-_V1 = [module.router for module in (answers, downloads, evidence, labels, tables, grids, runs, jobs)]
+_V1 = [
+    module.router for module in (answers, downloads, evidence, labels, tables, grids, collections, runs, jobs)
+]
 _OTHER_PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "Another fault in the request."},
     "5XX": {"description": "Another fault in the service."},

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from app.stacks import in_stored_tables, stored_tables
 from graphs.known_table import KnownTable
 from sandbox import row_runs
 from sandbox.records import CellsUsed
@@ -42,6 +43,12 @@ class CitedRows:
     def shown_edges(self, table: Table) -> Edges:
         """When no row matched, it is the whole column that shows it."""
         return self.edges if len(self.edges) else _every_row(table.frame(self.frame).num_rows)
+
+
+def cited_rows_of(used: Sequence[CellsUsed], tables: Sequence[KnownTable]) -> list[CitedRows]:
+    """A stack's rows are cited in the tables that they came from."""
+    by_name = {table.name: table for table in stored_tables(tables)}
+    return [CitedRows.of(cells, by_name[cells.table]) for cells in in_stored_tables(used, tables)]
 
 
 def _every_row(count: int) -> Edges:

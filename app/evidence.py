@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from app.cited_rows import ROLES, CitedRows, Role, cell_count, page_of, row_count
+from app.cited_rows import ROLES, CitedRows, Role, cell_count, cited_rows_of, page_of, row_count
 from app.quoted_cells import MAX_QUOTED_CELLS, quoted_cells
 from app.schemas.evidence import CitedCell, Evidence
+from app.stacks import stored_tables
 from graphs.known_table import KnownTable
 from sandbox import row_runs
 from sandbox.records import CellsUsed
@@ -17,8 +18,7 @@ _MOST_RUNS_SPELLED_OUT = 200
 
 def evidence_for(used: Sequence[CellsUsed], tables: Sequence[KnownTable]) -> list[Evidence]:
     """The value's cells first. Past MAX_RANGES, scattered cells are given as the block that holds them."""
-    by_name = {table.name: table for table in tables}
-    every = [CitedRows.of(cells, by_name[cells.table]) for cells in used]
+    by_name, every = {table.name: table for table in stored_tables(tables)}, cited_rows_of(used, tables)
     groups: dict[tuple[str, Role], list[Evidence]] = {}
     found: list[Evidence] = []
     quotes_left = MAX_QUOTED_CELLS

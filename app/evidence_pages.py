@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from app.answer_cache import reads_the_clock
-from app.cited_rows import ROLES, CitedRows, Role, page_of, row_count, rows_by_frame
+from app.cited_rows import ROLES, CitedRows, Role, cited_rows_of, page_of, row_count, rows_by_frame
 from app.evidence import MAX_NAMED_COLUMNS
 from app.fingerprints import digest
 from app.problems import ServiceError
@@ -18,6 +18,7 @@ from app.raw_evidence import raw_rows
 from app.schemas.answers import Answer
 from app.schemas.evidence import EvidenceCell, EvidencePage, EvidenceRow
 from app.service import Service
+from app.stacks import stored_tables
 from app.storage.store import Store
 from graphs.known_table import KnownTable
 from graphs.showing import describe_failure
@@ -83,7 +84,7 @@ async def evidence_page(
     # Always from the tenant's own store, so what is remembered serves no other, and no deleted answer.
     record = await asyncio.to_thread(store.answers.get, answer_id)
     answer = record.answer
-    ids = [table.id for table in answer.tables]
+    ids = [id for table in answer.tables for id in table.stacked or [table.id]]
     if table_id is not None and table_id not in ids:
         raise ServiceError("invalid_request", "table: must be the id of one of the answer's `tables`.")
     start = Place() if cursor is None else _place_of(cursor, answer_id, table_id)
@@ -93,7 +94,9 @@ async def evidence_page(
         tables = [item.known for item in taken]
         if (cited := _remembered.get(answer_id)) is None:
             _remembered.put(answer_id, cited := await _traced(service, answer, tables))
-        listed = [each for each in _by_table(cited, tables) if table_id in (None, each.known.id)]
+        listed = [
+            each for each in _by_table(cited, stored_tables(tables)) if table_id in (None, each.known.id)
+        ]
         rows, following = await asyncio.to_thread(_page, listed, start, limit)
         count = await asyncio.to_thread(lambda: sum(row_count(each.cited) for each in listed))
         wanted = [known for known in tables if table_id in (None, known.id)]
@@ -121,8 +124,7 @@ async def _traced(service: Service, answer: Answer, tables: list[KnownTable]) ->
     used = result.used
     if reads_the_clock(code) and result.value != answer.value:  # Today's rows are not those of the answer.
         used = [replace(cells, rows=None) for cells in used]
-    by_name = {table.name: table for table in tables}
-    return await asyncio.to_thread(lambda: [CitedRows.of(cells, by_name[cells.table]) for cells in used])
+    return await asyncio.to_thread(cited_rows_of, used, tables)
 
 
 def _by_table(cited: Sequence[CitedRows], tables: Sequence[KnownTable]) -> list[_Listed]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from app.fingerprints import digest
 from app.intake import Taken
 from app.posing import Posed
 from app.schemas.answers import Answer
@@ -22,15 +21,23 @@ MAX_REJECTIONS_SHOWN = 3
 
 
 def with_verdicts(posed: Posed, taken: Sequence[Taken], answers: "Answers") -> Posed:
-    subject, keys = _subject(posed.question), {item.known.name: item.content_key for item in taken}
-    wrong = _still_wrong(answers.judged(subject, set(keys.values())))
+    keys = {item.known.name: item.content_key for item in taken}
+    wrong = _still_wrong(answers.judged(posed.subject, set(keys.values())))
+    marked_wrong = tuple(record.answer for record in wrong)
+    return replace(posed, question=_told_of(wrong, posed), content_keys=keys, marked_wrong=marked_wrong)
+
+
+def rejections_on(posed: Posed, answers: "Answers") -> Question:
+    """For the choice of its tables: whichever they read, since that may be what was wrong."""
+    return _told_of(_still_wrong(answers.judged(posed.subject, None)), posed)
+
+
+def _told_of(wrong: Sequence[AnswerRecord], posed: Posed) -> Question:
     rejections = tuple(
         Rejection(record.as_turn(), record.answer.feedback.comment if record.answer.feedback else None)
         for record in reversed(wrong[:MAX_REJECTIONS_SHOWN])
     )
-    question = replace(posed.question, rejections=rejections)
-    marked_wrong = tuple(record.answer for record in wrong)
-    return replace(posed, question=question, subject=subject, content_keys=keys, marked_wrong=marked_wrong)
+    return replace(posed.question, rejections=rejections)
 
 
 def with_feedback_checked(conclusion: Conclusion, marked_wrong: Sequence[Answer]) -> Conclusion:
@@ -44,12 +51,6 @@ def with_feedback_checked(conclusion: Conclusion, marked_wrong: Sequence[Answer]
 
 def repeats_a_wrong_value(conclusion: Conclusion) -> bool:
     return any(check.name == CHECK and not check.passed for check in conclusion.checks)
-
-
-def _subject(question: Question) -> str:
-    """Leaves out the model and the effort: a value is no less wrong when those change."""
-    words = " ".join(question.text.casefold().split()).rstrip("?. ")
-    return digest(words, question.task, question.context, [turn.question for turn in question.earlier])
 
 
 def _still_wrong(judged: Sequence[AnswerRecord]) -> list[AnswerRecord]:

@@ -7,10 +7,11 @@ from typing import Literal
 
 from app.problems import ServiceError
 
+STACK = "stk"
 _ID = re.compile(r"[a-z]{3}_[0-9a-f]{28}")
 
 
-def new_id(prefix: Literal["tbl", "ans", "job", "dir"]) -> str:
+def new_id(prefix: Literal["tbl", "ans", "job", "dir", "col"]) -> str:
     """Sorts by the time of its making."""
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(7)}"
 

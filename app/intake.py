@@ -15,14 +15,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from app.finding.gist import gist_of
 from app.fingerprints import code_digest, digest, file_digest
-from app.ids import new_id, not_found
+from app.ids import STACK, new_id, not_found
 from app.problems import ServiceError
 from app.schemas.tables import Table, TableFields, TableInput, Tables
+from app.stacks import stack_name, stack_of
 from app.storage.records import ORIGINAL, Arrival, Folder, StoredTable
 from graphs.known_table import KnownTable, TableContents
 from sandbox.protocol import MAX_TABLES
 from tabular.description import Description, Reading
 from tabular.parser_process import Parser
+from tabular.stacking import Unstackable
 from tabular.table import Table as ReadTable
 from tabular.table import column_names
 
@@ -60,6 +62,19 @@ class _Found:
     saved: Path | None
 
 
+@dataclass(frozen=True)
+class _Stack:
+    id: str
+    name: str
+    members: list[_Found]
+
+
+class CannotStack(ServiceError):
+    def __init__(self, cause: str) -> None:
+        super().__init__("invalid_request", f"These tables can't be read as one: {cause}.")
+        self.cause = cause
+
+
 class Intake:
     def __init__(self, parser: Parser, scratch: Path) -> None:
         self._parser = parser
@@ -82,7 +97,7 @@ class Intake:
         self, store: "Store | None", sent: Sequence[Sent], *, keep_until: datetime | None
     ) -> AsyncIterator[list[Taken]]:
         """Tables that aren't stored already are kept until `keep_until`, or only for the block."""
-        found: list[_Found] = []
+        found: list[_Found | _Stack] = []
 
         def describe(fields: TableFields, descriptions: list[Description]) -> list[Table]:
             _check_count(len(found) + len(descriptions))
@@ -90,7 +105,16 @@ class Intake:
 
         async with self._workspace() as workspace, AsyncExitStack() as opened:
             for item in sent:
-                if isinstance(item, Upload) or item.id is None or item.reading:
+                if (
+                    isinstance(item, TableInput)
+                    and item.id
+                    and item.id.startswith(STACK)
+                    and not item.reading
+                ):
+                    found.append(
+                        await asyncio.to_thread(_stack, _required(store, item.id), item.id, item.name)
+                    )
+                elif isinstance(item, Upload) or item.id is None or item.reading:
                     read, _ = await self._read(store, item, workspace, describe, keep=keep_until is not None)
                     found += read
                 else:
@@ -99,8 +123,12 @@ class Intake:
                         _in_store(replace(stored, table=stored.table.model_copy(update=_overrides(item))))
                     )
             _check_count(len(found))
-            taken = []
-            for one, name in zip(found, column_names([[one.table.name] for one in found]), strict=True):
+            own = [[one.name if isinstance(one, _Stack) else one.table.name] for one in found]
+            within = [[each.table.name] for one in found if isinstance(one, _Stack) for each in one.members]
+            names = column_names(own + within)
+            names_within = iter(names[len(own) :])
+
+            async def take(one: _Found, name: str) -> Taken:
                 if store and one.stored:
                     contents = await opened.enter_async_context(store.open_tables.open(one.stored, one.saved))
                 else:
@@ -108,7 +136,16 @@ class Intake:
                     contents = await asyncio.to_thread(TableContents, one.saved)
                 table = one.table
                 known = KnownTable(table.id, name, contents, table.caption, table.partial, table.metadata)
-                taken.append(Taken(known, one.content_key))
+                return Taken(known, one.content_key)
+
+            taken = []
+            for one, name in zip(found, names, strict=False):
+                if isinstance(one, _Stack):
+                    members = [await take(each, next(names_within)) for each in one.members]
+                    folder = workspace / secrets.token_hex(8)
+                    taken.append(await _to_the_end(partial(_stacked, one, name, members, folder)))
+                else:
+                    taken.append(await take(one, name))
             yield taken
 
     async def _read(
@@ -172,7 +209,25 @@ async def _to_the_end(work: Callable[[], Result]) -> Result:
 
 
 def _in_store(stored: StoredTable, saved: Path | None = None) -> _Found:
-    return _Found(stored.table, digest(stored.upload_key, stored.position), stored.folder, saved)
+    return _Found(stored.table, stored.content_key, stored.folder, saved)
+
+
+def _stack(store: "Store", stack_id: str, name: str | None) -> _Stack:
+    members = store.tables.get_all(store.stacks.members(stack_id))
+    return _Stack(
+        stack_id, name or stack_name([each.table.name for each in members]), list(map(_in_store, members))
+    )
+
+
+def _stacked(stack: _Stack, name: str, members: list[Taken], folder: Path) -> Taken:
+    sources = column_names([[each.table.name] for each in stack.members])
+    try:
+        known = stack_of(
+            stack.id, name, dict(zip(sources, (each.known for each in members), strict=True)), folder
+        )
+    except Unstackable as error:
+        raise CannotStack(str(error)) from None
+    return Taken(known, digest([each.content_key for each in members]))
 
 
 def _required(store: "Store | None", table_id: str) -> "Store":

@@ -4,6 +4,7 @@ from typing import Any
 
 from app.problems import ServiceError
 from app.schemas.labels import LabelledRow, LabelPage
+from app.stacks import stored_row
 from graphs.known_table import KnownTable
 from sandbox.label_lines import labels_in, with_labels, without_labels
 from sandbox.protocol import LABEL_TEXTS
@@ -45,8 +46,7 @@ def _row(
             and 0 <= row < data.num_rows
             and data[column][row].as_py() == text
         ):
-            address = known.table.cell(row, column).address
-            return LabelledRow(
-                instruction=instruction, table=known.id, address=address, text=text, label=label
-            )
+            own, place = stored_row(known, row)
+            address = own.table.cell(place, column).address if column in own.contents.columns else None
+            return LabelledRow(instruction=instruction, table=own.id, address=address, text=text, label=label)
     return LabelledRow(instruction=instruction, table=None, address=None, text=text, label=label)

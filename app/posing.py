@@ -1,17 +1,18 @@
-"""Turns a request into a question and the tables that it is about: sent, found, or an earlier answer's."""
+"""Turns a request into a question, whose tables are sent, an earlier answer's, or to be found."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from app.charts.requests import chart_request
-from app.finding.choosing import Choice, choose_tables
+from app.finding.choosing import Choice
+from app.fingerprints import digest
 from app.intake import Sent
 from app.problems import ServiceError
+from app.quoting import only_listed
 from app.schemas.answers import Answer, AnswerRequest, QuestionFields
 from app.schemas.tables import MAX_CAPTION_CHARACTERS, MAX_NAME_CHARACTERS, TableInput
-from app.storage.records import AnswerRecord
+from app.storage.records import AnswerRecord, CollectionRecord, Scope, Selection
 from graphs.known_table import KnownTable
 from graphs.question import EarlierTurn, Question
 
@@ -26,53 +27,82 @@ class Posed:
     fields: QuestionFields
     question: Question
     sent: Sequence[Sent]
-    choice: Choice | None
-    """Set where the tables were found by a search."""
-    subject: str | None = None
-    """This and the rest are for feedback, and are known once the tables are open."""
+    surroundings: str | None
+    """The asker's own context, to which the question's adds the definitions."""
+    subject: str | None
+    """Equal for the same question, whatever its tables, its model and its effort."""
+    collection: CollectionRecord | None = None
+    before: AnswerRecord | None = None
+    """The answer that it follows."""
+    scope: Scope | None = None
+    """Set where its tables are to be found. The next three are known once they have been."""
+    choice: Choice | Selection | None = None
+    sought: str | None = None
+    choice_key: str | None = None
+    definitions: Sequence[str] = ()
+    """Those that a model is shown."""
     content_keys: Mapping[str, str] = field(default_factory=dict)
-    """By each table's name."""
+    """By each table's name. This and the rest are known once the tables are open."""
     marked_wrong: tuple[Answer, ...] = ()
 
-    def record(self, answer: Answer, tables: list[KnownTable]) -> AnswerRecord:
+    @property
+    def definitions_key(self) -> str | None:
+        return digest(self.collection.definitions.split()) if self.collection else None
+
+    def record(
+        self, answer: Answer, tables: list[KnownTable], tables_read: set[str], definitions: Sequence[str] = ()
+    ) -> AnswerRecord:
+        """`tables_read` are those that any attempt read, and `definitions` those that were used."""
         read = {table.name for table in answer.tables if table.used} or self.content_keys.keys()
+        selection = self.choice if isinstance(self.choice, Selection) else None
+        origin = {
+            "follows": self.fields.follows or None,
+            "collection": self.collection and self.collection.id,
+        }
+        given = f"{self.question.text}\n{self.question.context or ''}"
         return AnswerRecord(
-            answer=answer,
+            answer=answer.model_copy(update=origin),
             earlier=list(self.question.earlier),
-            context=self.question.context,
+            context=self.surroundings,
             tables=[_reference(table) for table in tables],
             follows=self.fields.follows or None,
-            sought=self.choice.sought if self.choice else None,
+            sought=self.sought,
             subject=self.subject,
             rests_on=[key for name, key in self.content_keys.items() if name in read],
-            sought_metadata=self.choice.metadata if self.choice else None,
+            sought_metadata=self.scope.metadata if self.scope else None,
+            selection=selection,
+            choice_key=self.choice_key if selection else None,
+            only_listed=only_listed(answer, tables, tables_read, given) if self.fields.store else [],
+            task=self.question.task,
+            definitions=list(definitions),
+            definitions_key=self.definitions_key,
         )
 
 
 async def pose(store: "Store | None", fields: QuestionFields, sent: Sequence[Sent]) -> Posed:
     wanted = fields.search_metadata if isinstance(fields, AnswerRequest) else None
-    if wanted and not fields.search:
-        raise ServiceError("invalid_request", "search_metadata: goes with `search: true`")
     earlier: list[EarlierTurn] = []
-    surroundings, record, choice = fields.context, None, None
-    searches = fields.search and not sent
+    surroundings, collection_id, before = fields.context, fields.collection, None
+    searches = bool(fields.search or collection_id) and not sent
+    if wanted and not (fields.search or collection_id):
+        raise ServiceError("invalid_request", "search_metadata: goes with `search: true` or a `collection`")
     if store and fields.follows:
-        record = await asyncio.to_thread(store.answers.get, fields.follows)
-        earlier = [*record.earlier, record.as_turn()][-MAX_EARLIER_TURNS:]
+        before = await asyncio.to_thread(store.answers.get, fields.follows)
+        earlier = [*before.earlier, before.as_turn()][-MAX_EARLIER_TURNS:]
         if not sent:
-            sent, surroundings = record.tables, surroundings or record.context
+            collection_id = collection_id or before.answer.collection
+            sent, surroundings = before.tables, surroundings or before.context
+            wanted = before.sought_metadata if wanted is None else wanted
             # Tables that were sent stay. Those that were found are weighed again, and so is any doubt.
-            searches = record.sought is not None and (searches or bool(sent))
-    if store and searches:
-        text = chart_request(fields.question, fields.chart, ()).question
-        choice = await asyncio.to_thread(
-            choose_tables, store.tables, text, wanted, record, anew=fields.search
-        )
-        sent = choice.references
-    elif not sent:
+            was_found = before.sought is not None and (searches or bool(sent or collection_id))
+            searches = was_found or collection_id != before.answer.collection
+    collection = None
+    if store and collection_id is not None:
+        collection = await asyncio.to_thread(store.collections.record, collection_id)
+    if not (sent or (store and searches)):
         raise ServiceError(
             "invalid_request",
-            "Send at least one table, set `search`, or name an earlier answer in `follows`.",
+            "Send at least one table, set `search` or `collection`, or name an earlier answer in `follows`.",
         )
     question = Question(
         fields.question,
@@ -83,8 +113,17 @@ async def pose(store: "Store | None", fields: QuestionFields, sent: Sequence[Sen
         surroundings,
         tuple(earlier),
         fields.explain,
+        may_run_again=collection is not None,
     )
-    return Posed(fields, question, sent, choice)
+    scope = Scope(wanted, collection) if searches else None
+    subject = _subject(question, collection)
+    return Posed(fields, question, () if scope else sent, surroundings, subject, collection, before, scope)
+
+
+def _subject(question: Question, collection: CollectionRecord | None) -> str:
+    words = " ".join(question.text.casefold().split()).rstrip("?. ")
+    turns = [turn.question for turn in question.earlier]
+    return digest(words, question.task, question.context, turns, *([collection.id] if collection else []))
 
 
 def _reference(table: KnownTable) -> TableInput:

@@ -9,6 +9,7 @@ from app.charts.specs import Spec, chart_for
 from app.evidence import evidence_for
 from app.ids import new_id
 from app.raw_evidence import raw_evidence
+from app.rerunning.drift import DRIFT_CHECKS
 from app.schemas.answers import (
     Alternative,
     Answer,
@@ -23,12 +24,14 @@ from app.schemas.answers import (
     Usage,
 )
 from app.unread_parts import unread_parts
+from graphs.assumptions.choice import listed
 from graphs.candidate import Candidate
 from graphs.candidate import Check as MadeCheck
 from graphs.checks.table_checks import warnings_behind
 from graphs.context import Context
 from graphs.decide import Conclusion
 from graphs.display import display
+from graphs.known_table import KnownTable
 from graphs.question import Question
 from sandbox import records
 from tabular.description import TableWarning
@@ -45,6 +48,7 @@ _WARNING_CODES = {
     "no_rival": "rival_reading",
     "right_table": "uncertain_table",
     "forecast": "forecast",
+    **dict.fromkeys(DRIFT_CHECKS, "drift"),
 }
 
 
@@ -75,7 +79,8 @@ def present(
         row_count=_row_count(chosen) if chosen else None,
         text=_text(question, chosen) if chosen else _no_value(conclusion),
         explanation=conclusion.explanation,
-        assumptions=[Assumption(text=each.text, otherwise=each.otherwise) for each in conclusion.assumptions],
+        assumptions=[Assumption(text=each.text, otherwise=each.otherwise) for each in conclusion.assumptions]
+        + _read_as_one(context.tables, read),
         clarify=_clarify(conclusion),
         labellings=[_labelling(job) for job in chosen.run.labellings] if chosen else [],
         evidence=evidence,
@@ -90,11 +95,24 @@ def present(
         warnings=_warnings(conclusion, context),
         truncated=bool(chosen and chosen.truncated),
         chart=spec,
-        tables=[
-            TableReference(id=table.id, name=table.name, used=table.name in read) for table in context.tables
-        ],
+        tables=[reference_to(table, used=table.name in read) for table in context.tables],
         usage=Usage.of(context.budget, model),
     )
+
+
+def reference_to(table: KnownTable, *, used: bool) -> TableReference:
+    return TableReference(
+        id=table.id, name=table.name, used=used, stacked=[each.id for each in table.members]
+    )
+
+
+def _read_as_one(tables: Sequence[KnownTable], read: set[str]) -> list[Assumption]:
+    stacks = ([member.name for member in known.members] for known in tables if known.name in read)
+    return [
+        Assumption(text=f"{len(names)} tables were read as one: {listed(names)}.", otherwise=None)
+        for names in stacks
+        if len(names) > 1
+    ]
 
 
 def parts_shown(parts: Sequence[records.Part]) -> list[Part]:

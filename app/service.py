@@ -1,42 +1,34 @@
 """The service's parts and what it does with them, apart from HTTP."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from math import inf
 from typing import TYPE_CHECKING, Any
 
 import langsmith
 
-from app.activity import FINDING_TABLES, READING_TABLES, WORKING, Activity
-from app.answer_cache import CacheKeys, reads_the_clock, repeated
-from app.charts.requests import ChartRequest, chart_request
+from app.activity import Activity
+from app.answer_cache import CacheKeys
+from app.answering import Answering, Draft
 from app.data_folder import DataFolder
 from app.evidence import evidence_for
-from app.feedback import repeats_a_wrong_value, with_feedback_checked, with_verdicts
-from app.finding.choosing import Choice
-from app.finding.right_table import nothing_found, with_table_checked
+from app.finding.meanings import Meanings
 from app.intake import Intake, Sent, Upload
-from app.model_loading import following_the_load
 from app.observing.questions import WatchedSandbox, watched_journal, watching_question
 from app.observing.slow_questions import SlowQuestions
-from app.posing import Posed, pose
-from app.presentation import chart_of, parts_shown, present
+from app.posing import pose
+from app.presentation import chart_of, parts_shown
 from app.problems import ServiceError
 from app.raw_evidence import raw_evidence
 from app.reading_ahead import ReadingAhead
 from app.reading_options import read_limits
+from app.rerunning.strays import stray_warnings
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
 from app.schemas.progress import Progress
-from app.schemas.tables import TableInput, Tables
+from app.schemas.tables import Table, TableInput, Tables
 from app.settings import Settings, StartError
-from app.storage.records import AnswerRecord
-from app.watched_models import WatchedModels
-from graphs.answering import answer_question
+from app.storage.records import Scope
 from graphs.context import Context
 from graphs.journal import Journal, Step
 from graphs.known_table import KnownTable
@@ -44,10 +36,8 @@ from graphs.question import Effort
 from graphs.showing import describe_failure
 from graphs.values import parts_of_row
 from llms.budget import Budget
-from llms.errors import ModelUnavailable
 from llms.models import ModelClient
 from sandbox.errors import IsolationError
-from sandbox.label_lines import without_labels
 from sandbox.records import Limits
 from tabular.parser_process import Parser
 
@@ -63,19 +53,6 @@ DEFAULT_BUDGETS: dict[Effort, tuple[float, float, int]] = {
 }
 
 
-@dataclass(frozen=True)
-class Draft:
-    """An answer that has not been stored yet."""
-
-    record: AnswerRecord
-    is_repeatable: bool = False
-    cache_key: str | None = None
-    """Set where it may be repeated, and there is a cache."""
-    outage: ModelUnavailable | None = None
-    """The failure of a model that cut it short."""
-    out_of_time: bool = False
-
-
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -87,9 +64,10 @@ class Service:
         )
         self._parser = Parser(read_limits(settings))
         self.intake = Intake(self._parser, self.data.scratch)
-        self._cache_keys = CacheKeys(settings, self.models)
+        self.cache_keys = CacheKeys(settings, self.models)
+        self.meanings = Meanings(settings)
         self._slow_questions = SlowQuestions()
-        self._reading_ahead = ReadingAhead(self.models, self.intake, self._idle_context)
+        self._reading_ahead = ReadingAhead(self.models, self.intake, self.context)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Service"]:
@@ -99,7 +77,7 @@ class Service:
         async with AsyncExitStack() as stack:
             await asyncio.to_thread(self.data.open)
             stack.callback(self.data.close)
-            for part in (self._parser, self.sandbox, self.models, self._reading_ahead):
+            for part in (self._parser, self.sandbox, self.models, self.meanings, self._reading_ahead):
                 stack.push_async_callback(part.close)
                 try:
                     await part.start()
@@ -110,7 +88,12 @@ class Service:
     async def upload(self, store: "Store", upload: Upload, replaces: dict[str, Any] | None) -> Tables:
         added = await self.intake.add(store, upload, replaces)
         self._reading_ahead.note_upload(store, added.tables[0].id)
+        self.meanings.catch_up(store)
         return added
+
+    async def search(self, store: "Store", query: str, limit: int, scope: Scope) -> list[Table]:
+        sense = await self.meanings.sense_of(store, query)
+        return await asyncio.to_thread(store.tables.found_by, query, limit, scope, sense)
 
     async def answer(
         self,
@@ -146,91 +129,12 @@ class Service:
             if fields.strategy == "smart" and self.settings.schema_only:
                 detail = "strategy: smart shows cells to the model, which this service forbids."
                 raise ServiceError("invalid_request", detail)
-            journal, started = watched_journal(on_step, activity), time.monotonic()
-            if fields.search and not sent:
-                activity.tell(FINDING_TABLES)
-            posed = await pose(store, fields, sent)
-            if posed.choice:
-                journal.add("find_tables", posed.choice.summary, time.monotonic() - started)
-            if posed.choice and not posed.choice.tables:
-                draft = await self._without_tables(posed, posed.choice, journal)
-            else:
-                draft = await self._with_tables(store, posed, journal, activity, loading_seconds, model_slots)
+            posed, journal = await pose(store, fields, sent), watched_journal(on_step, activity)
+            draft = await Answering(
+                self, store, posed, journal, activity, loading_seconds, model_slots
+            ).draft()
             watch.answered(draft.record.answer)
         return draft
-
-    async def _with_tables(
-        self,
-        store: "Store | None",
-        posed: Posed,
-        journal: Journal,
-        activity: Activity,
-        loading_seconds: float | None,
-        model_slots: asyncio.Semaphore | None,
-    ) -> Draft:
-        """Opens the tables, and repeats an answer from the cache or works one out."""
-        fields, cache_seconds = posed.fields, self.settings.answer_cache_hours * 3600
-        retention = timedelta(hours=self.settings.inline_retention_hours)
-        keep_until = datetime.now(UTC) + retention if fields.store else None
-        activity.tell(READING_TABLES)
-        async with self.intake.tables(store, posed.sent, keep_until=keep_until) as taken:
-            tables = [item.known for item in taken]
-            tables = posed.choice.ranked(tables) if posed.choice else tables
-            with following_the_load(self.models, activity.tell):
-                await self.models.wait_for_loading(
-                    loading_seconds and min(loading_seconds, fields.max_seconds or inf)
-                )
-            activity.tell(WORKING)
-            if store:
-                posed = await asyncio.to_thread(with_verdicts, posed, taken, store.answers)
-            if store and cache_seconds and fields.cache:
-                started, key = time.monotonic(), await self._cache_keys.key(posed, taken)
-                if before := await asyncio.to_thread(store.answers.cached, key, cache_seconds):
-                    answer = repeated(before.answer, tables, time.monotonic() - started)
-                    journal.add(**dict(answer.steps[-1]))
-                    return Draft(posed.record(answer, tables))
-            draft = await self._work_out(posed, tables, journal, model_slots)
-        if not (cache_seconds and draft.is_repeatable):
-            return draft
-        # Worked out again, since a model may have given its name only now.
-        return replace(draft, cache_key=await self._cache_keys.key(posed, taken))
-
-    async def _work_out(
-        self, posed: Posed, tables: list[KnownTable], journal: Journal, model_slots: asyncio.Semaphore | None
-    ) -> Draft:
-        question, models = posed.question, WatchedModels(self.models, model_slots)
-        context = self._context(models, posed.fields, tables, journal)
-        chart = await asyncio.to_thread(chart_request, question.text, posed.fields.chart, tables)
-        if chart.question != question.text:
-            question = replace(question, without_chart=chart.question)
-        conclusion = await answer_question(question, context)
-        if posed.choice:
-            conclusion = await asyncio.to_thread(with_table_checked, conclusion, posed.choice, tables)
-        if posed.marked_wrong:
-            conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.marked_wrong)
-        stopped = any(check.name == "finished" and not check.passed for check in conclusion.checks)
-        out_of_time = stopped and context.budget.seconds_left <= 0
-        model = await self.models.name("coder") or "unknown"
-        answer = await asyncio.to_thread(present, question, conclusion, context, model, chart)
-        is_whole = not (
-            stopped or models.failures or models.short_of_budget or answer.reason == "attempts_failed"
-        )
-        return Draft(
-            posed.record(answer, tables),
-            is_repeatable=is_whole
-            and not repeats_a_wrong_value(conclusion)
-            and not (answer.program and reads_the_clock(without_labels(answer.program.code))),
-            # The reasoner stands in for a validator that is down.
-            outage=models.failures.get("coder") or models.failures.get("reasoner"),
-            out_of_time=out_of_time,
-        )
-
-    async def _without_tables(self, posed: Posed, choice: Choice, journal: Journal) -> Draft:
-        question, context = posed.question, self._context(self.models, posed.fields, [], journal)
-        model = await self.models.name("coder") or "unknown"
-        answer = present(question, nothing_found(choice), context, model, ChartRequest(question.text, False))
-        answer.strategy = question.strategy  # No method ran.
-        return Draft(posed.record(answer, []))
 
     async def run(self, store: "Store", request: RunRequest) -> Run:
         async with self.intake.tables(store, request.tables, keep_until=None) as taken:
@@ -240,6 +144,7 @@ class Service:
                 raise ServiceError(result.failure.kind, describe_failure(result.failure))
             evidence = await asyncio.to_thread(evidence_for, result.used, tables)
             evidence += await asyncio.to_thread(raw_evidence, result.raw_used, tables)
+            warnings = await asyncio.to_thread(stray_warnings, request.language, request.code, tables)
         return Run(
             value=result.value,
             type=result.type,
@@ -248,6 +153,7 @@ class Service:
             chart=chart_of(result.value, result, request.chart),
             parts=parts_shown(result.parts or parts_of_row(result)),
             row_count=result.row_count,
+            warnings=warnings,
         )
 
     async def rows(self, store: "Store", table_id: str, start: int, count: int) -> dict[str, Any]:
@@ -257,26 +163,26 @@ class Service:
             raise ServiceError(result.failure.kind, describe_failure(result.failure))
         return dict(result.value)
 
-    def _idle_context(self, tables: list[KnownTable]) -> Context:
-        switches, schema_only = self.settings.switches, self.settings.schema_only
-        return Context(
-            self.models, self.sandbox, Budget(), tables, switches=switches, schema_only=schema_only
-        )
-
-    def _context(
-        self, models: ModelClient, fields: QuestionFields, tables: list[KnownTable], journal: Journal
+    def context(
+        self,
+        tables: list[KnownTable],
+        fields: QuestionFields | None = None,
+        journal: Journal | None = None,
+        models: ModelClient | None = None,
     ) -> Context:
-        served, embedded, calls = DEFAULT_BUDGETS[fields.effort]
-        seconds = (
-            fields.max_seconds or self.settings.max_seconds or (embedded if self.models.embedded else served)
-        )
+        """Without a question's `fields`, its budget has no limit."""
         return Context(
-            models,
+            models or self.models,
             self.sandbox,
-            Budget(seconds, fields.max_llm_calls or calls, fields.max_tokens),
+            self._budget(fields) if fields else Budget(),
             tables,
-            journal,
+            journal or Journal(),
             self.settings.switches,
             own_validator=self.models.own_validator,
             schema_only=self.settings.schema_only,
         )
+
+    def _budget(self, fields: QuestionFields) -> Budget:
+        served, embedded, calls = DEFAULT_BUDGETS[fields.effort]
+        usual = self.settings.max_seconds or (embedded if self.models.embedded else served)
+        return Budget(fields.max_seconds or usual, fields.max_llm_calls or calls, fields.max_tokens)

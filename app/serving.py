@@ -65,6 +65,8 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     check_binding(settings, host)
     with _listen(host, port) as listener:
         async with running(settings) as (service, backend, worker):
+            for store in await asyncio.to_thread(backend.stores_with_uploads):
+                service.meanings.catch_up(store)
             server = _Server(create_app(service, backend, worker), settings, worker)
             isolation = " and ".join(service.sandbox.isolation) or "NO ISOLATION"
             logs.notices.info("Tablewright is at %s (code runs under %s).", _url(host, listener), isolation)

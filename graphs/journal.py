@@ -22,6 +22,8 @@ class Journal:
         around_step: Callable[[str], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self.steps: list[Step] = []
+        self.tables_read: set[str] = set()
+        """By any attempt, so that a step may say something of them."""
         self._on_step, self._around_step = on_step, around_step
 
     @contextmanager

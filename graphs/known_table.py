@@ -146,6 +146,8 @@ class KnownTable:
     """For a table that was found rather than sent: how much worse it fitted the question than the best."""
     found_by: frozenset[str] | None = None
     """For such a table: the terms of the question that it holds."""
+    members: tuple["KnownTable", ...] = ()
+    """For a stack: the stored tables whose rows it holds, one under another."""
 
     @property
     def table(self) -> Table:

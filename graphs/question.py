@@ -29,6 +29,16 @@ class Rejection:
 
 
 @dataclass(frozen=True)
+class Example:
+    """A similar question, whose program was marked right."""
+
+    question: str
+    code: str
+    tables: tuple[str, ...]
+    """As the program calls them. The first is its `df`."""
+
+
+@dataclass(frozen=True)
 class Question:
     text: str
     task: Task = "answer"
@@ -45,6 +55,9 @@ class Question:
     """The text less its request for a chart, where it seems to hold one. Only a small model needs this."""
     rejections: tuple[Rejection, ...] = ()
     """Oldest first."""
+    examples: tuple[Example, ...] = ()
+    may_run_again: bool = False
+    """Its program may be kept, and run on later versions of the tables."""
 
     @property
     def required_type(self) -> ValueType | None:

@@ -24,6 +24,14 @@ _AFTER_REJECTION = (
     "Follow whatever they say the question means, and look for a mistake in the earlier answer. "
     "If you find none, compute the same value again. Never bend a program to reach or avoid a figure."
 )
+_AFTER_EXAMPLES = (
+    "Follow the examples' method where it applies. Take values and periods from the question below, "
+    "and names and spellings from today's tables."
+)
+_FOR_LATER = (
+    "A program may be run again on later versions of these tables. So filter on each period and value that "
+    "the question names, even if all rows meet it, and work out a latest date from the data."
+)
 _JUDGED_BY = re.compile(r"Judged by \S+, (?:prompted|tuned \([^)]*\)): ")
 
 
@@ -67,6 +75,7 @@ def is_shown_whole(context: Context, known: KnownTable, tokens: int) -> bool:
 def question_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
     """`tokens` is the room for the tables, of which this takes up to three quarters as much again."""
     lines = [f"Context:\n{clip(question.context, tokens // 2)}\n"] if question.context else []
+    lines += _examples(context, question, tokens)
     for turn in question.earlier:
         lines.append(f"Earlier question: {clip(turn.question, tokens // 24)}")
         if not context.schema_only:
@@ -88,6 +97,16 @@ def question_text(context: Context, question: LinkedQuestion, tokens: int) -> st
     if question.answer_type:
         lines.append(f"The answer must be of type {question.answer_type}.")
     return "\n".join([*lines, question.wanted] if question.wanted else lines)
+
+
+def _examples(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:
+    """A program may hold cells."""
+    lines = []
+    for each in () if context.schema_only else question.examples:
+        lines.append(f"Example question: {clip(each.question, tokens // 48)}")
+        names = ", ".join(map(quoted, each.tables))
+        lines.append(f"Its approved program, on {names}:\n```\n{clip(each.code, tokens // 16)}\n```")
+    return [*lines, *[_AFTER_EXAMPLES] * bool(lines), *[_FOR_LATER] * question.may_run_again]
 
 
 def _rejections(context: Context, question: LinkedQuestion, tokens: int) -> list[str]:

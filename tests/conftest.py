@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# Or every service would fetch it at its first upload.
+os.environ["TABLEWRIGHT_EMBEDDING_MODEL"] = "none"
 
 
 @pytest.fixture(scope="session")

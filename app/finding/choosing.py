@@ -1,22 +1,23 @@
-"""Chooses the tables for a question that came with none."""
+"""Chooses a question's tables by its words, where no capable model does."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from app.finding.gist import MAX_LABELS
+from app.finding.meaning import LEAST_NEARNESS, Sense
 from app.finding.periods import periods_in, without_periods_of
 from app.finding.ranking import YEAR, Match, Query, Ranking
 from app.finding.words import COMMON_TERMS, UNSPACED, terms_in
 from app.schemas.answers import MAX_QUESTION_CHARACTERS
 from app.schemas.tables import Table, TableInput
-from app.storage.records import AnswerRecord
+from app.storage.records import AnswerRecord, Scope
 from graphs.known_table import KnownTable
 from tabular.storage import LARGE_DATA
 from tabular.table import column_names
-from tabular.words import header_words
+from tabular.words import counted, header_words
 
 if TYPE_CHECKING:
     from app.storage.tables import Tables
@@ -51,7 +52,6 @@ class Choice:
     question: str
     sought: str
     """The question, and what carries over from the turns before it."""
-    metadata: dict[str, Any] | None
     words: frozenset[str]
     """All the question's telling terms."""
     tables: list[Considered]
@@ -64,8 +64,8 @@ class Choice:
     @property
     def summary(self) -> str:
         if not self.tables:
-            return "No uploaded table holds the question's words."
-        return f"Found, best first: {', '.join(repr(one.table.name) for one in self.tables)}."
+            return "No uploaded table holds the question's words, or comes near its meaning."
+        return f"Found {counted(len(self.tables), 'table')} that may hold the answer."
 
     @property
     def basis(self) -> object:
@@ -82,38 +82,33 @@ class Choice:
         ]
 
 
-def choose_tables(
-    tables: "Tables",
-    question: str,
-    metadata: dict[str, Any] | None,
-    earlier: AnswerRecord | None,
-    *,
-    anew: bool,
-) -> Choice:
+def sought_for(
+    tables: "Tables", question: str, scope: Scope, earlier: AnswerRecord | None, *, anew: bool
+) -> tuple[str, Scope]:
     """`earlier` is the answer that it follows. Unless `anew`, only that answer's tables are looked at."""
-    sought, among = question, None
-    if earlier:
-        metadata = earlier.sought_metadata if metadata is None else metadata
-        among = None if anew else [table.id for table in earlier.answer.tables]
-        before = without_periods_of(question, earlier.sought or "")
-        if anew and _changes_subject(tables.ranking(question, metadata), earlier):
-            # "And for Globex?" has another subject, at the same time.
-            before = " ".join(periods_in(before)) if _FRAGMENT.match(question) else ""
-        sought = f"{question}\n{before}".strip()[:MAX_QUESTION_CHARACTERS]
-    ranking = tables.ranking(sought, metadata, among)
+    if earlier is None:
+        return question, scope
+    before = without_periods_of(question, earlier.sought or "")
+    if anew and _changes_subject(tables.ranking(question, scope), earlier):
+        # "And for Globex?" has another subject, at the same time.
+        before = " ".join(periods_in(before)) if _FRAGMENT.match(question) else ""
+    sought = f"{question}\n{before}".strip()[:MAX_QUESTION_CHARACTERS]
+    return sought, scope if anew else replace(scope, among=sorted(earlier.table_ids))
+
+
+def choose_tables(tables: "Tables", question: str, sought: str, scope: Scope, sense: Sense | None) -> Choice:
+    ranking = tables.ranking(sought, scope, sense)
     words = _telling_terms(ranking.query)
-    if words or among is not None:
+    if words or scope.among is not None:
         candidates = _candidates(tables, ranking.matches, words)
     else:  # "How many rows are there?" fits any table.
-        candidates = [
-            Considered(table, 0, words) for table in tables.uploaded(MAX_PLAUSIBLE, None, metadata or {})
-        ]
+        candidates = [Considered(table, 0, words) for table in tables.uploaded(MAX_PLAUSIBLE, None, scope)]
     chosen = _shortlist(candidates)
     names = column_names([[one.table.name] for one in chosen])
     named = [
         replace(c, table=c.table.model_copy(update={"name": n})) for c, n in zip(chosen, names, strict=True)
     ]
-    return Choice(question, sought, metadata, words, named)
+    return Choice(question, sought, words, named)
 
 
 def metadata_terms(table: Table) -> set[str]:
@@ -146,7 +141,11 @@ def _changes_subject(alone: Ranking, earlier: AnswerRecord) -> bool:
 
 def _candidates(tables: "Tables", matches: list[Match], words: frozenset[str]) -> list[Considered]:
     """Best first, with what their metadata adds, and with one of each set of identical uploads."""
-    holding = [match for match in matches if match.terms & (words or match.terms)]
+    holding = [
+        match
+        for match in matches
+        if match.terms & (words or match.terms) or (match.nearness or 0) >= LEAST_NEARNESS
+    ]
     best = (holding or matches)[:MAX_CANDIDATES]
     weighed = []
     for match, stored in zip(best, tables.get_all([match.table_id for match in best]), strict=True):

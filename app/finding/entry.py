@@ -21,7 +21,7 @@ MAX_NOTE_CHARACTERS = 4_000
 MAX_PHRASE_WORDS = 6
 FULL_WEIGHT = 1000
 # Raise the number when an entry or a summary is made another way: stored ones are then made again.
-VERSION = digest(2, VOCABULARY)[:16]
+VERSION = digest(3, VOCABULARY)[:16]
 
 # BM25F. A field's usual length is fixed, so that an entry never depends on the other tables.
 _WEIGHT_AND_USUAL_LENGTH = {
@@ -47,6 +47,7 @@ class Entry:
     marks: Marks
     """Sorted hashes, which put the candidates in order."""
     title_terms: int
+    layout: str
 
 
 def entry_for(table: Description, gist: Gist) -> Entry:
@@ -72,7 +73,12 @@ def entry_for(table: Description, gist: Gist) -> Entry:
     for kind, held in ((TERM, counts), (SPELLING, terms), (IN_TITLE, title)):
         facts.update(kind + text for text in held)
     weights = {term: max(1, round(FULL_WEIGHT * n / (n + _SATURATION))) for term, n in counts.items()}
-    return Entry(weights, np.unique(marks_of(facts)), len(title))
+    return Entry(weights, np.unique(marks_of(facts)), len(title), layout_of(table))
+
+
+def layout_of(table: Description) -> str:
+    """Equal for tables that have the same columns, in any order."""
+    return digest(sorted(column.name for column in table.columns))[:24]
 
 
 def marks_of(facts: Iterable[str]) -> Marks:

@@ -42,6 +42,8 @@ WEIGHTS = Signs(
     size=-0.22,
     share_of_title=2.62,
 )
+WEIGHTS_BESIDE_MEANING = Signs(0, 1.2, 2.8, 1.0, 1.3, -1.7, -0.3, 0)
+WEIGHT_OF_NEARNESS = 2.0
 
 
 @dataclass(frozen=True)
@@ -122,10 +124,14 @@ class Match:
     """Equal for identical uploads."""
     signs: Signs
     terms: frozenset[str]
+    nearness: float | None = None
+    """None in a search by words alone."""
 
     @cached_property
     def log_odds(self) -> float:
-        return math.fsum(weight * sign for weight, sign in zip(WEIGHTS, self.signs, strict=True))
+        weights = WEIGHTS if self.nearness is None else WEIGHTS_BESIDE_MEANING
+        by_words = math.fsum(weight * sign for weight, sign in zip(weights, self.signs, strict=True))
+        return by_words + WEIGHT_OF_NEARNESS * (self.nearness or 0)
 
     @property
     def score(self) -> float:

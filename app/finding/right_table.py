@@ -1,4 +1,7 @@
-"""Nobody vouches for a table that was found. Is it the one that the question means?"""
+"""Nobody vouches for a table that was found. Is it the one that the question means?
+
+A capable model says so as it chooses. The rules here, which go by words, are for when none did.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from app.finding.choosing import AS_GOOD_WITHIN, Choice, Considered, metadata_terms, might_continue
 from app.finding.periods import parts_of_years, periods_in, relative_period
 from app.finding.words import COMMON_TERMS, terms_in
+from app.schemas.tables import Table
+from app.storage.records import Selection
 from graphs.candidate import Candidate, Check
 from graphs.decide import Conclusion, decide
 from graphs.known_table import KnownTable
@@ -18,26 +23,33 @@ _MAX_CAPTION_CHARACTERS = 80
 _CAPITALS = re.compile(r"(?<=\w )(?!I\b)[A-Z]+\b")
 
 
-def nothing_found(choice: Choice) -> Conclusion:
-    return decide([Candidate("search", "index", lacking=choice.summary)])
+def nothing_found(cause: str) -> Conclusion:
+    return decide([Candidate("search", "index", lacking=cause)])
 
 
-def with_table_checked(conclusion: Conclusion, choice: Choice, tables: Sequence[KnownTable]) -> Conclusion:
+def with_table_checked(
+    conclusion: Conclusion, choice: Choice | Selection, tables: Sequence[KnownTable]
+) -> Conclusion:
     """`tables` are the choice's own, opened."""
     if conclusion.chosen is None or conclusion.chosen.lacking:
         return conclusion
     names = {cells.table for cells in conclusion.chosen.used} or {tables[0].name}
-    doubt = " ".join(doubts_about(choice, [known for known in tables if known.name in names]))
+    read = [known for known in tables if known.name in names]
+    doubt = choice.doubt if isinstance(choice, Selection) else " ".join(doubts_about(choice, read))
     return conclusion.with_check(Check(CHECK, not doubt, doubt or None, "limit"))
 
 
 def doubts_about(choice: Choice, read: list[KnownTable]) -> Iterator[str]:
     used = [one for one in choice.tables if any(known.id == one.table.id for known in read)]
     if rivals := [other for other in choice.tables if _is_a_rival(other, used)]:
-        labels = ", ".join(map(_label, rivals[:3]))
-        yield f"The question fits {labels} about as well. Name the table, or say more of which is meant."
+        yield fits_as_well([other.table for other in rivals[:3]])
     yield from _unheld_words(choice, used, read)
     yield from _other_periods(choice.sought, read)
+
+
+def fits_as_well(rivals: Sequence[Table]) -> str:
+    labels = ", ".join(map(_label, rivals))
+    return f"The question fits {labels} about as well. Name the table, or say more of which is meant."
 
 
 def _unheld_words(choice: Choice, used: list[Considered], read: list[KnownTable]) -> Iterator[str]:
@@ -93,6 +105,6 @@ def _is_a_rival(other: Considered, used: list[Considered]) -> bool:
     )
 
 
-def _label(one: Considered) -> str:
-    caption = " ".join((one.table.caption or "").split())[:_MAX_CAPTION_CHARACTERS]
-    return f"{one.table.name!r} ({caption})" if caption else repr(one.table.name)
+def _label(table: Table) -> str:
+    caption = " ".join((table.caption or "").split())[:_MAX_CAPTION_CHARACTERS]
+    return f"{table.name!r} ({caption})" if caption else repr(table.name)

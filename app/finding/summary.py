@@ -1,5 +1,6 @@
 """A few lines on a table, for a text embedding or a reader."""
 
+import re
 from collections.abc import Iterable
 from itertools import zip_longest
 
@@ -37,6 +38,12 @@ def summary_of(table: Description, gist: Gist) -> str:
         room = max(left // (len(worded) - place), _LEAST_LINE_CHARACTERS) - len(name) - 3
         lines.append(f"{name}: {_listed(own.typical, own.distinct, room)}.")
     return "\n".join(lines)[:MAX_SUMMARY_CHARACTERS]
+
+
+def spans_in(summary: str) -> list[str]:
+    """Its columns of dates and years, each with its range."""
+    columns = next((line for line in summary.split("\n") if line.startswith("Columns: ")), "")
+    return [header for header in columns[9:-1].split("; ") if re.search(r"[( ]\d{4}[-\d]*\)$", header)]
 
 
 def _header(column: Column, own: ColumnGist | None) -> str:

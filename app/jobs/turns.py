@@ -2,9 +2,10 @@
 
 import asyncio
 
+from app.answering import Draft
 from app.jobs.model_probe import ModelProbe
 from app.problems import ServiceError, logger, problem_for
-from app.service import Draft, Service
+from app.service import Service
 from app.storage.backend import Backend
 from app.storage.backlog import OpenQuestion, Turn
 from llms.errors import ModelUnavailable, OutOfCredit, Throttled

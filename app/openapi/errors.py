@@ -17,7 +17,7 @@ _ERRORS = {
     ),
     404: ("An id names nothing of yours.", "not_found", "There is no table with the id 'tbl_0'."),
     409: (
-        "The Idempotency-Key was used for other requests.",
+        "The Idempotency-Key was used for other requests, or the answer has no program that can run again.",
         "conflict",
         "This Idempotency-Key was used for other requests: job_06637a4e21c05b7d93f1a8c26e40.",
     ),
@@ -33,6 +33,7 @@ _ERRORS = {
     507: ("Nothing more can be stored.", "storage_full", "The service's disk is full."),
 }
 _ALWAYS = (401, 403, 422, 429, 500, 503)
+_WITH_A_BODY = {"/v1/jobs": {409}, "/v1/answers/{id}/rerun": {409}, "/v1/tables": set()}
 _RETRY_AFTER = {
     "description": "Seconds to wait before trying again.",
     "schema": {"type": "integer"},
@@ -53,7 +54,7 @@ def declare_errors(document: Json) -> None:
             continue
         statuses = set(_ALWAYS)
         if "requestBody" in operation:
-            statuses |= {413, 507} | {"/v1/jobs": {409}, "/v1/tables": set()}.get(path, {404})
+            statuses |= {413, 507} | _WITH_A_BODY.get(path, {404})
         if "{id}" in path:
             statuses |= {404, 413} if path.endswith(("/rows", "/grid")) else {404}
         replies = operation["responses"]

@@ -8,14 +8,26 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import Field
 
 from app.intake import Upload
+from app.judging import judge
 from app.observing import logs
 from app.problems import problem_for
-from app.routes.dependencies import Limit, TenantStore, TheService
-from app.schemas.answers import Answer, AnswerPage, AnswerRequest, Feedback, FeedbackRequest, Verdict
+from app.rerunning.rerun import rerun
+from app.routes.dependencies import Limit, TenantStore, TheService, id_query
+from app.schemas.answers import (
+    Answer,
+    AnswerPage,
+    AnswerRequest,
+    Feedback,
+    FeedbackRequest,
+    RerunRequest,
+    Verdict,
+)
 from app.schemas.forms import AskForm
 from app.schemas.progress import Progress
+from app.schemas.tables import MAX_TABLES
 from app.service import LOADING_WAIT_SECONDS
 from graphs.journal import Step
 
@@ -75,34 +87,39 @@ async def stream_answer(
 def list_answers(
     store: TenantStore,
     limit: Limit = 20,
-    cursor: Annotated[
-        str | None,
+    cursor: Annotated[str | None, id_query("ans", "The `next` of the page before.")] = None,
+    table: Annotated[
+        list[Annotated[str, Field(pattern=r"^tbl_[0-9a-f]{28}$")]] | None,
         Query(
-            pattern=r"^ans_[0-9a-f]{28}$",
-            description="The `next` of the page before.",
-            examples=["ans_066374a1bc26690a1b3eaa6c163b"],
+            max_length=MAX_TABLES,
+            description="Only the answers that list this table. Repeat it for any of several.",
+            examples=[["tbl_066374a1bc26690a1b3eaa6c163b"]],
         ),
     ] = None,
-    table: Annotated[
-        str | None,
-        Query(
-            pattern=r"^tbl_[0-9a-f]{28}$",
-            description="Only the answers that list this table.",
-            examples=["tbl_066374a1bc26690a1b3eaa6c163b"],
-        ),
+    collection: Annotated[
+        str | None, id_query("col", "Only the answers that were asked in this collection.")
     ] = None,
     verdict: Annotated[
         Verdict | None, Query(description="Only the answers that were so marked.", examples=["wrong"])
     ] = None,
 ) -> AnswerPage:
     """List the stored answers, newest first."""
-    return store.answers.page(limit, cursor, table, verdict)
+    return store.answers.page(limit, cursor, table or (), verdict, collection)
 
 
 @router.post("/answers/{id}/feedback")
-def give_feedback(id: str, request: FeedbackRequest, store: TenantStore) -> Answer:
-    """Mark an answer right or wrong, in place of any earlier verdict on it."""
-    return store.answers.judge(id, Feedback(verdict=request.verdict, comment=request.comment))
+async def give_feedback(id: str, request: FeedbackRequest, service: TheService, store: TenantStore) -> Answer:
+    """Mark an answer right or wrong, in place of any earlier verdict on it.
+
+    If it was asked in a collection and is right, the collection keeps its program.
+    """
+    return await judge(service, store, id, Feedback(verdict=request.verdict, comment=request.comment))
+
+
+@router.post("/answers/{id}/rerun")
+async def rerun_answer(id: str, request: RerunRequest, service: TheService, store: TenantStore) -> Answer:
+    """Run an answer's program on other tables, with checks for how they differ. No model is called."""
+    return await rerun(service, store, id, request.tables)
 
 
 @router.get("/answers/{id}")

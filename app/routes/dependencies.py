@@ -1,6 +1,6 @@
 """What routes are handed."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 
@@ -10,6 +10,11 @@ from app.storage.store import Store
 from app.vitals import Vitals
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a page.", examples=[100])]
+
+
+def id_query(prefix: str, description: str) -> Any:
+    example = f"{prefix}_066374a1bc26690a1b3eaa6c163b"
+    return Query(pattern=f"^{prefix}_[0-9a-f]{{28}}$", description=description, examples=[example])
 
 
 async def _service(request: Request) -> Service:

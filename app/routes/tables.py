@@ -7,13 +7,13 @@ from fastapi import APIRouter, Form, Query, Request
 
 from app.intake import Upload
 from app.problems import ServiceError
-from app.routes.dependencies import Limit, TenantStore, TheService
+from app.routes.dependencies import Limit, TenantStore, TheService, id_query
 from app.schemas.forms import UploadForm, json_object
 from app.schemas.tables import ANY_OF, Deleted, RowPage, Table, TablePage, Tables, alternatives_in
+from app.storage.records import Scope
 
 MAX_QUERY_CHARACTERS = 4000
 MAX_FILTER_CHARACTERS = 16_384
-_EXAMPLE_ID = "tbl_066374a1bc26690a1b3eaa6c163b"
 _EXAMPLE_FILTER = '{"document": "annual-report-2025"}'
 
 router = APIRouter(tags=["tables"])
@@ -38,17 +38,11 @@ async def upload_tables(
 
 
 @router.get("/tables")
-def list_tables(
+async def list_tables(
+    service: TheService,
     store: TenantStore,
     limit: Limit = 100,
-    cursor: Annotated[
-        str | None,
-        Query(
-            pattern=r"^tbl_[0-9a-f]{28}$",
-            description="The `next` of the page before. Not with `q`.",
-            examples=[_EXAMPLE_ID],
-        ),
-    ] = None,
+    cursor: Annotated[str | None, id_query("tbl", "The `next` of the page before. Not with `q`.")] = None,
     q: Annotated[
         str,
         Query(
@@ -66,18 +60,21 @@ def list_tables(
             examples=[_EXAMPLE_FILTER],
         ),
     ] = "",
+    collection: Annotated[str | None, id_query("col", "Only the tables of this collection.")] = None,
 ) -> TablePage:
     """List or search the uploaded tables.
 
     They come newest first. With `q` they come best first, each with a `score`, on a single page, and those
-    that hold none of its words are left out. Tables that were sent with a question are never listed.
+    that neither hold its words nor come near its meaning are left out. Tables that were sent with a
+    question are never listed.
     """
-    wanted = _filter("metadata", metadata)
+    within = await asyncio.to_thread(store.collections.record, collection) if collection else None
+    scope = Scope(_filter("metadata", metadata), within)
     if q.strip():
         if cursor:
             raise ServiceError("invalid_request", "cursor: a search has one page. Raise `limit` for more.")
-        return TablePage(tables=store.tables.found_by(q, limit, wanted), next=None)
-    tables = store.tables.uploaded(limit + 1, cursor, wanted)
+        return TablePage(tables=await service.search(store, q, limit, scope), next=None)
+    tables = await asyncio.to_thread(store.tables.uploaded, limit + 1, cursor, scope)
     return TablePage(tables=tables[:limit], next=tables[limit - 1].id if len(tables) > limit else None)
 
 
@@ -94,7 +91,7 @@ async def delete_tables(
         ),
     ],
 ) -> Deleted:
-    """Remove the uploaded tables that have this metadata, and the answers that were given about them."""
+    """Remove the uploaded tables that have this metadata, and the answers that read or quote them."""
     if (
         len(request.query_params.multi_items()) > 1
     ):  # It would be taken to narrow what is deleted, and wouldn't.
@@ -129,7 +126,7 @@ def get_table(id: str, store: TenantStore) -> Table:
 
 @router.delete("/tables/{id}", status_code=204)
 async def delete_table(id: str, store: TenantStore) -> None:
-    """Remove the table, and the answers that were given about it."""
+    """Remove the table, and the answers that read or quote it."""
     await asyncio.to_thread(store.tables.delete, id)
     await store.open_tables.drop_deleted()
 

@@ -40,6 +40,11 @@ class QuestionFields(BaseModel):
     )
     follows: Id | None = Field(None, description="An earlier answer's id. Its tables serve if none are sent.")
     search: bool = Field(False, description="With no tables sent, find them among the uploaded ones.")
+    collection: Id | None = Field(
+        None,
+        description="A collection's id. It gives its definitions and approved programs, and, with no tables "
+        "sent, the tables to choose from.",
+    )
     chart: ChartWish = None
     explain: bool = Field(False, description="Add an `explanation`, which costs one more model call.")
     max_seconds: float | None = Field(
@@ -57,11 +62,13 @@ class AnswerRequest(QuestionFields):
     """A question, and the tables that it is about."""
 
     tables: list[TableInput] = Field(
-        default_factory=list, max_length=MAX_TABLES, description="May be empty with `follows` or `search`."
+        default_factory=list,
+        max_length=MAX_TABLES,
+        description="May be empty with `follows`, `search` or `collection`.",
     )
     search_metadata: MetadataFilter | None = Field(
         None,
-        description="With `search`, look only among the tables whose metadata has these values. "
+        description="With `search` or `collection`, look only among tables with this metadata. "
         'In place of a value, `{"$in": [...]}` takes any of several.',
     )
 
@@ -79,6 +86,19 @@ class RunRequest(BaseModel):
         description="It sees `df`, `totals` and `tables[name]`. The last expression is the value.",
     )
     chart: ChartWish = None
+
+
+class RerunRequest(BaseModel):
+    """The tables to run an answer's program on."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    tables: list[TableInput] = Field(
+        default_factory=list,
+        max_length=MAX_TABLES,
+        description="Each takes the place of the answer's table with its name, or else with its columns, "
+        "or else of the next in order. The answer's other tables stay.",
+    )
 
 
 class Part(BaseModel):
@@ -100,6 +120,10 @@ class Run(BaseModel):
     chart: dict[str, Any] | None = Field(None, description="A Vega-Lite spec, built from the value by code.")
     parts: list[Part] = Field(default_factory=list, description="The named results. Empty for a single one.")
     row_count: int | None = Field(None, description="The rows of a table or items of a list, before any cut.")
+    warnings: list[TableWarning] = Field(
+        default_factory=list,
+        description="`drift` for each text in the program's filters that no cell matches.",
+    )
 
 
 class Program(BaseModel):
@@ -187,6 +211,10 @@ class TableReference(BaseModel):
     id: str = Field(description="The table's id.")
     name: str = Field(description="What the program calls it.")
     used: bool = Field(description="Whether the program read it.")
+    stacked: list[str] = Field(
+        default_factory=list,
+        description="The ids of stored tables that were read as one. `id` is then for questions and runs.",
+    )
 
 
 class FeedbackRequest(BaseModel):
@@ -245,6 +273,8 @@ class Answer(Run):
     usage: Usage = Field(description="What it cost.")
     cached: bool = Field(False, description="It repeats an earlier answer, and no model was called.")
     feedback: Feedback | None = Field(None, description="Null until it is marked right or wrong.")
+    follows: str | None = Field(None, description="The id of the answer that it follows.")
+    collection: str | None = Field(None, description="The id of the collection that it was asked in.")
 
 
 class AnswerPage(BaseModel):

@@ -13,8 +13,10 @@ from app.data_folder import DataFolder
 from app.problems import ServiceError, logger
 from app.settings import Settings, StartError
 from app.storage.answers import Answers
+from app.storage.approved import Approved
 from app.storage.backfill import Backfill
 from app.storage.backlog import Backlog
+from app.storage.collections import Collections
 from app.storage.database import Database
 from app.storage.files import Files, LocalFiles
 from app.storage.first_format import move_in
@@ -23,9 +25,11 @@ from app.storage.heartbeat import Heartbeat
 from app.storage.jobs import Jobs
 from app.storage.migrating import migrate
 from app.storage.open_tables import OpenTables
-from app.storage.schema import answers, job_questions, jobs, quotes, tables
+from app.storage.schema import answers, index_entries, job_questions, jobs, quotes, tables
+from app.storage.stacks import Stacks
 from app.storage.store import Store
 from app.storage.tables import Tables
+from app.storage.vectors import HeldVectors, Vectors
 
 EXPIRY_BATCH = 200
 
@@ -50,16 +54,27 @@ class Backend:
         self.open_tables = OpenTables(
             self.files, self.folders, data.scratch / "copies", settings.table_cache_mib * 2**20
         )
+        self._held_vectors = HeldVectors()
         self._backfill = Backfill(self.database, self.folders, data.scratch, self.store)
 
     def store(self, key: str) -> Store:
         """Takes a `tenant_key`."""
+        vectors = Vectors(self.database, self._held_vectors, key)
         return Store(
-            Tables(self.database, self.folders, key),
+            key,
+            Tables(self.database, self.folders, vectors, key),
+            vectors,
+            Stacks(self.database, key),
+            Collections(self.database, key),
+            Approved(self.database, key),
             Answers(self.database, key),
             Jobs(self.database, key),
             self.open_tables,
         )
+
+    def stores_with_uploads(self) -> list[Store]:
+        with self.database.reading() as connection:
+            return list(map(self.store, connection.scalars(select(index_entries.c.tenant).distinct())))
 
     def open(self) -> None:
         """Raises StartError, which says what to mend."""

@@ -25,6 +25,7 @@ _POSTGRES_DISK_FULL = "53100"
 _SQLITE_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 Result = TypeVar("Result")
+Key = TypeVar("Key", str, int)
 
 
 class Database:
@@ -131,7 +132,7 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def in_batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+def in_batches(ids: Sequence[Key]) -> Iterator[Sequence[Key]]:
     """Both databases limit a statement's parameters."""
     return (ids[start : start + IDS_IN_A_STATEMENT] for start in range(0, len(ids), IDS_IN_A_STATEMENT))
 

@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import CompoundSelect, Connection, Select, delete, func, insert, intersect, select
+from sqlalchemy import CompoundSelect, Connection, Select, delete, func, insert, intersect, select, union
 
 from app.fingerprints import digest
 from app.schemas.tables import alternatives_in
-from app.storage.schema import metadata_pairs
+from app.storage.records import Scope
+from app.storage.schema import members, metadata_pairs
+
+Ids = Select[str] | CompoundSelect[str] | list[str]
 
 
 def enter_metadata(connection: Connection, tenant: str, table_id: str, metadata: dict[str, Any]) -> None:
@@ -33,6 +36,16 @@ def ids_matching(tenant: str, wanted: dict[str, Any]) -> Select[str] | CompoundS
     if exact or not conditions:
         conditions.append(_having(exact, at_least=len(exact)))
     return intersect(*conditions) if len(conditions) > 1 else conditions[0]
+
+
+def limits_of(tenant: str, scope: Scope) -> list[Ids]:
+    """A table is in the scope if its id is in each."""
+    limits: list[Ids] = [ids_matching(tenant, scope.metadata)] if scope.metadata else []
+    if collection := scope.collection:
+        listed = select(members.c.table_id).where(members.c.collection_id == collection.id)
+        matching = select(ids_matching(tenant, collection.metadata).subquery())
+        limits.append(union(listed, matching) if collection.metadata else listed)
+    return limits + ([list(scope.among)] if scope.among is not None else [])
 
 
 def _having(pairs: list[str], at_least: int) -> Select[str]:

@@ -1,14 +1,17 @@
 """What the database holds as JSON. Fields may be added; any other change needs a new version and a reader."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from app.schemas.answers import Answer
+from app.fingerprints import digest
+from app.rerunning.footing import Footing
+from app.schemas.answers import Answer, Program
 from app.schemas.tables import Table, TableInput
-from graphs.question import EarlierTurn
+from graphs.question import EarlierTurn, Question, Task
 from sandbox.label_lines import without_labels
 from tabular.description import Description
 
@@ -36,6 +39,54 @@ class TableRecord(Record):
     table: Table
 
 
+class CollectionRecord(Record):
+    id: str
+    name: str
+    metadata: dict[str, Any]
+    definitions: str
+    created_at: datetime
+
+
+class Selection(BaseModel):
+    """The tables that were chosen for a question."""
+
+    references: list[TableInput]
+    summary: str
+    doubt: str | None = None
+    quoted: list[str] = []
+    """The ids of other tables, which the doubt names."""
+    whole_kinds: list[str] = []
+    """The stacks that are meant to hold every table with their columns, later ones too."""
+
+    @property
+    def basis(self) -> object:
+        """All that an answer takes from it, beyond the tables themselves."""
+        return self.doubt
+
+
+class Slot(BaseModel):
+    """A table that an approved program reads."""
+
+    name: str
+    layout: str
+    members: dict[str, str]
+    """The names of the stored tables that it was, by their content keys."""
+    passed_over: list[str]
+    """The content keys of the collection's other tables with these columns."""
+    is_stack: bool
+    is_whole_kind: bool
+
+
+class ApprovedRecord(Record):
+    question: str
+    program: Program
+    slots: list[Slot]
+    footing: Footing | None
+    """None for one that can serve only as an example."""
+    definitions: list[str]
+    definitions_key: str | None
+
+
 class AnswerRecord(Record):
     answer: Answer
     earlier: list[EarlierTurn]
@@ -51,6 +102,40 @@ class AnswerRecord(Record):
     """Equal for answers to the same question, whatever their tables."""
     rests_on: list[str] = []
     """The content keys of the tables that it read, or of all if it read none."""
+    selection: Selection | None = None
+    choice_key: str | None = None
+    only_listed: list[str] = []
+    """The ids of its tables that it neither read nor quotes."""
+    task: Task = "answer"
+    definitions: list[str] = []
+    """Those of its collection that it used."""
+    definitions_key: str | None = None
+    """A digest of them all, as they were."""
+
+    @model_validator(mode="after")
+    def _says_what_it_follows(self) -> Self:
+        """Earlier releases kept that beside the answer only."""
+        self.answer.follows = self.follows
+        return self
+
+    @property
+    def table_ids(self) -> set[str]:
+        """Of the stored tables that it lists or names."""
+        listed = {id for table in self.answer.tables for id in table.stacked or [table.id]}
+        return listed.union(self.selection.quoted if self.selection else ())
+
+    def question(self) -> Question:
+        context = "\n".join([*self.definitions, self.context or ""]).strip() or None
+        return Question(self.answer.question, self.task, context=context, earlier=tuple(self.earlier))
+
+    def without(self, table_ids: Collection[str]) -> "AnswerRecord":
+        """Once tables that it only listed are deleted."""
+        answer = self.answer.model_copy(
+            update={"tables": [t for t in self.answer.tables if t.id not in table_ids]}
+        )
+        tables = [table for table in self.tables if table.id not in table_ids]
+        selection = self.selection and self.selection.model_copy(update={"references": tables})
+        return self.model_copy(update={"answer": answer, "tables": tables, "selection": selection})
 
     def as_turn(self) -> EarlierTurn:
         answer = self.answer
@@ -84,6 +169,23 @@ class StoredTable:
     upload_key: str
     position: int
     """Among the tables of its file."""
+
+    @property
+    def content_key(self) -> str:
+        """Equal for the same table of the same bytes, read the same way."""
+        return digest(self.upload_key, self.position)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which uploaded tables may be found. Each field that is set narrows it."""
+
+    metadata: dict[str, Any] | None = None
+    collection: CollectionRecord | None = None
+    among: Collection[str] | None = None
+
+
+ALL_TABLES = Scope()
 
 
 @dataclass(frozen=True)

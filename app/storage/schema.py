@@ -16,6 +16,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
 )
 
 # SQLite alters a table by copying it, which needs every constraint to have a name.
@@ -93,7 +94,22 @@ index_entries = Table(
     Column("terms", Integer, nullable=False),
     Column("title_terms", Integer, nullable=False),
     Column("marks", LargeBinary, nullable=False),
+    # Equal for a tenant's tables that have the same columns.
+    Column("layout", Text, index=True),
     Index(None, "table_id", unique=True),
+)
+
+# A space is a digest of the tenant and the model.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("entry", BigInteger, ForeignKey("index_entries.number", ondelete="CASCADE"), nullable=False),
+    Column("space", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Index(None, "space", "number"),
+    Index(None, "entry", "space", unique=True),
+    sqlite_autoincrement=True,
 )
 
 # A term is a digest of the tenant and a word. The weight is in the key so that a search reads nothing else.
@@ -112,6 +128,41 @@ postings = Table(
     sqlite_with_rowid=False,
 )
 
+stacks = Table(
+    "stacks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("table_id", Text, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("position", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+)
+
+collections = Table(
+    "collections",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("record", Text, nullable=False),
+    Index(None, "tenant", "id"),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("collection_id", Text, ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("table_id", Text, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
+
+approved = Table(
+    "approved",
+    metadata,
+    Column("collection_id", Text, ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("question", Text, nullable=False),
+    Column("layouts", Text, nullable=False),
+    Column("record", Text, nullable=False),
+)
+
 answers = Table(
     "answers",
     metadata,
@@ -123,7 +174,10 @@ answers = Table(
     Column("record", Text, nullable=False),
     # Set for one that quotes no table, and so would be deleted with none.
     Column("tableless_since", Double, index=True),
-    # These three repeat what the record holds, to be searched by.
+    # Set where a model chose its tables, and that choice may serve again.
+    Column("choice_key", Text, index=True),
+    # These four repeat what the record holds, to be searched by.
+    Column("collection_id", Text, index=True),
     Column("subject", Text, index=True),
     Column("rests_on", Text),
     Column("verdict", Text),
@@ -136,6 +190,8 @@ quotes = Table(
     metadata,
     Column("answer_id", Text, ForeignKey("answers.id", ondelete="CASCADE"), primary_key=True),
     Column("table_id", Text, ForeignKey("tables.id"), primary_key=True, index=True),
+    # The answer neither read nor quotes the table, and so outlasts it.
+    Column("only_listed", Boolean, nullable=False, server_default=false()),
 )
 
 jobs = Table(

@@ -1,25 +1,29 @@
-"""One tenant's index of words. The database adds up integers and no more, so both kinds rank alike."""
+"""One tenant's index of words and meanings. The database only adds up integers, so both kinds rank alike."""
 
 import hashlib
+import statistics
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
-from sqlalchemy import BigInteger, Connection, case, cast, delete, func, insert, select
+from sqlalchemy import BigInteger, Connection, Select, case, cast, delete, func, insert, select
 
 from app.finding.entry import FULL_WEIGHT, MARK, Entry
+from app.finding.meaning import LEAST_NEARNESS, Sense
 from app.finding.ranking import Match, Query, Ranking
 from app.storage.database import Database
-from app.storage.metadata_filters import ids_matching
+from app.storage.metadata_filters import limits_of
+from app.storage.records import Scope
 from app.storage.schema import index_entries, postings
+from app.storage.vectors import Vectors
 
-CANDIDATES = 100
+CANDIDATES, NEAREST = 100, 50
 _QUERY_WEIGHT_STEPS = 10_000
 
 
 class TableIndex:
-    def __init__(self, database: Database, tenant: str) -> None:
+    def __init__(self, database: Database, vectors: Vectors, tenant: str) -> None:
         self._database = database
+        self._vectors = vectors
         self._tenant = tenant
         self._tenant_hash = hashlib.blake2b(f"{tenant}\0".encode(), digest_size=8)
 
@@ -31,6 +35,7 @@ class TableIndex:
             "reading_id": reading_id,
             "terms": len(entry.weights),
             "title_terms": entry.title_terms,
+            "layout": entry.layout,
             "marks": entry.marks.tobytes(),
         }
         number = connection.scalar(insert(index_entries).returning(index_entries.c.number), row)
@@ -50,14 +55,9 @@ class TableIndex:
         connection.execute(delete(index_entries).where(index_entries.c.table_id == table_id))
 
     def rank(
-        self,
-        connection: Connection,
-        text: str,
-        limit: int = CANDIDATES,
-        metadata: dict[str, Any] | None = None,
-        among: Collection[str] | None = None,
+        self, connection: Connection, text: str, scope: Scope, sense: Sense | None, limit: int = CANDIDATES
     ) -> Ranking:
-        """`metadata` and the ids in `among` narrow the results, and change no score."""
+        """The scope narrows the results, and changes no score."""
 
         def holding(terms: Collection[str]) -> dict[str, int]:
             by_key = {self._key(term): term for term in terms}
@@ -67,27 +67,65 @@ class TableIndex:
         entries = index_entries.c
         total = connection.scalar(select(func.count()).where(entries.tenant == self._tenant))
         query = Query.of(text, total or 0, holding)
-        if not query.weights:
-            return Ranking(query, [])
-        weights = {self._key(term): round(w * _QUERY_WEIGHT_STEPS) for term, w in query.weights.items()}
-        bm25 = func.sum(cast(postings.c.weight, BigInteger) * case(weights, value=postings.c.term))
-        sums = select(postings.c.entry, bm25.label("bm25")).where(postings.c.term.in_(weights))
-        grouped = sums.group_by(postings.c.entry).subquery()
-        best = select(grouped).order_by(grouped.c.bm25.desc(), grouped.c.entry.desc())
-        for ids in (ids_matching(self._tenant, metadata) if metadata else None, among):
-            if ids is not None:
-                # `IS TRUE` makes it a look-up in a set. As a join, stale statistics can make it take seconds.
-                allowed = select(entries.number).where(entries.table_id.in_(ids))
-                best = best.where(grouped.c.entry.in_(allowed).is_(True))
-        scores = {row.entry: row.bm25 for row in connection.execute(best.limit(max(limit, CANDIDATES)))}
+        allowed = [
+            select(entries.number).where(entries.table_id.in_(ids)) for ids in limits_of(self._tenant, scope)
+        ]
+        count = max(limit, CANDIDATES)
+        scores = self._bm25(connection, query, allowed, count)
+        nearness: dict[int, float] = {}
+        if sense:
+            nearness = self._nearness(connection, sense, allowed, list(scores), max(limit, NEAREST))
+            others = [number for number in nearness if number not in scores]
+            scores |= dict.fromkeys(others, 0.0) | self._bm25(connection, query, [], count, others)
+        # One that has no vector yet is taken to be as near as is usual among the others.
+        usual = statistics.median(nearness.values()) if nearness else None
         matches = []
         for row in connection.execute(select(index_entries).where(entries.number.in_(scores))):
             if row.tenant == self._tenant:  # Two tenants' terms may have one digest, however unlikely.
-                score = int(scores[row.number]) / (FULL_WEIGHT * _QUERY_WEIGHT_STEPS)
-                fit = query.compare(score, np.frombuffer(row.marks, MARK), row.terms, row.title_terms)
-                matches.append(Match(row.table_id, row.reading_id, *fit))
+                fit = query.compare(
+                    scores[row.number], np.frombuffer(row.marks, MARK), row.terms, row.title_terms
+                )
+                matches.append(Match(row.table_id, row.reading_id, *fit, nearness.get(row.number, usual)))
         matches.sort(key=lambda match: (match.log_odds, match.table_id), reverse=True)
         return Ranking(query, matches[:limit])
+
+    def _bm25(
+        self,
+        connection: Connection,
+        query: Query,
+        allowed: list[Select[int]],
+        count: int,
+        only: list[int] | None = None,
+    ) -> dict[int, float]:
+        """Of the best entries, by their numbers."""
+        if not query.weights or only == []:
+            return {}
+        weights = {self._key(term): round(w * _QUERY_WEIGHT_STEPS) for term, w in query.weights.items()}
+        bm25 = func.sum(cast(postings.c.weight, BigInteger) * case(weights, value=postings.c.term))
+        sums = select(postings.c.entry, bm25.label("bm25")).where(postings.c.term.in_(weights))
+        grouped = (
+            (sums.where(postings.c.entry.in_(only)) if only else sums).group_by(postings.c.entry).subquery()
+        )
+        # `IS TRUE` makes it a look-up in a set. As a join, stale statistics can make it take seconds.
+        best = select(grouped).where(*(grouped.c.entry.in_(numbers).is_(True) for numbers in allowed))
+        rows = connection.execute(best.order_by(grouped.c.bm25.desc(), grouped.c.entry.desc()).limit(count))
+        return {row.entry: int(row.bm25) / (FULL_WEIGHT * _QUERY_WEIGHT_STEPS) for row in rows}
+
+    def _nearness(
+        self, connection: Connection, sense: Sense, allowed: list[Select[int]], found: list[int], count: int
+    ) -> dict[int, float]:
+        """Of the entries that words have found, and of the nearest."""
+        held = self._vectors.held(connection, sense.model)
+        if not len(held.entries):
+            return {}
+        near = sense.nearness(held.matrix)
+        is_eligible = near >= LEAST_NEARNESS
+        for numbers in allowed:
+            is_eligible &= np.isin(held.entries, np.array(connection.scalars(numbers).all(), np.int64))
+        eligible = np.flatnonzero(is_eligible)
+        nearest = eligible[np.lexsort((held.entries[eligible], near[eligible]))[-count:]]
+        rows = np.union1d(nearest, np.flatnonzero(np.isin(held.entries, found)))
+        return dict(zip(held.entries[rows].tolist(), near[rows].tolist(), strict=True))
 
     def _key(self, term: str) -> int:
         hashed = self._tenant_hash.copy()

@@ -1,6 +1,6 @@
 """One tenant's tables, and the readings that identical uploads share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,17 +11,30 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert
 
 from app.finding.entry import VERSION, Entry, entry_for
 from app.finding.gist import Gist
+from app.finding.meaning import Sense
 from app.finding.ranking import Ranking
 from app.finding.summary import summary_of
 from app.ids import checked_id, not_found
 from app.problems import ServiceError, logger
 from app.schemas.tables import Table, alternatives_in
+from app.storage.answers import unlist
+from app.storage.collections import pass_on_membership
 from app.storage.database import Database, in_batches
 from app.storage.folders import Folders
-from app.storage.metadata_filters import enter_metadata, ids_matching, remove_metadata
-from app.storage.records import Added, Arrival, Folder, ReadingRecord, StoredTable, TableRecord
-from app.storage.schema import answers, folders, quotes, readings, tables
+from app.storage.metadata_filters import enter_metadata, ids_matching, limits_of, remove_metadata
+from app.storage.records import (
+    ALL_TABLES,
+    Added,
+    Arrival,
+    Folder,
+    ReadingRecord,
+    Scope,
+    StoredTable,
+    TableRecord,
+)
+from app.storage.schema import answers, folders, index_entries, members, quotes, readings, tables
 from app.storage.table_index import TableIndex
+from app.storage.vectors import Vectors
 from tabular.description import Description
 
 
@@ -39,11 +52,11 @@ class _Summarised:
 
 
 class Tables:
-    def __init__(self, database: Database, folders: Folders, tenant: str) -> None:
+    def __init__(self, database: Database, folders: Folders, vectors: Vectors, tenant: str) -> None:
         self._database = database
         self._folders = folders
         self._tenant = tenant
-        self._index = TableIndex(database, tenant)
+        self._index = TableIndex(database, vectors, tenant)
 
     def add(
         self,
@@ -109,45 +122,61 @@ class Tables:
 
     def get_all(self, ids: Sequence[str]) -> list[StoredTable]:
         """In one query, and in the order of `ids`."""
-        origin = readings.c["original_id", "upload_key", "position"]
-        query = (
-            select(tables.c.id, tables.c.record, folders.c.record, *origin)
-            .join_from(tables, readings)
-            .join(folders, folders.c.id == readings.c.folder_id)
-            .where(tables.c.tenant == self._tenant, tables.c.id.in_([checked_id("table", id) for id in ids]))
-        )
-        with self._database.reading() as connection:
-            rows = connection.execute(query).all()
-        found = {
-            id: StoredTable(
-                TableRecord.model_validate_json(table).table, Folder.model_validate_json(folder), *rest
-            )
-            for id, table, folder, *rest in rows
-        }
+        named = tables.c.id.in_([checked_id("table", id) for id in ids])
+        found = {stored.table.id: stored for stored in self._stored(named)}
         if missing := [id for id in ids if id not in found]:
             raise not_found("table", missing[0])
         return [found[id] for id in ids]
 
+    def within(
+        self,
+        scope: Scope,
+        *,
+        ids: Sequence[str] | None = None,
+        layout: str | None = None,
+        limit: int | None = None,
+    ) -> list[StoredTable]:
+        """Uploaded ones, newest first."""
+        alike = select(index_entries.c.table_id).where(index_entries.c.layout == layout)
+        limits = [*limits_of(self._tenant, scope), ids, None if layout is None else alike]
+        conditions = (tables.c.id.in_(some) for some in limits if some is not None)
+        return self._stored(tables.c.expires_at.is_(None), *conditions, limit=limit)
+
+    def _stored(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredTable]:
+        query = (
+            select(tables.c.record, folders.c.record, *readings.c["original_id", "upload_key", "position"])
+            .join_from(tables, readings)
+            .join(folders, folders.c.id == readings.c.folder_id)
+            .where(tables.c.tenant == self._tenant, *conditions)
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(tables.c.id.desc()).limit(limit)).all()
+        return [
+            StoredTable(
+                TableRecord.model_validate_json(table).table, Folder.model_validate_json(folder), *rest
+            )
+            for table, folder, *rest in rows
+        ]
+
     def get_original(self, stored: StoredTable, folder: Path) -> None:
         self._folders.get(stored.original_id, folder)
 
-    def uploaded(
-        self, limit: int, before: str | None = None, metadata: dict[str, Any] | None = None
-    ) -> list[Table]:
+    def uploaded(self, limit: int, before: str | None = None, scope: Scope = ALL_TABLES) -> list[Table]:
         """Newest first, without those that were sent with a question."""
         query = select(tables.c.record).where(tables.c.tenant == self._tenant, tables.c.expires_at.is_(None))
+        query = query.where(*(tables.c.id.in_(ids) for ids in limits_of(self._tenant, scope)))
         if before:
             query = query.where(tables.c.id < before)
-        if metadata:
-            query = query.where(tables.c.id.in_(ids_matching(self._tenant, metadata)))
         with self._database.reading() as connection:
             records = connection.scalars(query.order_by(tables.c.id.desc()).limit(limit)).all()
         return [TableRecord.model_validate_json(record).table for record in records]
 
-    def found_by(self, text: str, limit: int, metadata: dict[str, Any] | None = None) -> list[Table]:
-        """Uploaded tables that hold any of its words, best first, each with its score."""
+    def found_by(
+        self, text: str, limit: int, scope: Scope = ALL_TABLES, sense: Sense | None = None
+    ) -> list[Table]:
+        """Uploaded tables that hold any of its words or are near its sense, best first, with scores."""
         with self._database.reading(snapshot=True) as connection:
-            matches = self._index.rank(connection, text, limit, metadata).matches
+            matches = self._index.rank(connection, text, scope, sense, limit).matches
             named = tables.c.id.in_([match.table_id for match in matches])
             records = dict(connection.execute(select(tables.c.id, tables.c.record).where(named)).all())
         return [
@@ -155,11 +184,9 @@ class Tables:
             for m in matches
         ]
 
-    def ranking(
-        self, text: str, metadata: dict[str, Any] | None = None, among: Collection[str] | None = None
-    ) -> Ranking:
+    def ranking(self, text: str, scope: Scope = ALL_TABLES, sense: Sense | None = None) -> Ranking:
         with self._database.reading(snapshot=True) as connection:
-            return self._index.rank(connection, text, metadata=metadata, among=among)
+            return self._index.rank(connection, text, scope, sense)
 
     def add_gist(self, folder_id: str, gist: Gist) -> None:
         """To a reading that an earlier release made."""
@@ -177,7 +204,7 @@ class Tables:
         self.delete_all([checked_id("table", table_id)], must_exist=True)
 
     def delete_all(self, ids: Sequence[str], *, must_exist: bool = False) -> None:
-        """With other readings of them, the answers that quote any, and the answers that follow those."""
+        """With other readings of them, the answers that read or quote any, and those that follow them."""
 
         def write() -> list[str]:
             with self._database.writing(self._tenant, alone=True) as connection:
@@ -214,9 +241,12 @@ class Tables:
     def _delete_batch(self, connection: Connection, ids: Sequence[str]) -> list[str]:
         named = select(tables.c.id).where(tables.c.tenant == self._tenant, tables.c.id.in_(ids))
         leaving = _with_descendants(named, tables.c.id, tables.c.reread_from, "leaving")
-        quoting = select(quotes.c.answer_id.label("id")).where(quotes.c.table_id.in_(leaving))
+        quoting = select(quotes.c.answer_id.label("id")).where(
+            quotes.c.table_id.in_(leaving), ~quotes.c.only_listed
+        )
         following = _with_descendants(quoting, answers.c.id, answers.c.follows, "chain")
         connection.execute(delete(answers).where(answers.c.id.in_(following)))
+        unlist(connection, leaving)
         removal = delete(tables).where(tables.c.id.in_(leaving)).returning(tables.c.folder_id)
         released = set(connection.scalars(removal))
         still_read = exists().where(tables.c.folder_id == readings.c.folder_id)
@@ -265,8 +295,23 @@ class Tables:
         connection.execute(shared, rows)
         for one, folder in zip(described, saved, strict=True):
             self._make_findable(connection, one, folder.id)
+        pass_on_membership(connection, self._heirs(connection, replaced, [item.table for item in stored]))
         # Only now, since the new tables may share the old ones' reading.
         return Added(stored, replaced), self._delete_records(connection, replaced)
+
+    def _heirs(
+        self, connection: Connection, replaced: Sequence[str], new: Sequence[Table]
+    ) -> dict[str, list[str]]:
+        """For each table that is replaced: the new one with its name, or else them all."""
+        heirs = {}
+        for some in in_batches(replaced):
+            listed = select(tables.c.id, tables.c.record).where(
+                tables.c.id.in_(some), tables.c.id.in_(select(members.c.table_id))
+            )
+            for id, record in connection.execute(listed).all():
+                name = TableRecord.model_validate_json(record).table.name
+                heirs[id] = [table.id for table in new if table.name == name] or [table.id for table in new]
+        return heirs
 
     def _make_findable(self, connection: Connection, one: _Summarised, folder_id: str) -> None:
         if one.entry:

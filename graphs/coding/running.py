@@ -41,6 +41,7 @@ async def try_draft(
 
     async def run(program: Program) -> Outcome:
         program, result = await run_with_labels(context, program, route)
+        context.journal.tables_read.update(cells.table for cells in result.used)
         facts = await asyncio.to_thread(facts_of, program)
         return Outcome(
             question,
@@ -60,7 +61,7 @@ async def try_draft(
         again = await run(draft.mended)
         outcome = outcome if again.result.failure else again
     if outcome.result.type:
-        outcome = await _with_further_runs(context, outcome)
+        outcome = await with_further_runs(context, outcome)
         outcome = await _with_other_reading(context, outcome)
     return await asyncio.to_thread(context.aids.appraise or appraise, outcome)
 
@@ -76,6 +77,7 @@ async def look_at(context: Context, program: Program, route: str) -> str:
     """A program that is run only for what it shows, with that."""
     code = for_a_look(program.code) if program.language == "pandas" else program.code
     _, result = await run_with_labels(context, Program(program.language, code), route)
+    context.journal.tables_read.update(cells.table for cells in result.used)
     shown = run_text(result, schema_only=context.schema_only) or "It showed nothing."
     return f"A look at the data:\n```\n{program.code}\n```\n{shown}"
 
@@ -125,7 +127,7 @@ async def _with_other_reading(context: Context, outcome: Outcome) -> Outcome:
     return outcome
 
 
-async def _with_further_runs(context: Context, outcome: Outcome) -> Outcome:
+async def with_further_runs(context: Context, outcome: Outcome) -> Outcome:
     """Some facts show only when a changed program is run too."""
     program, result = outcome.program, outcome.result
     if outcome.facts.other_match:

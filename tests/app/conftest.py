@@ -5,6 +5,7 @@ import pytest
 from tests.support.running_service import running_service
 from tests.support.scripted_server import ScriptedServer
 from tests.support.stores import opened, server_settings
+from tests.support.team import Team
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +60,12 @@ def store_settings(request, tmp_path):
 def backend(store_settings):
     with opened(store_settings) as backend:
         yield backend
+
+
+@pytest.fixture
+def team(shared, model):
+    """Its tables go afterwards."""
+    team = Team(shared, model)
+    team.script()
+    yield team
+    team.call("DELETE", "tables", params={"metadata": '{"team": true}'})

@@ -153,7 +153,7 @@ def test_pages_hold_every_answer_once_and_end_early_when_they_are_large(backend,
     store.answers.judge(ids[2], Feedback(verdict="wrong", comment="a\0b"))
 
     def pages(limit, table=None, verdict=None, cursor=None):
-        page = store.answers.page(limit, cursor, table, verdict)
+        page = store.answers.page(limit, cursor, [table] * bool(table), verdict)
         rest = pages(limit, table, verdict, page.next) if page.next else []
         return [[ids.index(answer.id) for answer in page.answers], *rest]
 

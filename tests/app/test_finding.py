@@ -1,4 +1,7 @@
-"""Questions that find their own tables, and the routes that keep those tables current."""
+"""Questions that find their own tables, and the routes that keep those tables current.
+
+The model here never gives a choice of tables, so the rules that go by words decide.
+"""
 
 import json
 from contextlib import closing
@@ -9,7 +12,7 @@ import pytest
 
 from tests.support.graph_runs import prompt_of
 from tests.support.jobs import finished, submit
-from tests.support.pupils import by_stage
+from tests.support.pupils import by_stage, stages_asked
 from tests.support.running_service import running_service
 
 NORTH = "What is the total revenue in the North region?"
@@ -78,7 +81,7 @@ def test_every_way_of_asking_finds_the_table(library):
     in_a_job = finished(library, submit(library, [request]))[0]["answer"]
     for answer in (ask(library), library.post("/v1/ask", files=form).json(), events[-1], in_a_job):
         assert (*outcome(answer), doubt(answer)) == ("verified", 110, None)
-        assert answer["tables"] == [{"id": id, "name": "sales", "used": True}]
+        assert answer["tables"] == [{"id": id, "name": "sales", "used": True, "stacked": []}]
         assert answer["steps"][0]["node"] == "find_tables"
         assert answer["evidence"][0]["metadata"]["page"] == 4
 
@@ -118,12 +121,12 @@ def test_a_copy_is_no_rival_but_a_name_or_a_month_that_is_missing_is_a_doubt(lib
     assert "few of" in doubt(ask(library, "what do ferry and airport licences bring in the north?"))
 
 
-def test_where_nothing_matches_no_model_is_called(library, model):
+def test_where_nothing_matches_no_program_is_written(library, model):
     add(library, "sales", sales(100) + "Total,,117\n")
     for answer in (ask(library, "What is the total rainfall?"), ask(library, search_metadata={"page": 9})):
         assert (answer["status"], answer["reason"], answer["tables"]) == ("unanswerable", "not_in_table", [])
         assert library.get(f"/v1/answers/{answer['id']}").json() == answer
-    assert model.requests == []
+    assert stages_asked(model) == ["choice"]
 
 
 def test_a_follow_up_keeps_the_subject_and_the_doubt_or_moves_on(library, model):
@@ -154,7 +157,7 @@ def test_a_capable_model_can_join_found_tables(library, model):
         ("sales", True),
         ("heads", True),
     }
-    assert not any("rainfall" in prompt_of(body) for body in model.requests)
+    assert not any("rainfall" in prompt_of(body) for body in model.requests[1:])
 
 
 def test_tables_that_are_sent_are_used_as_they_are(library):

@@ -46,10 +46,17 @@ def made_real(case, service, jobs):
     def answer():
         return service.post("/v1/answers", json=question()).json()["id"]
 
+    def collection():
+        return service.post("/v1/collections", json={"name": "Crates"}).json()["id"]
+
     if "{id}" in case.path:
-        case.path_parameters = {
-            "id": {"tables": table, "jobs": job, "answers": answer}[case.path.split("/")[2]]()
-        }
+        makers = {"tables": table, "jobs": job, "answers": answer, "collections": collection}
+        case.path_parameters = {"id": makers[case.path.split("/")[2]]()}
+    if isinstance(case.query, dict):
+        case.query.pop("collection", None)
+    if case.path.startswith("/v1/collections") and isinstance(case.body, dict):
+        case.body = {name: value for name, value in case.body.items() if name not in ("tables", "forget")}
+        return
     if case.path.endswith("/feedback") or not isinstance(case.body, dict):
         return
     if case.media_type == "multipart/form-data":
@@ -58,6 +65,7 @@ def made_real(case, service, jobs):
     for request in requests if isinstance(requests, list) else ():
         if isinstance(request, dict):
             request.pop("follows", None)
+            request.pop("collection", None)
         if isinstance(request, dict) and case.media_type == "application/json":
             sent = request.get("tables")
             fields = sent[0] if isinstance(sent, list) and sent and isinstance(sent[0], dict) else {}
@@ -69,7 +77,7 @@ def made_real(case, service, jobs):
         case.body |= {"language": "pandas", "code": SUM}
 
 
-@pytest.mark.parametrize("tag", ["answers", "tables", "runs", "jobs", "health"])
+@pytest.mark.parametrize("tag", ["answers", "tables", "collections", "runs", "jobs", "health"])
 def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(service, model, jobs, tag):
     model.script(by_stage(pandas=SUM, sql="SELECT SUM(crates) FROM df"))
     schema = schemathesis.openapi.from_dict(service.get("/openapi.json").json())

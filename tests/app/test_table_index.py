@@ -11,6 +11,7 @@ from sqlalchemy import delete, update
 from app.access import LOCAL_TENANT
 from app.storage import database, schema
 from app.storage.backend import tenant_key
+from app.storage.records import Scope
 from tests.support import crashes
 from tests.support.found_tables import stored_table
 from tests.support.stores import FORMAT_1, answer_on, holds, opened, rows, stored_files, upload
@@ -42,7 +43,7 @@ def fill(store):
 
 
 def scores(store, text, limit=10, metadata=None):
-    return [(table.name, table.score) for table in store.tables.found_by(text, limit, metadata)]
+    return [(table.name, table.score) for table in store.tables.found_by(text, limit, Scope(metadata))]
 
 
 def test_the_ranking_is_the_same_on_any_database_and_beside_any_tenant(backend, tmp_path):
@@ -84,8 +85,8 @@ def test_any_of_matches_a_value_or_an_item_of_an_array(backend):
         ({"groups": {"$in": []}, "year": 2025}, []),
         ({"groups": "hr"}, ["hr"]),
     ]:
-        assert sorted(table.name for table in store.tables.uploaded(10, metadata=wanted)) == names
-        assert sorted(name for name, _ in scores(store, "barley", metadata=wanted)) == names
+        assert sorted(table.name for table in store.tables.uploaded(10, scope=Scope(wanted))) == names
+        assert sorted(name for name, _ in scores(store, "barley", scope=Scope(wanted))) == names
 
 
 def test_deleting_by_any_of_does_not_wait_for_the_backfill(backend):
@@ -109,7 +110,7 @@ def test_filters_compare_values_as_json_does(backend):
     upload(backend.store("south"), "same", metadata={"k\0": 1})
 
     def listed(wanted):
-        return [table.id for table in store.tables.uploaded(100, metadata=wanted)]
+        return [table.id for table in store.tables.uploaded(100, scope=Scope(wanted))]
 
     assert [listed({"k\0": value}) for value in values] == [[id] for id in ids]
     assert listed({"k\0": 1.0}) == listed({"k\0": 1, "n": 0}) == ids[:1]

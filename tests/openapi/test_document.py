@@ -69,6 +69,7 @@ def test_every_example_request_works(document, shared, model):
     table = shared.post("/v1/tables", files={"file": ("sales.csv", SALES)}).json()["tables"][0]["id"]
     asked = {"question": "What did the North take, to be marked?", "tables": [{"id": table}]}
     answer = shared.post("/v1/answers", json=asked).json()["id"]
+    collection = shared.post("/v1/collections", json={"name": "Examples"}).json()["id"]
     placeholder = document["components"]["schemas"]["Table"]["properties"]["id"]["examples"][0]
     for path, operation in operations(document):
         for kind, body in operation.get("requestBody", {}).get("content", {}).items():
@@ -77,6 +78,8 @@ def test_every_example_request_works(document, shared, model):
                 if kind == FORM:
                     del value["file"]
                     reply = shared.post(path, data=value, files={"file": ("sales.csv", SALES)})
+                elif operation["operationId"] == "updateCollection":
+                    reply = shared.patch(path.format(id=collection), json=value)
                 else:
                     reply = shared.post(path.format(id=answer), json=value)
                 assert reply.is_success and "event: error" not in reply.text, reply.text

@@ -10,6 +10,7 @@ _STAGES = {
     "plan": "Plan how",
     "validator": "Judge each answer",
     "explanation": "Write what the asker",
+    "choice": "Choose the tables",
     "labels": "Instruction:",
 }
 
@@ -28,7 +29,7 @@ def by_stage(**replies):
         "probe": "len(df)",
         "plan": "1. Compute it.",
         "validator": "A: RIGHT\nB: RIGHT\nC: RIGHT\nD: RIGHT",
-        **dict.fromkeys(("sql", "trace", "other"), "?"),
+        **dict.fromkeys(("sql", "trace", "choice", "other"), "?"),
     }
     scripts = {
         stage: reply if callable(reply) else in_turn(*reply) if isinstance(reply, list) else in_turn(reply)

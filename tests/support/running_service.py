@@ -16,6 +16,7 @@ GENERATORS = Path(sys.prefix) / "generators"
 
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("TABLEWRIGHT_")}
+    settings = {"embedding_model": "none", **settings}
     return inherited | {f"TABLEWRIGHT_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -1,0 +1,52 @@
+"""Which of the tables that are sent takes the place of which of a program's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.finding.entry import layout_of
+from app.problems import ServiceError
+from graphs.known_table import KnownTable
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    layout: str
+    is_needed: bool = True
+    is_stack: bool = False
+
+
+def place_of(known: KnownTable) -> Place:
+    layout = layout_of((known.members or [known])[0].table.description)
+    return Place(known.name, layout, is_stack=bool(known.members))
+
+
+def filled(places: Sequence[Place], sent: Sequence[Place]) -> dict[int, list[int]]:
+    """For each place, the tables that take it: by their name, else by their columns, else in order."""
+    taken: dict[int, list[int]] = {}
+    left = list(range(len(sent)))
+
+    def free() -> list[int]:
+        return [at for at, place in enumerate(places) if at not in taken or place.is_stack]
+
+    def take(number: int, fitting: list[int]) -> None:
+        if len(fitting) == 1:
+            taken.setdefault(fitting[0], []).append(number)
+            left.remove(number)
+
+    for number in list(left):
+        take(number, [at for at in free() if places[at].name == sent[number].name])
+    for number in list(left):
+        alike = [at for at in free() if places[at].layout == sent[number].layout]
+        is_one_for_one = len(alike) == sum(sent[other].layout == sent[number].layout for other in left)
+        take(number, alike[:1] if is_one_for_one else [at for at in alike if places[at].is_needed])
+    empty = [at for at in range(len(places)) if at not in taken]
+    wanting = empty if len(empty) == len(left) else [at for at in empty if places[at].is_needed]
+    if left and len(left) != len(wanting):
+        names = ", ".join(repr(place.name) for place in places)
+        raise ServiceError(
+            "invalid_request",
+            f"tables: it is unclear whose place {sent[left[0]].name!r} takes. The program's tables are "
+            f"{names}: give each table that you send one of these as its `name`.",
+        )
+    return taken | {at: [number] for at, number in zip(wanting, left, strict=False)}

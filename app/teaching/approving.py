@@ -1,0 +1,59 @@
+"""Makes a collection's own the program of an answer that was marked right."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from app.finding.candidates import kind_in
+from app.intake import Taken
+from app.quoting import needed_by
+from app.rerunning.concluding import footing_on
+from app.rerunning.places import place_of
+from app.schemas.answers import Program
+from app.storage.records import AnswerRecord, ApprovedRecord, Scope, Slot
+from graphs.context import Context
+from sandbox.label_lines import without_labels
+
+if TYPE_CHECKING:
+    from app.storage.store import Store
+
+
+async def approval_of(
+    store: "Store", record: AnswerRecord, scope: Scope, taken: Sequence[Taken], context: Context
+) -> ApprovedRecord:
+    """`taken` are the answer's tables."""
+    answer, program = record.answer, record.answer.program
+    assert program
+    needed = needed_by(program, [item.known.name for item in taken]) | {
+        t.name for t in answer.tables if t.used
+    }
+    own = [item for item in taken if item.known.name in needed]
+    # A follow-up's meaning rests on an earlier answer's value, and labels need a model for each new text.
+    stands_alone = own and not (record.earlier or answer.labellings)
+    context = replace(context, tables=[item.known for item in own])
+    return ApprovedRecord(
+        question=" / ".join([*(turn.question for turn in record.earlier), answer.question]),
+        program=Program(language=program.language, code=without_labels(program.code)),
+        slots=await asyncio.to_thread(lambda: [_slot(store, record, scope, item) for item in own]),
+        footing=await footing_on(context, record.question(), program) if stands_alone else None,
+        definitions=record.definitions,
+        definitions_key=record.definitions_key,
+    )
+
+
+def _slot(store: "Store", record: AnswerRecord, scope: Scope, item: Taken) -> Slot:
+    known = item.known
+    ids = [member.id for member in known.members or [known]]
+    members = {stored.content_key: stored.table.name for stored in store.tables.get_all(ids)}
+    layout = place_of(known).layout
+    # Ids sort by their time. Whoever gave the answer never saw the tables that came after it.
+    seen = (s for s in kind_in(store.tables, scope, layout) if s.table.id[4:] < record.answer.id[4:])
+    return Slot(
+        name=known.name,
+        layout=layout,
+        members=members,
+        passed_over=[stored.content_key for stored in seen if stored.content_key not in members],
+        is_stack=bool(known.members),
+        is_whole_kind=bool(record.selection and known.id in record.selection.whole_kinds),
+    )

@@ -1,0 +1,77 @@
+"""Answers a question from the program that was marked right for it, if today's tables still suit that."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from app.feedback import with_feedback_checked, with_verdicts
+from app.intake import Taken
+from app.posing import Posed
+from app.problems import ServiceError
+from app.rerunning.concluding import concluded
+from app.rerunning.places import Place, filled, place_of
+from app.storage.records import ApprovedRecord
+from app.teaching.definitions import as_context
+from graphs.candidate import Check
+from graphs.context import Context
+from graphs.decide import Conclusion
+
+if TYPE_CHECKING:
+    from app.storage.store import Store
+
+_TRUST = Check("accepted", True, "This program was marked right for the same question.")
+
+
+def approved_for(store: "Store", posed: Posed) -> ApprovedRecord | None:
+    """Only for the very same words, and under the same definitions."""
+    if not (posed.collection and posed.subject and posed.fields.cache):
+        return None
+    found = store.approved.get(posed.collection.id, [posed.subject])
+    return next(
+        (each for each in found if each.footing and each.definitions_key == posed.definitions_key), None
+    )
+
+
+async def reused(
+    store: "Store", posed: Posed, approved: ApprovedRecord, taken: Sequence[Taken], context: Context
+) -> tuple[Posed, Conclusion, Context] | None:
+    """None if a model has to look at the question again."""
+    assert approved.footing
+    own = taken if posed.choice else _in_its_places(approved, taken)
+    if own is None:
+        return None
+    posed = await asyncio.to_thread(with_verdicts, posed, own, store.answers)
+    context = replace(context, tables=[item.known for item in own])
+    question = replace(posed.question, context=as_context(approved.definitions, posed.surroundings))
+    conclusion = await concluded(
+        context, question, approved.program, approved.footing, _TRUST, may_explain=True
+    )
+    if posed.marked_wrong:
+        conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.marked_wrong)
+    news = [
+        check for check in conclusion.checks if not check.passed and check.name not in approved.footing.failed
+    ]
+    if conclusion.chosen and not news:
+        return posed, conclusion, context
+    names = ", ".join(check.name for check in news)
+    context.journal.add("rerun", f"The approved program is set aside, as these checks failed: {names}.")
+    return None
+
+
+def _in_its_places(approved: ApprovedRecord, sent: Sequence[Taken]) -> list[Taken] | None:
+    """Each table that it needs must have been sent, and no other with the same columns."""
+    places = [Place(slot.name, slot.layout) for slot in approved.slots]
+    offered = [place_of(item.known) for item in sent]
+    alike = [number for number, one in enumerate(offered) if any(one.layout == own.layout for own in places)]
+    if len(alike) != len(places) or any(slot.is_stack for slot in approved.slots):
+        return None
+    try:
+        taking = filled(places, [offered[number] for number in alike])
+    except ServiceError:
+        return None
+    ordered = [sent[alike[taking[at][0]]] for at in range(len(places))]
+    return [
+        replace(item, known=replace(item.known, name=own.name))
+        for item, own in zip(ordered, places, strict=True)
+    ]
