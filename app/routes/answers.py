@@ -104,7 +104,7 @@ def list_answers(
     ] = None,
 ) -> AnswerPage:
     """List the stored answers, newest first."""
-    return store.answers.page(limit, cursor, table or (), verdict, collection)
+    return store.answers.page(limit, cursor, table, verdict, collection)
 
 
 @router.post("/answers/{id}/feedback")

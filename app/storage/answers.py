@@ -126,7 +126,7 @@ class Answers:
         self,
         limit: int,
         before: str | None,
-        table_ids: Sequence[str],
+        table_ids: Sequence[str] | None,
         verdict: Verdict | None,
         collection_id: str | None = None,
     ) -> AnswerPage:

@@ -93,7 +93,9 @@ async def test_the_key_follows_models_and_the_settings_of_answers_but_not_those_
             return (names or {}).get(role, "main")
 
         keys = CacheKeys(Settings(**settings), SimpleNamespace(name=name))
-        return await keys.key(Posed(QuestionFields(question="Which?"), Question("Which?"), [], None), [])
+        return await keys.key(
+            Posed(QuestionFields(question="Which?"), Question("Which?"), [], None, None), []
+        )
 
     differing = [
         await key(),

@@ -86,7 +86,7 @@ def test_any_of_matches_a_value_or_an_item_of_an_array(backend):
         ({"groups": "hr"}, ["hr"]),
     ]:
         assert sorted(table.name for table in store.tables.uploaded(10, scope=Scope(wanted))) == names
-        assert sorted(name for name, _ in scores(store, "barley", scope=Scope(wanted))) == names
+        assert sorted(name for name, _ in scores(store, "barley", metadata=wanted)) == names
 
 
 def test_deleting_by_any_of_does_not_wait_for_the_backfill(backend):
