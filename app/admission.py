@@ -1,9 +1,7 @@
 """Turns requests away before they overwhelm the service: a rate for each key, and bounded queues."""
 
 import asyncio
-import math
-import time
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -11,28 +9,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.access import MCP_PATHS
 from app.problems import ServiceError
 from app.settings import Settings
+from app.storage.allowances import RateLimit
 from app.storage.backend import tenant_key
+from app.storage.database import Database
 from capacity.slots import Slots, current_tenant
 
 _QUESTION_PATHS = ("/v1/ask", "/v1/answers", "/v1/answers/stream")
-
-
-class RateLimit:
-    """A caller may spend a minute's allowance at once, and regains it evenly."""
-
-    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._per_minute = per_minute
-        self._clock = clock
-        self._allowances: dict[Hashable, tuple[float, float]] = {}
-
-    def spend(self, caller: Hashable) -> None:
-        now, per_second = self._clock(), self._per_minute / 60
-        left, then = self._allowances.get(caller, (self._per_minute, now))
-        left = min(self._per_minute, left + (now - then) * per_second)
-        if left < 1:
-            detail = f"This key is over its limit of {self._per_minute:,} requests a minute."
-            raise ServiceError("overloaded", detail, retry_seconds=math.ceil((1 - left) / per_second))
-        self._allowances[caller] = (left - 1, now)
 
 
 class Gate(Slots):
@@ -64,12 +46,13 @@ class Gate(Slots):
 class Limits:
     """Questions have a gate of their own, so that tables and runs work while a model hangs."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, database: Database) -> None:
         sizes = settings.max_active_requests, settings.max_queued_requests, settings.queue_seconds
         self.questions, self.other_work = Gate(*sizes), Gate(*sizes)
         # A tool's calls pass the other gates, so it must hold no place there. It has room for both kinds.
         self.tools = Gate(2 * sizes[0], *sizes[1:])
-        self.rate = RateLimit(settings.rate_limit_per_minute) if settings.rate_limit_per_minute else None
+        per_minute = settings.rate_limit_per_minute
+        self.rate = RateLimit(per_minute, database) if per_minute else None
 
     def gate(self, method: str, path: str) -> Gate | None:
         if path.endswith(MCP_PATHS) and "/v1/" not in path:
@@ -89,10 +72,10 @@ class Admission:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if "tenant" not in scope:
             return await self._app(scope, receive, send)
-        current_tenant.set(tenant_key(scope["tenant"]))  # As a job's question knows it.
+        current_tenant.set(tenant := tenant_key(scope["tenant"]))  # As a job's question knows it.
         gate = self._limits.gate(scope["method"], scope["path"])
         if self._limits.rate and gate is not self._limits.tools:
-            self._limits.rate.spend((scope["tenant"], scope["key_digest"]))
+            await asyncio.to_thread(self._limits.rate.spend, f"{tenant}.{scope['key_digest']}")
         if gate is None:
             return await self._app(scope, receive, send)
         async with gate.place():

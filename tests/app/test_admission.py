@@ -1,27 +1,46 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
-from app.admission import Gate, RateLimit
+from app.admission import Gate
 from app.problems import ServiceError
+from app.storage.allowances import RateLimit
 from capacity.slots import current_tenant
 from tests.support.jobs import ticket_question
 from tests.support.running_service import running_service
 from tests.support.scripted_server import Hang
 
 
-def test_an_allowance_comes_back_evenly_and_says_when():
-    now = 0
-    limit = RateLimit(2, lambda: now)
-    for caller in "aab":
+def passes(limit, caller="a"):
+    try:
         limit.spend(caller)
-    now = 10
+    except ServiceError:
+        return False
+    return True
+
+
+def test_an_allowance_is_one_for_all_processes_comes_back_evenly_and_says_when(backend):
+    now = 1000
+    limits = [RateLimit(6, backend.database, lambda: now) for _ in range(4)]
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(passes, limits * 5)) == 6
+    assert passes(limits[0], "b")
+    now += 3
     with pytest.raises(ServiceError) as raised:
-        limit.spend("a")
-    now += raised.value.retry_seconds
-    assert now in (30, 31)
-    limit.spend("a")
+        limits[0].spend("a")
+    assert (raised.value.code, raised.value.retry_seconds) == ("overloaded", 7)
+    now += 7
+    assert [passes(limit) for limit in limits] == [True, False, False, False]
+
+
+def test_a_process_counts_alone_while_the_database_cannot_be_written():
+    def writing(*lock, **how):
+        raise ServiceError("storage_full", "The database's disk is full.")
+
+    limit = RateLimit(2, SimpleNamespace(writing=writing), lambda: 1000)
+    assert [passes(limit) for _ in range(3)] == [True, True, False]
 
 
 @pytest.mark.anyio
