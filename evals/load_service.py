@@ -50,7 +50,8 @@ async def service_of_tenants(
     keys, log = [secrets.token_urlsafe() for _ in range(tenants)], folder / "service.log"
     named_keys = ",".join(f"load{number}:{key}" for number, key in enumerate(keys))
     # It must not answer any job that it finds in the database with its made-up model.
-    chosen = settings | {"DATA_DIR": str(folder / "data"), "API_KEYS": named_keys, "JOB_CONCURRENCY": "0"}
+    chosen = {"EMBEDDING_MODEL": "none"} | settings
+    chosen |= {"DATA_DIR": str(folder / "data"), "API_KEYS": named_keys, "JOB_CONCURRENCY": "0"}
     variables = {
         name: value for name, value in os.environ.items() if not name.upper().startswith("TABLEWRIGHT_")
     }
