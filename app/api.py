@@ -81,7 +81,11 @@ def routed_app() -> FastAPI:
 
 def create_app(service: Service, backend: Backend, worker: Worker) -> FastAPI:
     settings, app = service.settings, routed_app()
-    app.state.service, app.state.backend, app.state.limits = service, backend, Limits(settings)
+    app.state.service, app.state.backend, app.state.limits = (
+        service,
+        backend,
+        Limits(settings, backend.database),
+    )
     app.state.vitals = Vitals(backend, worker, app.state.limits)
     mcp = McpEndpoint(app, settings.max_json_mib * 2**20, settings.mcp_wait_seconds)
     app.router.routes.extend(Route(path, mcp) for path in MCP_PATHS)

@@ -223,3 +223,11 @@ job_questions = Table(
     Column("request", Text),
     Index(None, "job_id", "settled", "position"),
 )
+
+# For each key with a rate limit, when its allowance will be whole again, in microseconds since 1970.
+allowances = Table(
+    "allowances",
+    metadata,
+    Column("caller", Text, primary_key=True),
+    Column("whole_at", BigInteger, nullable=False),
+)
