@@ -11,7 +11,6 @@ from app.problems import ServiceError
 from app.settings import Settings
 from app.storage.allowances import RateLimit
 from app.storage.backend import tenant_key
-from app.storage.database import Database
 from capacity.slots import Slots, current_tenant
 
 _QUESTION_PATHS = ("/v1/ask", "/v1/answers", "/v1/answers/stream")
@@ -46,13 +45,11 @@ class Gate(Slots):
 class Limits:
     """Questions have a gate of their own, so that tables and runs work while a model hangs."""
 
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings) -> None:
         sizes = settings.max_active_requests, settings.max_queued_requests, settings.queue_seconds
         self.questions, self.other_work = Gate(*sizes), Gate(*sizes)
         # A tool's calls pass the other gates, so it must hold no place there. It has room for both kinds.
         self.tools = Gate(2 * sizes[0], *sizes[1:])
-        per_minute = settings.rate_limit_per_minute
-        self.rate = RateLimit(per_minute, database) if per_minute else None
 
     def gate(self, method: str, path: str) -> Gate | None:
         if path.endswith(MCP_PATHS) and "/v1/" not in path:
@@ -65,8 +62,9 @@ class Limits:
 class Admission:
     """Comes after Access and before the body is read, so that a waiting request holds next to no memory."""
 
-    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+    def __init__(self, app: ASGIApp, limits: Limits, rate: RateLimit | None) -> None:
         self._app = app
+        self._rate = rate
         self._limits = limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -74,8 +72,8 @@ class Admission:
             return await self._app(scope, receive, send)
         current_tenant.set(tenant := tenant_key(scope["tenant"]))  # As a job's question knows it.
         gate = self._limits.gate(scope["method"], scope["path"])
-        if self._limits.rate and gate is not self._limits.tools:
-            await asyncio.to_thread(self._limits.rate.spend, f"{tenant}.{scope['key_digest']}")
+        if self._rate and gate is not self._limits.tools:
+            await asyncio.to_thread(self._rate.spend, f"{tenant}.{scope['key_digest']}")
         if gate is None:
             return await self._app(scope, receive, send)
         async with gate.place():

@@ -23,6 +23,7 @@ MAX_CHOICES = 128
 SAME_FAULT_SECONDS = 60
 
 _logger = logging.getLogger(__name__)
+_logger.addHandler(logging.NullHandler())  # A command prints the error itself.
 
 
 class ModelClient(Protocol):

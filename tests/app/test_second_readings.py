@@ -7,6 +7,7 @@ from app.access import LOCAL_TENANT
 from app.storage.backend import tenant_key
 from app.storage.second_readings import link_second_readings
 from tests.app.test_migration import INLINE, UPLOADED
+from tests.support.running_service import running_service
 from tests.support.stores import FORMAT_1, opened, rows
 
 
@@ -16,6 +17,7 @@ def first_format(folder, file="sales.csv", more_bytes=b"", both_expire=False):
     [tables] = folder.glob("tenants/*/tables")
     first, second = (json.loads((tables / id / "record.json").read_text()) for id in (UPLOADED, INLINE))
     second["table"]["name"], second["table"]["source"]["file"] = "sales", file
+    second["table"]["expires_at"] = "2999-01-01T00:00:00Z"
     first["table"]["expires_at"] = second["table"]["expires_at"] if both_expire else None
     for id, record in ((UPLOADED, first), (INLINE, second)):
         (tables / id / "record.json").write_text(json.dumps(record))
@@ -35,6 +37,14 @@ def test_it_goes_with_its_table_even_in_a_store_that_was_moved_before(store_sett
         connection.exec_driver_sql("UPDATE tables SET reread_from = NULL")
     with opened(store_settings) as backend:
         assert left_after_deleting_the_first(backend) == (0, 0)
+
+
+def test_the_service_ties_them_as_it_starts(tmp_path, model):
+    first_format(tmp_path / "data")
+    with running_service(tmp_path, llm_base_url=model.base_url, embedding_model="none") as service:
+        assert len(service.get("/v1/answers").json()["answers"]) == 2
+        service.delete(f"/v1/tables/{UPLOADED}")
+        assert service.get("/v1/answers").json()["answers"] == []
 
 
 @pytest.mark.parametrize("change", [{"file": "other.csv"}, {"more_bytes": b"\n"}, {"both_expire": True}])
