@@ -38,6 +38,7 @@ from app.routes import (
 from app.routes.mcp import McpEndpoint
 from app.service import Service
 from app.settings import Settings
+from app.storage.allowances import RateLimit
 from app.storage.backend import Backend
 from app.vitals import Vitals
 
@@ -81,16 +82,14 @@ def routed_app() -> FastAPI:
 
 def create_app(service: Service, backend: Backend, worker: Worker) -> FastAPI:
     settings, app = service.settings, routed_app()
-    app.state.service, app.state.backend, app.state.limits = (
-        service,
-        backend,
-        Limits(settings, backend.database),
-    )
+    app.state.service, app.state.backend, app.state.limits = (service, backend, Limits(settings))
     app.state.vitals = Vitals(backend, worker, app.state.limits)
     mcp = McpEndpoint(app, settings.max_json_mib * 2**20, settings.mcp_wait_seconds)
     app.router.routes.extend(Route(path, mcp) for path in MCP_PATHS)
     app.add_middleware(BodyLimit, file_mib=settings.max_file_mib, json_mib=settings.max_json_mib)
-    app.add_middleware(Admission, limits=app.state.limits)
+    per_minute = settings.rate_limit_per_minute
+    rate = RateLimit(per_minute, backend.database) if per_minute else None
+    app.add_middleware(Admission, limits=app.state.limits, rate=rate)
     _guard(app, settings)
     if origins := settings.origins():
         app.add_middleware(
