@@ -84,8 +84,10 @@ async def evidence_page(
     # Always from the tenant's own store, so what is remembered serves no other, and no deleted answer.
     record = await asyncio.to_thread(store.answers.get, answer_id)
     answer = record.answer
-    ids = [id for table in answer.tables for id in table.stacked or [table.id]]
-    if table_id is not None and table_id not in ids:
+    ids = {
+        id for table in answer.tables for id in (table.id, *table.stacked) if table_id in (None, table.id, id)
+    }
+    if table_id is not None and not ids:
         raise ServiceError("invalid_request", "table: must be the id of one of the answer's `tables`.")
     start = Place() if cursor is None else _place_of(cursor, answer_id, table_id)
     if answer.program is None:
@@ -94,12 +96,10 @@ async def evidence_page(
         tables = [item.known for item in taken]
         if (cited := _remembered.get(answer_id)) is None:
             _remembered.put(answer_id, cited := await _traced(service, answer, tables))
-        listed = [
-            each for each in _by_table(cited, stored_tables(tables)) if table_id in (None, each.known.id)
-        ]
+        listed = [each for each in _by_table(cited, stored_tables(tables)) if each.known.id in ids]
         rows, following = await asyncio.to_thread(_page, listed, start, limit)
         count = await asyncio.to_thread(lambda: sum(row_count(each.cited) for each in listed))
-        wanted = [known for known in tables if table_id in (None, known.id)]
+        wanted = [known for known in tables if known.id in ids]
         raw = await asyncio.to_thread(raw_rows, answer.evidence, wanted)
     if following is None:  # The rows of raw sheets come last, as if of one more table.
         done = start.df if start.table == len(listed) else 0

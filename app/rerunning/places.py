@@ -34,19 +34,27 @@ def filled(places: Sequence[Place], sent: Sequence[Place]) -> dict[int, list[int
             taken.setdefault(fitting[0], []).append(number)
             left.remove(number)
 
+    # July may have been listed beside June. Sent alone, it is meant for June's place, not for its own.
+    are_named = {place.name for place in places if place.is_needed} <= {one.name for one in sent}
     for number in list(left):
-        take(number, [at for at in free() if places[at].name == sent[number].name])
+        named = [at for at in free() if places[at].name == sent[number].name]
+        take(number, [at for at in named if are_named or places[at].is_needed])
     for number in list(left):
         alike = [at for at in free() if places[at].layout == sent[number].layout]
         is_one_for_one = len(alike) == sum(sent[other].layout == sent[number].layout for other in left)
         take(number, alike[:1] if is_one_for_one else [at for at in alike if places[at].is_needed])
     empty = [at for at in range(len(places)) if at not in taken]
     wanting = empty if len(empty) == len(left) else [at for at in empty if places[at].is_needed]
-    if left and len(left) != len(wanting):
+    is_clear = not left or len(left) == len(wanting)
+    taken |= {at: [number] for at, number in zip(wanting, left, strict=False)}
+    needed = {at for at, place in enumerate(places) if place.is_needed}
+    # If the program read none of those that were sent, it would give the old value as if it were new.
+    if not is_clear or (sent and needed and not needed & taken.keys()):
+        stray = sent[left[0] if left else 0]
         names = ", ".join(repr(place.name) for place in places)
         raise ServiceError(
             "invalid_request",
-            f"tables: it is unclear whose place {sent[left[0]].name!r} takes. The program's tables are "
+            f"tables: it is unclear whose place {stray.name!r} takes. The program's tables are "
             f"{names}: give each table that you send one of these as its `name`.",
         )
-    return taken | {at: [number] for at, number in zip(wanting, left, strict=False)}
+    return taken

@@ -102,3 +102,11 @@ def test_a_plain_run_warns_of_a_text_that_matches_no_cell(team):
 
     assert warnings(JULY) == []
     assert "No cell of 'status' is 'cancelled'" in warnings(month(7, cancelled="Canceled"))[0]["message"]
+
+
+def test_a_table_that_was_only_listed_never_leaves_the_old_value_standing(team):
+    sent = [{"content": c, "name": n} for n, c in {"june": month(6), "july": JULY, "heads": HEADS}.items()]
+    first = team.ask(tables=sent, effort="fast")
+    assert (first["value"], team.rerun(first, july=JULY)["value"]) == (123, 223)
+    unread = team.service.post(f"/v1/answers/{first['id']}/rerun", json={"tables": sent[2:]})
+    assert unread.status_code == 422
