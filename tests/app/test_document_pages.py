@@ -1,7 +1,6 @@
 """A citation of a document says which page to turn to."""
 
-from tablewright_client import _wording
-from tablewright_client._models import Answer
+from tablewright_client import Answer, _wording
 
 from app.mcp.results import Citation
 from app.schemas.evidence import Evidence

@@ -5,9 +5,11 @@ import uuid
 
 import pytest
 import tablewright_client as tw
+from langchain_core.runnables import ConfigurableField
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from llama_index.core.schema import MetadataMode
 from llama_index.core.tools import QueryEngineTool
+from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 from tablewright_client import AsyncTablewright, Source, Tablewright
 from tablewright_client.langchain import TablewrightRetriever, TablewrightTool
 from tablewright_client.llamaindex import TablewrightQueryEngine
@@ -23,10 +25,10 @@ def tool_call(question=NORTH, **arguments):
 
 @pytest.fixture(params=["sync", "async"])
 def call(request):
-    def called(target, method, argument):
+    def called(target, method, *arguments):
         if request.param == "sync":
-            return getattr(target, method)(argument)
-        return asyncio.run(getattr(target, f"a{method}")(argument))
+            return getattr(target, method)(*arguments)
+        return asyncio.run(getattr(target, f"a{method}")(*arguments))
 
     return called
 
@@ -128,3 +130,61 @@ def test_a_doubtful_answer_never_looks_confident(fields, start, detail):
         assert not any(line.startswith(("VERIFIED", "Answer:")) for line in text.splitlines())
     [node] = engine.query(NORTH).source_nodes
     assert (node.score, node.metadata["tablewright"]["status"]) == (None, fields["status"])
+
+
+def test_each_adapter_keeps_to_a_collection_and_to_any_of_a_users_groups(client):
+    mine, theirs = (client.upload(SALES, metadata={"groups": [group, "board"]})[0] for group in "ab")
+    client.upload(SALES, metadata={"groups": ["a"]})
+    within = {"client": client, "collection": client.create_collection("Sales", [mine, theirs])}
+    allowed = {"groups": {"$in": ["a", "c"]}}
+    retriever = TablewrightRetriever(**within).configurable_fields(search_metadata=ConfigurableField("only"))
+    assert [found.id for found in retriever.invoke(NORTH, {"configurable": {"only": allowed}})] == [mine.id]
+    message = TablewrightTool(**within, search_metadata=allowed, effort="fast").invoke(tool_call())
+    engine = TablewrightQueryEngine(
+        **within, filters=joined("and", ("groups", "in", ["a", "c"])), effort="fast"
+    )
+    for answer in (message.artifact, engine.query(NORTH).metadata["answer"]):
+        assert (answer["value"], answer["collection"]) == (2183, within["collection"].id)
+        assert [table["id"] for table in answer["tables"]] == [mine.id]
+
+
+def joined(condition, *filters):
+    made = [MetadataFilter(key=key, operator=operator, value=value) for key, operator, value in filters]
+    return MetadataFilters(filters=made, condition=condition)
+
+
+@pytest.mark.parametrize(
+    ("filters", "sent"),
+    [
+        (joined("and", ("a", "==", 1), ("b", "contains", "x")), {"a": 1, "b": {"$in": ["x"]}}),
+        (joined("or", ("a", "==", 1), ("a", "any", [2, 3])), {"a": {"$in": [1, 2, 3]}}),
+        (joined("and", ("a", "in", [])), {"a": {"$in": []}}),
+        (joined("or"), None),
+        (joined("or", ("a", "==", 1), ("b", "==", 1)), None),
+        (joined("and", ("a", "==", 1), ("a", "==", 2)), None),
+        (joined("not", ("a", "==", 1)), None),
+        (joined("and", ("a", "!=", 1)), None),
+    ],
+)
+def test_llamaindex_filters_are_sent_exactly_or_refused(filters, sent):
+    client = replying(Tablewright, ANSWER)
+    if sent is None:
+        with pytest.raises(ValueError, match="`filters`"):
+            TablewrightQueryEngine(client=client, filters=filters)
+    else:
+        TablewrightQueryEngine(client=client, filters=filters).query(NORTH)
+        assert json.loads(client.sent[0].content)["search_metadata"] == sent
+
+
+def test_the_application_or_the_model_marks_an_answer(call):
+    client = replying(Tablewright, ANSWER)
+    tool, engine = TablewrightTool(client=client), TablewrightQueryEngine(client=client)
+    message, (asking, _, marking) = tool.invoke(tool_call()), engine.to_tool_list(feedback=True)
+    said = {"reference": message.content.rpartition("Reference: ")[2], "verdict": "wrong", "comment": "Net."}
+    for adapter, answered in ((tool, message), (engine, engine.query(NORTH)), (engine, asking.call(NORTH))):
+        call(adapter, "give_feedback", answered, "wrong", "Net.")
+    assert call(tool.feedback_tool(), "invoke", said) == marking.call(**said).content
+    marks = [
+        json.loads(sent.content) for sent in client.sent if sent.url.path == "/v1/answers/ans_1/feedback"
+    ]
+    assert marks == [{"verdict": "wrong", "comment": "Net."}] * 5

@@ -25,8 +25,6 @@ def test_a_path_gives_a_verified_answer_with_its_cells(either):
     assert cited == [("F2", "$420.00"), ("F5", "$531.00"), ("F9", "$1,232.00")]
     assert answer.evidence[0].metadata == {"page": 4}
     assert either.get_answer(answer.id) == answer
-    assert either.rerun(answer).value == 2183
-    assert either.rerun(answer, b"region,revenue\nNorth,5\nSouth,6\n").value == 5
 
 
 def test_answers_are_marked_and_listed(client, tag):

@@ -126,3 +126,12 @@ def test_the_model_pages_through_evidence_and_labels(tools):
     _, instruction, row = review(reference=reference, rows="labels", label="yes", cursor="c20").splitlines()
     assert (instruction, row[:23], len(row) < 1100) == ("Instruction: Late?", "Row B2, labelled yes: x", True)
     assert client.sent[2].url.raw_path == b"/v1/answers/ans_1/labels?label=yes&limit=20&cursor=c20"
+
+
+def test_an_answer_of_another_collection_cannot_be_followed_or_marked():
+    client = replying(Tablewright, ANSWER)
+    theirs = reference_in(TablewrightTool(client=client, collection="col_1").invoke(NORTH))
+    tool = TablewrightTool(client=client, collection="col_2")
+    assert "not the Reference" in tool.invoke({"question": NORTH, "follows": theirs})
+    assert "not the Reference" in tool.feedback_tool().invoke({"reference": theirs, "verdict": "right"})
+    assert len(client.sent) == 1

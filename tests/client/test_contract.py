@@ -9,7 +9,8 @@ import pytest
 import tablewright_client as tw
 from jsonschema_rs import validator_for
 from pydantic import TypeAdapter
-from tablewright_client._models import Reply
+from tablewright_client._collections import CollectionPage
+from tablewright_client._models.reply import Reply
 from tablewright_client._tables import Deleted, RowPage, TablePage
 
 from app.problems import STATUS_BY_CODE
@@ -17,7 +18,7 @@ from tests.support.client_replies import TABLE_ID, problem, replying
 
 REPLIES = {"Answer": tw.Answer, "Run": tw.Run, "Job": tw.Job, "Deleted": Deleted, "RowPage": RowPage}
 REPLIES |= {"Tables": TablePage, "TablePage": TablePage, "Progress": tw.Progress}
-REPLIES |= {"EvidencePage": tw.EvidencePage, "LabelPage": tw.LabelPage}
+REPLIES |= {"EvidencePage": tw.EvidencePage, "LabelPage": tw.LabelPage, "CollectionPage": CollectionPage}
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +72,11 @@ def test_every_option_and_table_field_can_be_sent(schemas):
         assert set(typing.get_args(ours)) == set(options[name].get("anyOf", [options[name]])[0]["enum"])
     contents = {"id", "content", "content_base64", "filename", "columns", "rows"}
     assert tw.TableFields.__annotations__.keys() == schemas["TableInput"]["properties"].keys() - contents
-    assert (
-        schemas["RunRequest"]["properties"].keys() <= inspect.signature(tw.Tablewright.run).parameters.keys()
-    )
+    requests = {"RunRequest": "run", "RerunRequest": "rerun"}
+    requests |= {"CollectionRequest": "create_collection", "CollectionChanges": "update_collection"}
+    for request, method in requests.items():
+        ours = inspect.signature(getattr(tw.Tablewright, method)).parameters
+        assert schemas[request]["properties"].keys() <= ours.keys()
 
 
 def test_every_problem_code_has_an_exception_of_its_own():

@@ -10,7 +10,7 @@ import pytest
 import tablewright_client as tw
 from tablewright_client import AsyncTablewright, Source, Tablewright
 
-from tests.support.client_replies import ANSWER, JOB, NORTH, SALES, TABLE_ID, problem, replying
+from tests.support.client_replies import ANSWER, EXPLAINED, JOB, NORTH, SALES, TABLE_ID, problem, replying
 
 BAD_GATEWAY = httpx2.Response(502, html="<html><h1>502 Bad Gateway</h1></html>")
 CUT = httpx2.ReadError("reset")
@@ -172,6 +172,9 @@ def test_a_str_that_is_both_an_id_and_a_file_is_refused(tmp_path, monkeypatch):
         (lambda c: c.delete_table(""), ValueError, "not an id"),
         (lambda c: c.delete_table("../jobs/job_1"), ValueError, "not an id"),
         (lambda c: c.rerun(tw.Answer(**ANSWER)), ValueError, "no program"),
+        (lambda c: c.rerun(tw.Answer(**ANSWER | EXPLAINED), []), ValueError, "no tables"),
+        (lambda c: c.ask(NORTH, collection=""), ValueError, "not an id"),
+        (lambda c: c.search_tables(NORTH, collection=""), ValueError, "not an id"),
         (lambda c: c.submit([NORTH] * 300, bytes(2**20)), ValueError, r"upload\(\) them"),
         (lambda c: Tablewright("service.test:8000"), ValueError, "must start with"),
     ],

@@ -87,7 +87,8 @@ def test_the_labels_are_fetched_page_after_page_and_the_program_runs_again(eithe
     answer = either.ask(tickets.QUESTION, tw.Source.text(tickets.tickets(9)), effort="fast")
     rows = either.list_labels(answer, label="yes", page_size=2)
     assert [row.address for row in rows] == ["B2", "B5", "B8"]
-    assert (either.rerun(answer).value, "never came" in answer.program.shown_code) == (3, False)
+    with pytest.warns(UserWarning, match="earlier answer was unverified"):
+        assert (either.rerun(answer).value, "never came" in answer.program.shown_code) == (3, False)
 
 
 def test_the_cited_rows_are_fetched_page_after_page(either):

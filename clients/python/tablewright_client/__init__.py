@@ -10,6 +10,7 @@ from tablewright_client._errors import (
     CodeFailed,
     Conflict,
     ConnectionFailed,
+    DriftWarning,
     Forbidden,
     InternalError,
     InvalidRequest,
@@ -34,37 +35,42 @@ from tablewright_client._errors import (
     UnsupportedFormat,
 )
 from tablewright_client._jobs import Question
-from tablewright_client._models import (
+from tablewright_client._models.answers import (
     Alternative,
     Answer,
     Assumption,
-    Cell,
     Check,
+    Feedback,
+    Part,
+    Program,
+    Progress,
+    Rerun,
+    Run,
+    Step,
+    Usage,
+)
+from tablewright_client._models.collections import Collection
+from tablewright_client._models.evidence import (
+    Cell,
     CitedRow,
-    Column,
     Evidence,
     EvidencePage,
-    Feedback,
-    Job,
-    JobResult,
     LabelCount,
     LabelledRow,
     Labelling,
     LabelPage,
-    Origin,
-    Part,
-    Problem,
-    Program,
-    Progress,
     RowCell,
+)
+from tablewright_client._models.jobs import Job, JobResult
+from tablewright_client._models.reply import Problem
+from tablewright_client._models.tables import (
+    Column,
+    Origin,
     Rows,
-    Run,
-    Step,
     Table,
     TableReference,
     TableWarning,
     Uploaded,
-    Usage,
 )
 from tablewright_client._questions import Options
 from tablewright_client._sources import Source, TableFields
@@ -78,9 +84,11 @@ __all__ = [
     "Check",
     "CitedRow",
     "CodeFailed",
+    "Collection",
     "Column",
     "Conflict",
     "ConnectionFailed",
+    "DriftWarning",
     "Evidence",
     "EvidencePage",
     "Feedback",
@@ -106,6 +114,7 @@ __all__ = [
     "Progress",
     "Question",
     "RequestError",
+    "Rerun",
     "RowCell",
     "Rows",
     "Run",

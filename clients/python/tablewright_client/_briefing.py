@@ -6,7 +6,8 @@ The status comes first, and each field stays on its line, so that no cell can pa
 import json
 from collections.abc import Iterator, Sequence
 
-from tablewright_client._models import Answer, CitedRow, EvidencePage, LabelPage
+from tablewright_client._models.answers import Answer
+from tablewright_client._models.evidence import CitedRow, EvidencePage, LabelPage
 from tablewright_client._wording import (
     assumptions,
     citations,

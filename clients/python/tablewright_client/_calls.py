@@ -22,7 +22,7 @@ from tablewright_client._errors import (
     UnexpectedReply,
     error_for,
 )
-from tablewright_client._models import Problem, Reply
+from tablewright_client._models.reply import Problem, Reply
 from tablewright_client._plans import Plan, Send, Sleep
 
 R = TypeVar("R", bound=Reply)
@@ -110,6 +110,12 @@ def send(settings: Settings, call: Call) -> Plan[httpx2.Response]:
 def fetch(settings: Settings, call: Call, model: type[R]) -> Plan[R]:
     response = yield from send(settings, call)
     return parsed(model, response.content, response)
+
+
+def delete(settings: Settings, path: str) -> Plan[None]:
+    response = yield from send(settings, Call("DELETE", path))
+    if response.status_code != 204:
+        raise unexpected(response, response.content)
 
 
 def parsed(model: type[R], content: bytes | str, response: httpx2.Response) -> R:

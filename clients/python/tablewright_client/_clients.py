@@ -8,7 +8,16 @@ from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx2
 
-from tablewright_client import _downloads, _history, _jobs, _questions, _reviewing, _tables
+from tablewright_client import (
+    _collections,
+    _downloads,
+    _history,
+    _jobs,
+    _programs,
+    _questions,
+    _reviewing,
+    _tables,
+)
 from tablewright_client._calls import Settings
 from tablewright_client._plans import Flow, Plan, as_flow, drive, drive_async
 
@@ -131,8 +140,8 @@ class Tablewright(_Client[httpx2.Client]):
     evidence_page = _blocking(_reviewing.evidence_page)
     list_labels = _iterating(_reviewing.list_labels)
     label_page = _blocking(_reviewing.label_page)
-    run = _blocking(_questions.run)
-    rerun = _blocking(_questions.rerun)
+    run = _blocking(_programs.run)
+    rerun = _blocking(_programs.rerun)
     upload = _blocking(_tables.upload)
     get_table = _blocking(_tables.get_table)
     list_tables = _iterating(_tables.list_tables)
@@ -140,6 +149,11 @@ class Tablewright(_Client[httpx2.Client]):
     rows = _blocking(_tables.rows)
     delete_table = _blocking(_tables.delete_table)
     delete_tables = _blocking(_tables.delete_tables)
+    create_collection = _blocking(_collections.create_collection)
+    list_collections = _iterating(_collections.list_collections)
+    get_collection = _blocking(_collections.get_collection)
+    update_collection = _blocking(_collections.update_collection)
+    delete_collection = _blocking(_collections.delete_collection)
     submit = _blocking(_jobs.submit)
     wait = _blocking(_jobs.wait)
     get_job = _blocking(_jobs.get_job)
@@ -172,8 +186,8 @@ class AsyncTablewright(_Client[httpx2.AsyncClient]):
     evidence_page = _awaiting(_reviewing.evidence_page)
     list_labels = _iterating_async(_reviewing.list_labels)
     label_page = _awaiting(_reviewing.label_page)
-    run = _awaiting(_questions.run)
-    rerun = _awaiting(_questions.rerun)
+    run = _awaiting(_programs.run)
+    rerun = _awaiting(_programs.rerun)
     upload = _awaiting(_tables.upload)
     get_table = _awaiting(_tables.get_table)
     list_tables = _iterating_async(_tables.list_tables)
@@ -181,6 +195,11 @@ class AsyncTablewright(_Client[httpx2.AsyncClient]):
     rows = _awaiting(_tables.rows)
     delete_table = _awaiting(_tables.delete_table)
     delete_tables = _awaiting(_tables.delete_tables)
+    create_collection = _awaiting(_collections.create_collection)
+    list_collections = _iterating_async(_collections.list_collections)
+    get_collection = _awaiting(_collections.get_collection)
+    update_collection = _awaiting(_collections.update_collection)
+    delete_collection = _awaiting(_collections.delete_collection)
     submit = _awaiting(_jobs.submit)
     wait = _awaiting(_jobs.wait)
     get_job = _awaiting(_jobs.get_job)

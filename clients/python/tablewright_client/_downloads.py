@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Literal, get_args
 import httpx2
 
 from tablewright_client._calls import READING_SECONDS, Call, Settings, id_of, send, unexpected
-from tablewright_client._models import Answer
+from tablewright_client._models.answers import Answer
 from tablewright_client._plans import Plan, computed
 
 if TYPE_CHECKING:

@@ -13,7 +13,11 @@ TablewrightError
     InternalError, StorageFull
 """
 
-from tablewright_client._models import Problem
+from tablewright_client._models.reply import Problem
+
+
+class DriftWarning(UserWarning):
+    """`rerun` was given tables that differ from the answer's own in a way that could make the value wrong."""
 
 
 class TablewrightError(Exception):

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from tablewright_client._calls import Call, Settings, fetch, id_of
 from tablewright_client._errors import TimedOut
-from tablewright_client._models import Job, JobResult
+from tablewright_client._models.jobs import Job, JobResult
 from tablewright_client._plans import Plan, Sleep, computed
 from tablewright_client._progress import ProgressBar
 from tablewright_client._questions import Options, advising_upload, question_fields

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tablewright_client import _wording
 
 if TYPE_CHECKING:
-    from tablewright_client._models import Answer, Part, Run, Table
+    from tablewright_client._models.answers import Answer, Part, Run
+    from tablewright_client._models.tables import Table
 
 # Front ends that know only version 5 can draw these specs as well.
 _CHART_TYPES = ("application/vnd.vegalite.v6+json", "application/vnd.vegalite.v5+json")
@@ -131,4 +132,4 @@ def _evidence(run: "Run") -> str:
         for cell in cells or [[item.range, ", ".join(item.columns), "", ""]]:
             rows.append([_wording.table_title(item), *cell, item.role])
     grid = grid_html(["table", "cell", "column", "row", "text", "role"], rows)
-    return _folded("From " + "; ".join(_wording.citations(run)), grid) if rows else ""
+    return _folded("From " + "; ".join(_wording.first_citations(run)), grid) if rows else ""

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from tablewright_client._models import Job
+from tablewright_client._models.jobs import Job
 from tablewright_client._notebook import display, in_notebook
 
 WIDTH = 30

@@ -20,9 +20,11 @@ from tablewright_client._calls import (
     unexpected,
 )
 from tablewright_client._errors import TooLarge, error_for
-from tablewright_client._models import Answer, Problem, Progress, Run, Step
+from tablewright_client._models.answers import Answer, Progress, Step
+from tablewright_client._models.collections import Collection
+from tablewright_client._models.reply import Problem
 from tablewright_client._plans import Emit, Flow, NextEvent, Plan, computed, is_event_stream
-from tablewright_client._sources import File, Source, Tables, file_of, given, item_of, sources_of
+from tablewright_client._sources import File, Tables, file_of, given, item_of, sources_of
 from tablewright_client._tables import form_files
 
 LONGEST_DEFAULT_BUDGET_SECONDS = 1800
@@ -42,6 +44,9 @@ class Options(TypedDict, total=False):
     search: bool | None
     """With no tables, find them among those uploaded."""
     search_metadata: Mapping[str, Any] | None
+    """Look only among tables with this metadata. A value may be `{"$in": [...]}`, for any of several."""
+    collection: Collection | str | None
+    """Gives its definitions and approved programs, and with no tables, those to choose from."""
     chart: bool | None
     explain: bool | None
     """Add an `explanation`, which costs one more model call."""
@@ -56,7 +61,7 @@ def question_fields(question: str, options: Mapping[str, Any]) -> dict[str, Any]
     if not isinstance(question, str):
         raise TypeError(f"The question comes first, as a str, not {type(question).__name__}.")
     fields = {"question": question, **given(options, Options)}
-    return fields | ({"follows": id_of(fields["follows"])} if "follows" in fields else {})
+    return fields | {name: id_of(fields[name]) for name in ("follows", "collection") if name in fields}
 
 
 @contextmanager
@@ -72,7 +77,7 @@ def ask(settings: Settings, question: str, tables: Tables = None, **options: Unp
     """Answer a question.
 
     `tables` is a path, a DataFrame, a table's id, a Table, bytes, an open file or a Source; or a list of
-    these; or a dict of them by name. Leave it out with `search=True` or `follows=`.
+    these; or a dict of them by name. Leave it out with `collection=`, `search=True` or `follows=`.
     """
     fields = question_fields(question, options)
     form = yield from computed(lambda: _files_or_json(fields, tables))
@@ -91,14 +96,14 @@ def _files_or_json(fields: dict[str, Any], tables: Tables) -> list[File] | bytes
     """A form takes far larger files than JSON does, but no ids, and one set of fields for all its files."""
     sources = sources_of(tables)
     if not sources or any(source.id for source in sources):
-        return _json(fields, sources)
+        return json_with(fields, sources)
     files = list(map(file_of, sources))
     if all(file.fields == files[0].fields for file in files):
         return files
     return to_json(fields | {"tables": [file.inline() for file in files]})
 
 
-def _json(fields: dict[str, Any], tables: Tables) -> bytes:
+def json_with(fields: dict[str, Any], tables: Tables) -> bytes:
     return to_json(fields | {"tables": list(map(item_of, sources_of(tables)))})
 
 
@@ -124,7 +129,7 @@ def _events(
     settings: Settings, question: str, tables: Tables, options: Options, query: Mapping[str, str]
 ) -> Flow[Progress | Step | Answer]:
     fields = question_fields(question, options)
-    body = yield from computed(lambda: _json(fields, tables))
+    body = yield from computed(lambda: json_with(fields, tables))
     call = Call("POST", "v1/answers/stream", query, json=body, seconds=_patience(fields), is_question=True)
     with advising_upload():
         response = yield from send(settings, call)
@@ -149,22 +154,3 @@ def _events(
 def get_answer(settings: Settings, answer: Answer | str) -> Plan[Answer]:
     """A stored answer."""
     return fetch(settings, Call("GET", f"v1/answers/{id_of(answer)}"), Answer)
-
-
-def run(
-    settings: Settings, code: str, tables: Tables, *, language: str = "pandas", chart: bool | None = None
-) -> Plan[Run]:
-    """Run a program in `pandas` or `sql` on tables, in the service's sandbox. No model is called."""
-    body = yield from computed(lambda: _json({"language": language, "code": code, "chart": chart}, tables))
-    call = Call("POST", "v1/runs", json=body, seconds=READING_SECONDS, repeatable=True)
-    with advising_upload():
-        return (yield from fetch(settings, call, Run))
-
-
-def rerun(settings: Settings, answer: Answer, tables: Tables = None) -> Plan[Run]:
-    """Run an answer's program again: on its own tables, or on others such as next month's file."""
-    if answer.program is None:
-        raise ValueError(f"This answer is {answer.status}, and has no program.")
-    if tables is None:
-        tables = [Source(table, name=table.name) for table in answer.tables]
-    return run(settings, answer.program.code, tables, language=answer.program.language)

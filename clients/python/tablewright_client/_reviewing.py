@@ -1,15 +1,9 @@
 """The operations that go through the rows behind an answer: those that it cites, and those it labelled."""
 
 from tablewright_client._calls import Call, Settings, fetch, id_of
-from tablewright_client._models import (
-    Answer,
-    CitedRow,
-    EvidencePage,
-    LabelledRow,
-    LabelPage,
-    Table,
-    TableReference,
-)
+from tablewright_client._models.answers import Answer
+from tablewright_client._models.evidence import CitedRow, EvidencePage, LabelledRow, LabelPage
+from tablewright_client._models.tables import Table, TableReference
 from tablewright_client._paging import every_item
 from tablewright_client._plans import Flow, Plan
 

@@ -9,11 +9,11 @@ from pathlib import Path, PurePath
 from typing import IO, Any, Protocol, Self, TypeAlias, TypedDict, Unpack
 
 from tablewright_client._frames import frame_as_file, is_frame
-from tablewright_client._models import Table, TableReference
+from tablewright_client._models.tables import Table, TableReference
 
 MAX_INLINE_BYTES = 2**28
 
-_TABLE_ID = re.compile(r"tbl_[0-9a-f]{20,}")
+_TABLE_ID = re.compile(r"(?:tbl|stk)_[0-9a-f]{20,}")
 _PLAIN_NAME = re.compile(r"\w[\w -]{0,100}")
 
 

@@ -1,17 +1,21 @@
 """The operations on stored tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
-from tablewright_client._calls import READING_SECONDS, Call, Settings, fetch, id_of, send, unexpected
-from tablewright_client._models import Reply, Rows, Table, TableReference, Uploaded
+from tablewright_client._calls import READING_SECONDS, Call, Settings, delete, fetch, id_of
+from tablewright_client._models.collections import Collection
+from tablewright_client._models.reply import Reply
+from tablewright_client._models.tables import Rows, Table, TableReference, Uploaded
 from tablewright_client._paging import every_item
 from tablewright_client._plans import Flow, Plan, computed
 from tablewright_client._sources import Data, File, Source, TableFields, file_of
 
 ROWS_IN_A_PAGE = 1000
+
+StoredTables: TypeAlias = Table | TableReference | str | Iterable[Table | TableReference | str]
 
 
 class TablePage(Reply):
@@ -26,6 +30,25 @@ class RowPage(Rows):
 
 class Deleted(Reply):
     deleted: list[str]
+
+
+def stored_ids(tables: StoredTables) -> list[str]:
+    """With each stack's members in its place."""
+    several = [tables] if isinstance(tables, Table | TableReference | str) else tables
+    return [id for table in several for id in getattr(table, "stacked", None) or [_stored_id(table)]]
+
+
+def _stored_id(table: Table | TableReference | str) -> str:
+    if (id := id_of(table)).startswith("stk_"):
+        raise ValueError(
+            f"{id} is several tables that were read as one. Use the ids in its `stacked`, "
+            "or pass it to ask() or run()."
+        )
+    return id
+
+
+def _scope(metadata: Mapping[str, Any] | None, collection: Collection | str | None) -> dict[str, Any]:
+    return {"metadata": metadata, "collection": None if collection is None else id_of(collection)}
 
 
 @contextmanager
@@ -70,14 +93,18 @@ def upload(
 
 def get_table(settings: Settings, table: Table | TableReference | str) -> Plan[Table]:
     """A stored table's description."""
-    return fetch(settings, Call("GET", f"v1/tables/{id_of(table)}"), Table)
+    return fetch(settings, Call("GET", f"v1/tables/{_stored_id(table)}"), Table)
 
 
 def list_tables(
-    settings: Settings, metadata: Mapping[str, Any] | None = None, *, page_size: int = 100
+    settings: Settings,
+    metadata: Mapping[str, Any] | None = None,
+    *,
+    collection: Collection | str | None = None,
+    page_size: int = 100,
 ) -> Flow[Table]:
-    """The uploaded tables whose metadata matches, newest first. Pages are fetched as they are needed."""
-    query: dict[str, Any] = {"metadata": metadata, "limit": page_size}
+    """The uploaded tables that match `metadata` and are in `collection`, newest first, page by page."""
+    query = _scope(metadata, collection) | {"limit": page_size}
     yield from every_item(
         lambda cursor: fetch(settings, Call("GET", "v1/tables", query | {"cursor": cursor}), TablePage),
         lambda page: page.tables,
@@ -85,18 +112,23 @@ def list_tables(
 
 
 def search_tables(
-    settings: Settings, text: str, *, limit: int = 5, metadata: Mapping[str, Any] | None = None
+    settings: Settings,
+    text: str,
+    *,
+    limit: int = 5,
+    metadata: Mapping[str, Any] | None = None,
+    collection: Collection | str | None = None,
 ) -> Plan[list[Table]]:
-    """The uploaded tables that best match the words of `text`, best first."""
+    """The uploaded tables that best match `text`, by its words or its meaning, best first."""
     if not text.strip():  # To the service, this would mean every table.
         return []
-    query = {"q": text, "limit": limit, "metadata": metadata}
+    query = _scope(metadata, collection) | {"q": text, "limit": limit}
     return (yield from fetch(settings, Call("GET", "v1/tables", query), TablePage)).tables
 
 
 def rows(settings: Settings, table: Table | TableReference | str, *, limit: int | None = None) -> Plan[Rows]:
     """A stored table's rows as programs see them: the first `limit`, or all."""
-    path = f"v1/tables/{id_of(table)}/rows"
+    path = f"v1/tables/{_stored_id(table)}/rows"
     found: list[list[Any]] = []
     cursor = None
     while True:
@@ -108,10 +140,8 @@ def rows(settings: Settings, table: Table | TableReference | str, *, limit: int 
 
 
 def delete_table(settings: Settings, table: Table | TableReference | str) -> Plan[None]:
-    """Remove a table, and the answers that were given about it."""
-    response = yield from send(settings, Call("DELETE", f"v1/tables/{id_of(table)}"))
-    if response.status_code != 204:
-        raise unexpected(response, response.content)
+    """Remove a table, and the answers that read or quote it."""
+    return delete(settings, f"v1/tables/{_stored_id(table)}")
 
 
 def delete_tables(settings: Settings, metadata: Mapping[str, Any]) -> Plan[list[str]]:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 from tablewright_client._figures import with_figures
 
 if TYPE_CHECKING:
-    from tablewright_client._models import Answer, Assumption, CitedRow, Evidence, Part, Run
+    from tablewright_client._models.answers import Answer, Assumption, Part, Run
+    from tablewright_client._models.evidence import CitedRow, Evidence
 
 MAX_ROWS_SHOWN = 20
 MAX_RANGES_SHOWN = 10
 MAX_CELL_CHARACTERS = 200
 MAX_LABELS_SHOWN = 10
+MAX_SOURCES_SHOWN = 12
 
 _VERDICTS = {
     "verified": "VERIFIED: computed from the table, checked, and confirmed by a second attempt.",
@@ -115,10 +117,14 @@ def labellings(answer: "Answer") -> list[str]:
     return lines
 
 
+def run_warnings(run: "Run") -> list[str]:
+    return [f"Warning: {text}" for text in run._warning_texts()]
+
+
 def caveats(run: "Run", answer: "Answer | None") -> list[str]:
     found = [cut_notice(run, answer)] if run.truncated else []
     if answer is None:
-        return found
+        return found + run_warnings(run)
     asked = [f"Question for you: {answer.clarify}"] if answer.clarify else []
     return [*found, *assumptions(answer), *doubts(answer), *labellings(answer), *asked]
 
@@ -154,10 +160,18 @@ def citations(run: "Run", *, with_metadata: bool = False) -> list[str]:
     return lines
 
 
+def first_citations(run: "Run") -> list[str]:
+    """A stack may cite hundreds of tables."""
+    lines = citations(run)
+    more = len(lines) - MAX_SOURCES_SHOWN
+    return lines[:MAX_SOURCES_SHOWN] + ([f"{more:,} more, which `evidence` lists"] if more > 0 else [])
+
+
 def printed(answer: "Answer") -> str:
     lines = [answer.text] if answer.type == "text" else answer.text.split("\n")
     lines[-1] += f" ({answer.status})"
     notes = assumptions(answer) + (answer.explanation or "").splitlines()
+    notes += [f"Warning: {text}" for text in answer.drift]
     notes += [f"Question for you: {answer.clarify}"] if answer.clarify else []
     return "\n".join(map(printable, [*lines, *(f"  {note}" for note in notes)]))
 
@@ -173,7 +187,7 @@ def at_the_prompt(run: "Run", answer: "Answer | None") -> str:
         lines = [text] if run.type == "text" else text.split("\n")
     lines += (answer.explanation or "").splitlines() if answer else []
     details = [verdict(answer)] if answer else []
-    details += caveats(run, answer) + [f"From {line}" for line in citations(run)]
+    details += caveats(run, answer) + [f"From {line}" for line in first_citations(run)]
     if answer and answer.program:
         details += [f"{answer.program.language}> {line}" for line in answer.program.shown_code.splitlines()]
     return "\n".join(map(printable, [*lines, *(f"  {line}" for line in details)]))
