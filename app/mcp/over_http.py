@@ -3,9 +3,10 @@
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.mcp.arguments import AnyContext
 from app.mcp.calls import Caller
 from app.mcp.in_process import in_process_client
-from app.mcp.tools import AnyContext, mcp_server
+from app.mcp.server import mcp_server
 
 _PASSED_ON = ("authorization", "host", "traceparent", "x-request-id")
 

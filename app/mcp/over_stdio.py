@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from app.mcp.calls import Caller
 from app.mcp.handing_over import SavedResults
 from app.mcp.in_process import in_process_client
-from app.mcp.tools import mcp_server
+from app.mcp.server import mcp_server
 from app.settings import Settings, StartError
 
 CONNECT_SECONDS = 10

@@ -19,6 +19,7 @@ MAX_QUOTE_CHARACTERS = 1000
 MAX_CHART_CHARACTERS = 3000
 MAX_COLUMNS = 200
 MAX_ASSUMPTIONS = 20
+MAX_STACKED_SHOWN = 50
 MAX_EXPLANATION_CHARACTERS = 4000
 LABELS_LEFT_OUT = "\n# Its labels are left out here. To run it with them, give run_code this answer's id."
 _ADVICE = {
@@ -90,6 +91,7 @@ class RunResult(BaseModel):
     parts: list[PartBrief] = Field(description="The named results, if there are several.")
     row_count: int | None = Field(description="The rows or items of the whole value, before any cut.")
     truncated: bool = Field(description="The value is only the start of what was computed.")
+    doubts: list[str] = Field(description="The failed checks and the warnings.")
     evidence: list[Citation]
     evidence_left_out: int
     chart: dict[str, Any] | None = Field(description="A Vega-Lite spec.")
@@ -100,6 +102,7 @@ class RunResult(BaseModel):
         brief = {
             "value": value,
             "parts": _parts(run.parts),
+            "doubts": [warning.message for warning in run.warnings],
             "truncated": run.truncated or value != run.value,
             "chart": run.chart if _size(run.chart) <= MAX_CHART_CHARACTERS else None,
             "evidence": [Citation.of(item) for item in run.evidence[:MAX_CITATIONS]],
@@ -124,10 +127,11 @@ class AskResult(RunResult, _Verdict):
     column_units: list[str | None]
     labellings: list[Labelling] = Field(description="Free text that a model labelled. See list_labels.")
     reason: str | None
-    doubts: list[str] = Field(description="The failed checks and the warnings.")
     alternatives: list[str]
     program: Program | None
     table_ids: list[str] = Field(description="In the order in which `program` expects them.")
+    stacked: dict[str, list[str]] = Field(description="The first members of each that is several as one.")
+    collection_id: str | None
     id: str = Field(description="For `follows`, and for any tool's `answer_id`.")
 
     @classmethod
@@ -145,6 +149,8 @@ class AskResult(RunResult, _Verdict):
             doubts=list(dict.fromkeys([*failed, *(warning.message for warning in answer.warnings)])),
             alternatives=[shortened(other.text) for other in answer.alternatives],
             table_ids=[table.id for table in answer.tables],
+            stacked={table.id: table.stacked[:MAX_STACKED_SHOWN] for table in answer.tables if table.stacked},
+            collection_id=answer.collection,
         )
 
 
@@ -156,6 +162,8 @@ def _advice(answer: Answer) -> Iterator[str]:
         )
     else:
         yield _ADVICE.get(answer.reason or answer.status, _ADVICE["attempts_failed"])
+    if any(warning.code == "drift" for warning in answer.warnings):
+        yield "These tables differ from the program's own: tell the user the `doubts`, or ask anew."
     if answer.assumptions:
         yield "Pass the `assumptions` on with the value."
     if any(warning.code == "forecast" for warning in answer.warnings):

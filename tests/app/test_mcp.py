@@ -27,6 +27,7 @@ pytestmark = pytest.mark.anyio
 ACCEPT = {"accept": "application/json, text/event-stream"}
 TOOLS = ["add_table", "search_tables", "describe_table", "ask", "run_code"]
 TOOLS += ["list_evidence", "list_labels", "download_answer", "give_feedback"]
+TOOLS += ["list_answers", "rerun_answer", "list_collections", "save_collection"]
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
@@ -183,18 +184,6 @@ async def test_a_slow_call_goes_on_for_its_caller_and_takes_one_place_and_unit_o
         assert (await result(client, "ask", **asked))["value"] == 2183
         assert len(model.requests) == 1
         assert "Try again in" in await failure(client, "search_tables")
-
-
-async def test_stdio_before_a_service_reads_only_the_chosen_folder(shared, tmp_path):
-    (tmp_path / "open").mkdir()
-    for name in ("open/sales.csv", "private.csv"):
-        (tmp_path / name).write_text(SALES)
-    (tmp_path / "open/link.csv").symlink_to(tmp_path / "private.csv")
-    async with over_stdio("--folder", str(tmp_path / "open"), url=shared.base_url, api_key="key-2") as client:
-        id = await added(client, path="sales.csv")
-        for path in ("../private.csv", str(tmp_path / "private.csv"), "link.csv"):
-            assert "no such file" in await failure(client, "add_table", path=path)
-    assert shared.get(f"/v1/tables/{id}", **shared.south).json()["name"] == "sales"
 
 
 async def test_stdio_on_its_own_shares_the_store_and_its_tenants_and_outlasts_a_wait(shared, model):

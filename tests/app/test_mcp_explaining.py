@@ -66,10 +66,9 @@ async def test_the_cited_rows_are_paged_and_an_answers_program_runs_by_its_id(sh
         assert ["F9", "revenue", "value", "$1,232.00"] in last["rows"][0]["cells"]
 
         assert (await result(client, "run_code", **answer))["value"] == 2183
-        other = await added(client, content="region,revenue\nNorth,5\nSouth,6\n")
-        assert (await result(client, "run_code", **answer, table_ids=[other]))["value"] == 5
+        assert "rerun_answer" in await failure(client, "run_code", **answer, table_ids=[id])
         assert "or an answer_id" in await failure(client, "run_code", table_ids=[id])
-        for tool in ("run_code", "list_evidence", "list_labels", "download_answer"):
+        for tool in ("run_code", "rerun_answer", "list_evidence", "list_labels", "download_answer"):
             assert "not_found" in await failure(stranger, tool, **answer)
 
 
@@ -100,11 +99,23 @@ async def test_over_http_the_whole_result_is_a_link(shared, model):
     assert shared.get(download["url"]).text.splitlines()[12_000:] == ["1010,1199"]
 
 
-async def test_over_stdio_the_whole_result_is_saved_and_overwrites_nothing(shared, model, tmp_path):
-    async with over_stdio("--save-to", str(tmp_path), url=shared.base_url, api_key="key-2") as client:
+async def test_stdio_reads_only_the_chosen_folder_and_overwrites_no_saved_result(shared, model, tmp_path):
+    readable, saved = tmp_path / "open", tmp_path / "saved"
+    for folder in (readable, saved):
+        folder.mkdir()
+    for name in ("open/sales.csv", "private.csv"):
+        (tmp_path / name).write_text(SALES)
+    (readable / "link.csv").symlink_to(tmp_path / "private.csv")
+    folders = ["--folder", str(readable), "--save-to", str(saved)]
+    async with over_stdio(*folders, url=shared.base_url, api_key="key-2") as client:
+        id = await added(client, path="sales.csv")
+        assert shared.get(f"/v1/tables/{id}", **shared.south).json()["name"] == "sales"
+        for outside in ("../private.csv", str(tmp_path / "private.csv"), "link.csv"):
+            assert "no such file" in await failure(client, "add_table", path=outside)
+
         wanted = {"answer_id": (await asked_for_pairs(client, model))["id"], "format": "csv"}
         path = anyio.Path((await result(client, "download_answer", **wanted))["path"])
-        assert [one.name async for one in anyio.Path(tmp_path).iterdir()] == [f"{wanted['answer_id']}.csv"]
+        assert [one.name async for one in anyio.Path(saved).iterdir()] == [f"{wanted['answer_id']}.csv"]
         assert (await path.read_text()).splitlines()[12_000:] == ["1010,1199"]
         await path.write_text("my own notes")
         await result(client, "download_answer", **wanted)
