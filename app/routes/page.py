@@ -9,6 +9,8 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
+from app.routes import page_calls
+
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -23,6 +25,7 @@ _BUNDLING = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascri
 _BUNDLING_SECONDS = 120
 
 router = APIRouter(include_in_schema=False)
+router.include_router(page_calls.router)
 _files = StaticFiles(directory=Path(__file__).parents[1] / "web")
 
 

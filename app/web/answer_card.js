@@ -1,5 +1,6 @@
-// One question: its steps while they come, then its answer.
+// One question: its wait, its steps while they come, then its answer.
 
+import { withControls } from "./advice.js";
 import { runProgram } from "./api.js";
 import { assumptionList, clarifyForm } from "./choices.js";
 import { codeEditor } from "./code_editor.js";
@@ -7,57 +8,71 @@ import { button, counted, element, fill, fold } from "./dom.js";
 import { wholeDownloads } from "./downloads.js";
 import { feedbackForm } from "./feedback.js";
 import { reporting } from "./problems.js";
+import { rerunForm } from "./rerun.js";
 import { citedRanges, resultView } from "./result.js";
 import { citedRows, labelledRows } from "./review.js";
-import { badge, checkList, meaningOf } from "./status.js";
+import { badge, checkList, gistOf, isRerun, meaningOf } from "./status.js";
+import { tablesBehind } from "./subjects.js";
 import { Waiting } from "./waiting.js";
 
 const isForecast = ({ code }) => code === "forecast";
 
 export class AnswerCard {
+  answer = null;
   #view;
-  #mark = element("span");
+  #about = element("small");
+  #gist = element("small", { class: "gist" });
+  #mark = element("span", { class: "marks" });
   #body = element("div", { class: "card-body" });
   #steps = element("ol", { class: "steps", "aria-label": "Steps", tabindex: 0 });
   #summary;
-  #waiting;
-  #evidence = [];
+  #waiting = null;
   #edited = null;
-  #tables;
+  /** Fills the body. Most stored answers are never opened, so it waits until this one is. */
+  #fillBody = null;
 
-  constructor(question, follows, tables, view, cancel) {
-    [this.#view, this.#tables] = [view, tables];
-    const subject = tables.length > 1 ? "All tables" : tables[0].name;
-    const about = view.tables.length > 1 && element("small", {}, subject);
-    const earlier = follows && element("small", {}, `Follows “${follows.question}”`);
-    this.#summary = element(
-      "summary",
-      {},
-      element("h3", { dir: "auto" }, about, earlier, question),
-      this.#mark,
-    );
+  constructor(question, view) {
+    this.#view = view;
+    const heading = element("h3", { dir: "auto" }, this.#about, question, this.#gist);
+    this.#summary = element("summary", {}, heading, this.#mark);
     // Sharing a name keeps one card open at most, so that the grid's marks can only be its own.
-    const attributes = { class: "card working", name: "answer", open: true };
-    this.element = element("details", attributes, this.#summary, this.#body);
-    this.#summary.addEventListener("click", () => {
-      const evidence = this.element.open ? [] : (this.#edited ?? this.#evidence);
-      reporting(() => view.cite(evidence));
+    this.element = element("details", { class: "card", name: "answer" }, this.#summary, this.#body);
+    this.#summary.addEventListener("click", (event) => {
+      if (event.target.closest("button")) return;
+      event.preventDefault();
+      if (this.element.open) this.#close();
+      else this.open();
     });
+  }
 
-    this.#waiting = new Waiting(cancel);
-    fill(this.#body, this.#steps, this.#waiting.element);
+  open() {
+    this.element.open = true;
+    this.#fillBody?.();
+    this.#fillBody = null;
+    this.#cite();
+  }
+
+  collapse() {
+    this.element.open = false;
   }
 
   focus() {
     this.#summary.focus();
   }
 
-  isAbout(table) {
-    return this.#tables.includes(table);
+  isAbout({ id }) {
+    return !this.answer || tablesBehind(this.answer).includes(id);
   }
 
-  collapse() {
-    this.element.open = false;
+  showInLine(cancel) {
+    fill(this.#mark, badge("waiting", "Waiting"), button("Cancel", cancel, { class: "link" }));
+  }
+
+  showWorking(cancel, note) {
+    this.#waiting = new Waiting(cancel, note);
+    this.#become("working", null);
+    fill(this.#body, this.#steps, this.#waiting.element);
+    this.open();
   }
 
   showProgress(progress) {
@@ -72,17 +87,82 @@ export class AnswerCard {
     this.#steps.scrollTop = this.#steps.scrollHeight;
   }
 
-  /** `reply` sends the user's words as a follow-up. `again` asks anew, and `explain` adds an explanation. */
-  showAnswer(answer, { reply, again, explain }) {
-    const { status, checks, warnings, usage, explanation, clarify } = answer;
+  /**
+   * Of the `actions`, `reply` sends the user's words as a follow-up, `again` asks anew, `explain` adds an
+   * explanation, and `rerun` takes other tables. `correctorFor(message)` is for a guess in reading a table.
+   */
+  showAnswer(answer, actions) {
+    this.answer = answer;
+    this.#waiting?.stop();
+    this.#become(answer.status, badge(answer.status));
+    const read = answer.tables.filter(({ used }) => used).map(({ name }) => name);
+    const isPlain = this.#view.tables.length === 1 && this.isAbout(this.#view.tables[0]);
+    fill(
+      this.#about,
+      actions.isOutdated ? `${read.join(", ")}, as read before` : !isPlain && read.join(", "),
+    );
+    this.#showGist();
+    this.#fillBody = () => fill(this.#body, ...this.#partsOf(answer, actions));
+    if (this.element.open) this.open();
+  }
+
+  /** With no message, it was cancelled. */
+  showFailure(message, retry, label = message ? "Failed" : "Cancelled") {
+    const { length } = this.#steps.children;
+    this.#waiting?.stop();
+    this.#become("stopped", badge("stopped", label));
+    fill(
+      this.#body,
+      message && element("p", { class: "notice fault" }, message),
+      retry && element("p", {}, button("Try again", retry)),
+      length > 0 && fold(counted(length, "step"), this.#steps),
+    );
+    if (message) this.open();
+  }
+
+  #become(kind, mark) {
+    if (this.element.contains(document.activeElement)) this.focus();
+    this.element.className = `card ${kind}`;
+    fill(this.#mark, mark);
+  }
+
+  #showGist() {
+    const { feedback } = this.answer;
+    fill(
+      this.#gist,
+      [feedback && `Marked ${feedback.verdict}`, gistOf(this.answer)].filter(Boolean).join(" · "),
+    );
+  }
+
+  #close() {
+    this.collapse();
+    reporting(() => this.#view.cite([]));
+  }
+
+  #cite() {
+    // Marking one reading's cells would take its side.
+    const own = this.answer && this.answer.status !== "ambiguous" ? this.answer.evidence : [];
+    if (this.element.open) reporting(() => this.#view.cite(this.#edited ?? own));
+  }
+
+  #partsOf(answer, { reply, again, explain, rerun, correctorFor, isOutdated }) {
+    const { status, checks, warnings, usage, explanation, clarify, feedback } = answer;
     const failed = checks.filter(({ passed }) => !passed);
     const unsaid = warnings.filter(({ message }) => !failed.some(({ detail }) => detail?.includes(message)));
-    const notice = ({ message }) => element("p", { class: "notice caution" }, message);
-    const canExplain = !explanation && ["verified", "unverified"].includes(status);
+    const say = (message) => withControls(message, correctorFor(message));
+    const notice = ({ message }) => element("div", { class: "notice caution" }, say(message));
+    const doubt = (words) =>
+      element("p", { class: "notice caution" }, words, " ", button("Ask again", again, { class: "link" }));
+    const hasOneValue = ["verified", "unverified"].includes(status);
     const cost = answer.cached ? "repeated from an earlier answer" : counted(usage.llm_calls, "model call");
-    this.#finish(
-      status,
-      badge(status),
+    const tally = `Checks: ${checks.length - failed.length} of ${checks.length} passed`;
+    const allChecks = fold(tally, checkList(checks, withControls));
+    allChecks.open = isRerun(answer) && !failed.length;
+    fill(this.#steps);
+    for (const step of answer.steps) this.addStep(step);
+    return [
+      isOutdated && doubt("The table was read again since this answer."),
+      feedback?.verdict === "wrong" && doubt("This answer was marked wrong."),
       status !== "ambiguous" && this.#value(answer),
       unsaid.filter(isForecast).map(notice),
       assumptionList(answer),
@@ -91,49 +171,20 @@ export class AnswerCard {
         "p",
         { class: "meaning" },
         meaningOf(answer),
-        canExplain && [" ", button("Explain this answer", explain, { class: "link" })],
+        hasOneValue && !explanation && [" ", button("Explain this answer", explain, { class: "link" })],
       ),
       clarify && clarifyForm(clarify, reply),
       status === "ambiguous" && this.#alternatives(answer),
-      status !== "unanswerable" && failed.length > 0 && checkList(failed),
+      (status !== "unanswerable" || isRerun(answer)) && failed.length > 0 && checkList(failed, say),
       unsaid.filter((warning) => !isForecast(warning)).map(notice),
       labelledRows(answer, this.#view),
       status !== "ambiguous" && [citedRanges(answer.evidence, this.#view), citedRows(answer, this.#view)],
       status !== "ambiguous" && answer.program && this.#code(answer.program, answer, { open: true }),
-      checks.length > 0 &&
-        fold(`Checks: ${checks.length - failed.length} of ${checks.length} passed`, checkList(checks)),
-      fold(
-        `${counted(this.#steps.children.length, "step")} · ${usage.seconds.toFixed(1)} s · ${cost}`,
-        this.#steps,
-      ),
-      feedbackForm(answer, again),
-    );
-    // Marking one reading's cells would take its side.
-    this.#evidence = status === "ambiguous" ? [] : answer.evidence;
-    this.#cite();
-  }
-
-  /** With no message, it was cancelled. */
-  showFailure(message) {
-    const { length } = this.#steps.children;
-    this.#finish(
-      "stopped",
-      badge("stopped", message ? "Failed" : "Cancelled"),
-      message && element("p", { class: "notice fault" }, message),
-      length > 0 && fold(counted(length, "step"), this.#steps),
-    );
-  }
-
-  #finish(kind, mark, ...parts) {
-    this.#waiting.stop();
-    if (this.#body.contains(document.activeElement)) this.focus();
-    this.element.className = `card ${kind}`;
-    fill(this.#mark, mark);
-    fill(this.#body, ...parts);
-  }
-
-  #cite() {
-    if (this.element.open) reporting(() => this.#view.cite(this.#edited ?? this.#evidence));
+      checks.length > 0 && allChecks,
+      fold(`${counted(answer.steps.length, "step")} · ${usage.seconds.toFixed(1)} s · ${cost}`, this.#steps),
+      hasOneValue && rerunForm(answer, this.#view, rerun),
+      feedbackForm(answer, again, () => this.#showGist()),
+    ];
   }
 
   #value(answer) {
@@ -144,7 +195,7 @@ export class AnswerCard {
     ];
     return resultView(answer, {
       qualifier: qualifiers.filter(Boolean).join(" · ") || null,
-      downloads: (_, part) => wholeDownloads(answer.id, part),
+      downloads: (table, part) => wholeDownloads(answer.id, table, part),
     });
   }
 

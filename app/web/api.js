@@ -3,6 +3,12 @@
 import { askForKey, currentKey } from "./key.js";
 import { isCancellation, Problem } from "./problems.js";
 
+/** In one question, or one filter. */
+export const MOST_TABLES = 64;
+const MOST_A_PAGE = 1000;
+const TABLES_OFFERED = 100;
+const ANSWERS_A_PAGE = 20;
+
 export async function uploadFile(file, fields, signal) {
   const body = new FormData();
   body.append("file", file);
@@ -12,51 +18,89 @@ export async function uploadFile(file, fields, signal) {
   return (await parsed(call("v1/tables", { method: "POST", body, signal }))).tables;
 }
 
+export const readStoredFile = async (id, fields) =>
+  (await parsed(send("POST", `v1/page/tables/${id}/readings`, fields))).tables;
+
 /** Newest first. */
-export async function listTables(metadata, cursor) {
-  const query = new URLSearchParams({
-    metadata: JSON.stringify(metadata),
-    limit: 1000,
-    ...(cursor && { cursor }),
-  });
-  const { tables, next } = await parsed(call(`v1/tables?${query}`));
-  return next ? tables.concat(await listTables(metadata, next)) : tables;
+export const listTables = (metadata) => everyPage("tables", { metadata: JSON.stringify(metadata) });
+
+/** The newest, of a collection that has very many. */
+export const tablesIn = async (collection) =>
+  (await get("v1/tables", { collection, limit: MOST_A_PAGE })).tables;
+
+/** The best matches, or with no words the newest. */
+export const searchTables = async (q) => (await get("v1/tables", { q, limit: TABLES_OFFERED })).tables;
+
+/** Those that are still stored, in the order of `ids`. */
+export async function storedTables(ids) {
+  return (await Promise.all(ids.map((id) => get(`v1/tables/${id}`).catch(nullIfGone)))).filter(Boolean);
 }
 
-export function deleteTable(id) {
-  return call(`v1/tables/${id}`, { method: "DELETE" });
-}
+export const deleteTable = (id) => call(`v1/tables/${id}`, { method: "DELETE" }).catch(nullIfGone);
 
 export function deleteTables(metadata) {
-  const query = new URLSearchParams({ metadata: JSON.stringify(metadata) });
-  return call(`v1/tables?${query}`, { method: "DELETE" });
+  return call(`v1/tables?${given({ metadata: JSON.stringify(metadata) })}`, { method: "DELETE" });
 }
+
+export const listCollections = () => everyPage("collections");
+
+export const fetchCollection = (id) => get(`v1/collections/${id}`);
+
+export const createCollection = (fields) => parsed(send("POST", "v1/collections", fields));
+
+export const changeCollection = (id, fields) => parsed(send("PATCH", `v1/collections/${id}`, fields));
+
+export const deleteCollection = (id) => call(`v1/collections/${id}`, { method: "DELETE" });
+
+export const listAnswers = (wanted) => get("v1/answers", { limit: ANSWERS_A_PAGE, ...wanted });
+
+/** A page of the answers that list any of these tables. Ids are in order of time, so one cursor serves all. */
+export async function answersOn(tables, cursor) {
+  const groups = Map.groupBy(tables, (_, at) => Math.floor(at / MOST_TABLES)).values();
+  const pages = await Promise.all(
+    [...groups].map((group) => listAnswers({ table: group.map(({ id }) => id), cursor })),
+  );
+  // Past the first listing to end early, answers would be missing.
+  const next = pages.reduce((latest, page) => (page.next > latest ? page.next : latest), "");
+  const byId = new Map(pages.flatMap(({ answers }) => answers.map((answer) => [answer.id, answer])));
+  const ids = [...byId.keys()].filter((id) => id >= next).sort();
+  return { answers: ids.reverse().map((id) => byId.get(id)), next: next || null };
+}
+
+export const fetchAnswer = (id) => get(`v1/answers/${id}`);
+
+export const rerunAnswer = (id, tables) => parsed(send("POST", `v1/answers/${id}/rerun`, { tables }));
 
 export function fetchGrid(id, place, signal) {
   return parsed(call(`v1/tables/${id}/grid?${new URLSearchParams(place)}`, { signal }));
 }
 
-export const fetchEvidence = (id, wanted) => parsed(call(`v1/answers/${id}/evidence?${given(wanted)}`));
+export const fetchEvidence = (id, wanted) => get(`v1/answers/${id}/evidence`, wanted);
 
-export const fetchLabels = (id, wanted) => parsed(call(`v1/answers/${id}/labels?${given(wanted)}`));
+export const fetchLabels = (id, wanted) => get(`v1/answers/${id}/labels`, wanted);
 
-export const sendFeedback = (id, feedback) => post(`v1/answers/${id}/feedback`, feedback);
+export const sendFeedback = (id, feedback) => parsed(send("POST", `v1/answers/${id}/feedback`, feedback));
 
-export async function fetchDownload(id, format, part) {
-  const response = await call(`v1/answers/${id}/download?${given({ format, part })}`);
-  return response.blob().catch(() => {
-    throw new Problem({ code: "cut_off" });
-  });
+export const fetchDownload = (id, format, part) =>
+  fileIn(call(`v1/answers/${id}/download?${given({ format, part })}`));
+
+export function fetchFileOf({ columns, rows, units }, format) {
+  return fileIn(send("POST", "v1/page/files", { columns, rows, units, format }));
 }
 
 export function runProgram(tables, program) {
   const references = tables.map(({ id, name }) => ({ id, name }));
-  return parsed(post("v1/runs", { tables: references, ...program }));
+  return parsed(send("POST", "v1/runs", { tables: references, ...program }));
+}
+
+export function nullIfGone(error) {
+  if (error.code !== "not_found") throw error;
+  return null;
 }
 
 /** Resolves to the Answer. Aborting closes the connection, which stops the service's work. */
 export async function streamAnswer(request, { onStep, onProgress }, signal) {
-  const response = await post("v1/answers/stream?progress=true", request, signal);
+  const response = await send("POST", "v1/answers/stream?progress=true", request, signal);
   for await (const { event, data } of events(response.body)) {
     if (event === "step") onStep(data);
     if (event === "progress") onProgress(data);
@@ -84,9 +128,18 @@ async function* events(body) {
   }
 }
 
-function post(path, request, signal) {
-  const headers = { "Content-Type": "application/json" };
-  return call(path, { method: "POST", body: JSON.stringify(request), headers, signal });
+const get = (path, fields = {}) => parsed(call(`${path}?${given(fields)}`));
+
+async function everyPage(kind, wanted, cursor) {
+  const { [kind]: items, next } = await get(`v1/${kind}`, { ...wanted, limit: MOST_A_PAGE, cursor });
+  return next ? items.concat(await everyPage(kind, wanted, next)) : items;
+}
+
+function send(method, path, request, signal) {
+  const body = JSON.stringify(request, (_, value) =>
+    typeof value === "bigint" ? JSON.rawJSON(value) : value,
+  );
+  return call(path, { method, body, headers: { "Content-Type": "application/json" }, signal });
 }
 
 async function call(path, options = {}) {
@@ -97,8 +150,10 @@ async function call(path, options = {}) {
       throw isCancellation(error) ? error : new Problem({ code: "unreachable" });
     });
     if (response.ok) return response;
-    if (response.status !== 401 || !(await askForKey({ refused: Boolean(key) }))) {
-      throw await problemIn(response);
+    if (response.status !== 401) throw await problemIn(response);
+    // Another request may have had the key entered meanwhile.
+    if (key === currentKey() && !(await askForKey({ refused: Boolean(key) }))) {
+      throw new Problem({ code: "unauthorized" });
     }
   }
 }
@@ -111,9 +166,27 @@ async function problemIn(response) {
   );
 }
 
-const given = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value));
+/** Leaves out what is empty, and repeats the name of an array. */
+function given(fields) {
+  const pairs = Object.entries(fields).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  return new URLSearchParams(pairs.filter(([, value]) => value));
+}
 
-const parsed = async (reply) => parseJson(await (await reply).text());
+async function fileIn(reply) {
+  return (await reply).blob().catch(() => {
+    throw new Problem({ code: "cut_off" });
+  });
+}
+
+async function parsed(reply) {
+  const text = await (await reply).text();
+  try {
+    return parseJson(text);
+  } catch {
+    // A proxy's sign-in page comes with status 200, and the parser's message would quote it.
+    throw new Problem({ code: "not_the_service" });
+  }
+}
 
 /** An integer past 2^53 would lose its last digits as a Number. */
 function parseJson(text) {

@@ -1,8 +1,9 @@
 // An answer's program, to edit and run. What comes out has passed no check, and says so.
 
-import { runProgram } from "./api.js";
+import { runProgram, storedTables } from "./api.js";
 import { announce, button, element, fill } from "./dom.js";
 import { plainText } from "./figures.js";
+import { reporting } from "./problems.js";
 import { citedRanges, resultView } from "./result.js";
 import { badge } from "./status.js";
 
@@ -41,7 +42,10 @@ export function codeEditor(program, tables, view, onCells) {
     try {
       const result = await runProgram(tables, { language: program.language, code: code.value + labels });
       if (edits !== editsBefore) return;
-      fill(output, badge("edited", label), resultView(result), citedRanges(result.evidence, view));
+      const warnings = result.warnings.map(({ message }) =>
+        element("p", { class: "notice caution" }, message),
+      );
+      fill(output, badge("edited", label), resultView(result), warnings, citedRanges(result.evidence, view));
       announce(`${label}: ${plainText(result.value).slice(0, 300)}`);
       onCells(result.evidence);
     } catch (error) {
@@ -68,8 +72,12 @@ export function codeEditor(program, tables, view, onCells) {
     onCells(null);
   }
 
-  const names = namesInCode(tables, view.tables);
-  code.addEventListener("focus", () => (names.hidden = false));
+  const names = element("ul", { class: "names hint", "aria-label": "Columns", hidden: true });
+  const showNames = async () => {
+    fill(names, namesInCode(tables, await storedTables(tables.map(firstStored))));
+    names.hidden = false;
+  };
+  code.addEventListener("focus", () => reporting(showNames), { once: true });
   const buttons = element("p", { class: "buttons" }, runButton, resetButton);
   const leftOut = labels
     ? element("p", { class: "hint" }, "Its labels are left out here. Run still uses them.")
@@ -77,12 +85,20 @@ export function codeEditor(program, tables, view, onCells) {
   return element("div", { class: "editor" }, code, leftOut, buttons, names, output);
 }
 
+/** Tables that were read as one have the same columns. */
+const firstStored = ({ id, stacked }) => stacked[0] ?? id;
+
 function namesInCode(references, tables) {
-  const line = ({ id, name }, index) => {
-    const { columns } = tables.find((table) => table.id === id);
+  const line = (reference, index) => {
+    const columns = tables.find((table) => table.id === firstStored(reference))?.columns ?? [];
     const names = columns.slice(0, MOST_NAMES).map((column) => JSON.stringify(column.name));
     const more = columns.length > MOST_NAMES ? ", …" : "";
-    return element("li", {}, element("b", {}, index ? name : "df, totals"), `: ${names.join(", ")}${more}`);
+    return element(
+      "li",
+      {},
+      element("b", {}, index ? reference.name : "df, totals"),
+      `: ${names.join(", ")}${more}`,
+    );
   };
-  return element("ul", { class: "names hint", "aria-label": "Columns", hidden: true }, references.map(line));
+  return references.map(line);
 }

@@ -14,7 +14,7 @@ export function element(tag, attributes = {}, ...children) {
 }
 
 export function fill(parent, ...children) {
-  parent.replaceChildren(...children.flat().filter(isPresent));
+  parent.replaceChildren(...children.flat(2).filter(isPresent));
 }
 
 export function button(label, onclick, attributes = {}) {
@@ -46,5 +46,7 @@ export function announce(text) {
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export const titleOf = ({ name, caption }) => (caption ? `${name}: ${caption}`.slice(0, 100) : name);
 
 const isPresent = (value) => value !== null && value !== undefined && value !== false;

@@ -4,15 +4,27 @@ import { sendFeedback } from "./api.js";
 import { announce, button, element, fill, fold } from "./dom.js";
 import { reporting } from "./problems.js";
 
-export function feedbackForm(answer, askAgain) {
+/** `onVerdict` is called once `answer.feedback` holds a new verdict. */
+export function feedbackForm(answer, askAgain, onVerdict) {
   const comment = element("input", { maxlength: 2000, dir: "auto" });
+  comment.value = answer.feedback?.comment ?? "";
   const outcome = element("span", { class: "hint" });
+  const showVerdict = () => {
+    const { verdict } = answer.feedback;
+    fill(
+      outcome,
+      `Marked ${verdict}.`,
+      verdict === "wrong" && [" ", button("Ask again", askAgain, { class: "link" })],
+    );
+  };
+  if (answer.feedback) showVerdict();
   const mark = (verdict) =>
     reporting(async () => {
-      await sendFeedback(answer.id, { verdict, comment: comment.value.trim() || null });
-      const said = `Marked ${verdict}.`;
-      fill(outcome, said, verdict === "wrong" && [" ", button("Ask again", askAgain, { class: "link" })]);
-      announce(said);
+      const marked = await sendFeedback(answer.id, { verdict, comment: comment.value.trim() || null });
+      answer.feedback = marked.feedback;
+      showVerdict();
+      onVerdict();
+      announce(`Marked ${verdict}.`);
     });
   return fold(
     "Is this right?",

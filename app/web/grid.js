@@ -8,6 +8,9 @@ const CITED = { value: "value used by the answer", condition: "chose the answer'
 const DEEPEST_INDENT = 6;
 const SCREENFUL = 15;
 
+/** The cells that mattered are somewhere in a rough range, among others that didn't. */
+export const isRough = ({ precision = "cell" }) => precision !== "cell";
+
 export class Grid {
   /** For each row, what stands in each column. A merged cell is in every place that it covers. */
   #places = [];
@@ -38,12 +41,20 @@ export class Grid {
   }
 
   highlight(evidence) {
-    const ranges = evidence.map(({ range, role }) => ({ role, ...parseRange(range) }));
+    const ranges = evidence.map((item) => ({
+      role: item.role,
+      rough: isRough(item),
+      ...parseRange(item.range),
+    }));
     for (const [shown, { place }] of this.#cells) {
-      const roles = ranges.filter((range) => holds(range, place)).map(({ role }) => role);
+      const around = ranges.filter((range) => holds(range, place));
+      const exact = around.filter(({ rough }) => !rough);
+      const roles = (exact.length ? exact : around).map(({ role }) => role);
       const role = Object.keys(CITED).find((known) => roles.includes(known));
+      const isPossible = Boolean(role) && !exact.length;
       for (const known of Object.keys(CITED)) shown.classList.toggle(known, known === role);
-      shown.ariaDescription = CITED[role] ?? null;
+      shown.classList.toggle("rough", isPossible);
+      shown.ariaDescription = isPossible ? "may have been used by the answer" : (CITED[role] ?? null);
     }
   }
 

@@ -1,88 +1,54 @@
-// Joins the parts. The address's fragment names the open upload, so Back and Reload work.
+// Joins the parts. The address's fragment names what is open, so Back and Reload work.
 
-import { Conversation } from "./conversation.js";
-import { announce, byId } from "./dom.js";
+import { byId } from "./dom.js";
+import { onFiles } from "./files.js";
+import { showHome } from "./home.js";
 import { reporting } from "./problems.js";
 import { watchReadiness } from "./readiness.js";
-import { onCorrection, showReading } from "./reading_form.js";
-import { TableView } from "./table_view.js";
-import { addUpload, originOf, readAgain, removeUpload, tablesOf } from "./uploads.js";
-import { listStoredUploads, onFiles } from "./welcome.js";
+import { whileReading } from "./reading_banner.js";
+import { subjectAt, Upload } from "./subjects.js";
+import { Workspace } from "./workspace.js";
 
-const view = new TableView((table) => {
-  showReading(table, originOf(table));
-  conversation.showing(table);
-});
-const conversation = new Conversation(view);
-let reading = new AbortController();
-
-const openUpload = () => location.hash.slice(1);
+const workspace = new Workspace();
+const address = () => location.hash.slice(1);
 
 async function followAddress() {
-  const upload = openUpload();
-  conversation.stop();
-  if (!upload) {
+  const wanted = address();
+  if (!wanted) {
     showScreen("welcome");
-    return listStoredUploads();
+    return showHome();
   }
   try {
-    const tables = await tablesOf(upload);
-    if (upload === openUpload()) await showTables(tables);
+    const subject = await subjectAt(wanted);
+    if (wanted === address()) await workspace.open(subject);
+    if (wanted === address()) showScreen("workspace");
   } catch (error) {
-    if (upload === openUpload()) showScreen("welcome");
+    if (wanted !== address()) return;
+    history.replaceState(null, "", "#");
+    showScreen("welcome");
+    if (error.code !== "unauthorized") await showHome();
     throw error;
   }
 }
 
-async function showTables(tables, first) {
-  await view.show(tables, first);
-  if (!openUpload()) return;
-  conversation.restart();
-  showScreen("workspace");
-}
-
 function showScreen(id) {
   for (const screen of document.querySelectorAll("main")) screen.hidden = screen.id !== id;
-  document.title = id === "workspace" ? `${view.table.name} · Tablewright` : "Tablewright";
+  document.title = id === "workspace" ? `${workspace.title} · Tablewright` : "Tablewright";
   byId(id).querySelector("h2").focus();
 }
 
-async function whileReading(name, work) {
-  reading.abort();
-  const own = (reading = new AbortController());
-  byId("reading-name").textContent = `Reading ${name}…`;
-  byId("reading").hidden = false;
-  announce(`Reading ${name}`);
-  try {
-    return await work(own.signal);
-  } finally {
-    if (own === reading) byId("reading").hidden = true;
-  }
+/** Files join what is open. With nothing open that takes them, they are a new upload. */
+async function take(files) {
+  await whileReading(files.map(({ name }) => name).join(", "), async (signal) => {
+    if (workspace.takesFilesAt(address())) return workspace.add(files, signal);
+    const upload = new Upload();
+    await upload.add(files, signal);
+    history.pushState(null, "", `#${upload.address}`);
+    await followAddress();
+  });
 }
 
-onFiles(async (files) => {
-  const names = files.map(({ name }) => name).join(", ");
-  location.hash = await whileReading(names, (signal) => addUpload(files, signal));
-});
-onCorrection((chosen) =>
-  reporting(async () => {
-    const { table, tables } = view;
-    const fresh = await whileReading(table.name, (signal) => readAgain(table, chosen, signal));
-    if (view.tables === tables)
-      await showTables(tables.toSpliced(tables.indexOf(table), 1, ...fresh), fresh[0]);
-  }),
-);
-byId("stop-reading").addEventListener("click", () => reading.abort());
-byId("remove").addEventListener("click", () =>
-  reporting(async () => {
-    reading.abort();
-    // The address may already name another upload, which is still loading.
-    await removeUpload(view.table.metadata.upload);
-    announce("The upload and its answers were removed.");
-    location.replace("#");
-  }),
-);
+onFiles(take);
 addEventListener("hashchange", () => reporting(followAddress));
-
 watchReadiness();
 reporting(followAddress);

@@ -1,6 +1,7 @@
 // What went wrong, in plain words.
 
-import { byId } from "./dom.js";
+import { withControls } from "./advice.js";
+import { byId, fill } from "./dom.js";
 
 const OPENINGS = {
   no_table_found: "No table was found.",
@@ -10,14 +11,16 @@ const OPENINGS = {
   code_failed: "The code failed.",
   time_limit: "That took too long.",
   memory_limit: "That needed too much memory.",
-  model_unavailable: "The model isn't answering. Try again in a while.",
-  storage_unavailable: "The service can't reach its storage. Try again in a while.",
   forbidden: "The service refused this page.",
 };
-// The details of these are written for programmers.
+// The details of these are for programmers, or for whoever runs the service.
 const IN_FULL = {
-  unauthorized: "The service needs a key. Try again to enter one.",
-  not_found: "This is no longer stored. Upload the file again.",
+  unauthorized: "The service needs a key. Sign in to enter one.",
+  not_found: "This was not found. It was removed, or it is stored under another key.",
+  model_unavailable: "The model isn't answering. Try again in a while.",
+  storage_unavailable: "The service can't reach its storage. Try again in a while.",
+  stopping: "The service is restarting. Try again in a moment.",
+  not_the_service: "Something other than the service replied. Reload the page.",
   overloaded: "The service is busy. Try again in a moment.",
   unreachable: "The service can't be reached. Check that it is running, and try again.",
   cut_off: "The connection broke before the answer came. Try again.",
@@ -32,7 +35,7 @@ export class Problem extends Error {
 
 export const isCancellation = (error) => error.name === "AbortError";
 
-/** Runs what the user asked for, and shows its failure at the top of the page. */
+/** Runs what the user asked for, and shows its failure at the top. An error's `correct` can put it right. */
 export async function reporting(action) {
   const banner = byId("problem");
   banner.hidden = true;
@@ -40,7 +43,7 @@ export async function reporting(action) {
     await action();
   } catch (error) {
     if (isCancellation(error)) return;
-    banner.textContent = error.message;
+    fill(banner, withControls(error.message, error.correct));
     banner.hidden = false;
     banner.scrollIntoView({ block: "nearest" });
   }

@@ -25,18 +25,17 @@ export async function watchReadiness() {
   timer = setTimeout(watchReadiness, state?.loading ? LOADING_MILLISECONDS : RETRY_MILLISECONDS);
 }
 
+/** A fault's `detail` is for whoever runs the service, and this page can be seen without a key. */
 function inWords(state) {
   if (!state) return ["No connection", "The service can't be reached. This page will keep trying."];
   if (state.ready) return [state.model ?? "Ready", ""];
-  if (!state.store) return ["Storage is down", `The service can't reach its storage: ${state.detail}`];
+  if (!state.store)
+    return ["Storage is down", "The service can't reach its storage. This page will keep trying."];
   if (state.loading) {
     const advice = "You can open a table and ask now: the question will wait for the model.";
     return ["Getting the model ready", `${state.loading.activity}. ${advice}`];
   }
-  return [
-    "Model not ready",
-    `The model isn't ready: ${state.detail.replace(/\.$/, "")}. You can open a table in the meantime.`,
-  ];
+  return ["Model not ready", "The model isn't answering. You can open a table in the meantime."];
 }
 
 // A screen reader would read out the same text each time it was set.

@@ -2,8 +2,9 @@
 
 import { chartView } from "./chart.js";
 import { button, counted, element, simpleTable } from "./dom.js";
-import { ownDownload } from "./downloads.js";
+import { ownDownloads } from "./downloads.js";
 import { columnTexts, isNumber, plainText } from "./figures.js";
+import { isRough } from "./grid.js";
 import { reporting } from "./problems.js";
 
 const MOST_ROWS = 200;
@@ -15,7 +16,7 @@ const LONG_TEXT = 40;
  * For an Answer, an alternative or a Run. Only the first two come with `text`.
  * `downloads(table, partName)` gives the links under a table.
  */
-export function resultView(result, { qualifier, downloads = ownDownload } = {}) {
+export function resultView(result, { qualifier, downloads = ownDownloads } = {}) {
   const { value, parts, chart, truncated, row_count } = result;
   // The line under the table then gives the whole count.
   const isCutSaid = row_count > (value?.rows ?? value)?.length;
@@ -39,7 +40,7 @@ function valueView(result, downloads) {
   return element("p", { ...attributes, title: exactly(result.value) }, words);
 }
 
-function partsView({ parts, value, row_count, column_units }, downloads) {
+function partsView({ parts, row_count, column_units }, downloads) {
   const main = parts.find(({ type }) => ["list", "table"].includes(type));
   const item = (part) => {
     const table = asTable(part === main ? { ...part, row_count, column_units } : part);
@@ -54,7 +55,17 @@ function partsView({ parts, value, row_count, column_units }, downloads) {
   };
   return [
     element("dl", { class: "parts" }, parts.map(item)),
-    !main && element("p", { class: "hint" }, counted(parts.length, "part"), downloads(value)),
+    !main &&
+      element(
+        "p",
+        { class: "hint" },
+        counted(parts.length, "part"),
+        downloads({
+          columns: parts.map(({ name }) => name),
+          rows: [parts.map((part) => part.value)],
+          units: parts.map(({ unit }) => unit),
+        }),
+      ),
   ];
 }
 
@@ -106,7 +117,8 @@ export function citedRanges(evidence, view) {
     const place = item.page ? `${item.range}, page ${item.page}` : item.range;
     const label = hasManyTables ? `${item.table_name} ${place}` : place;
     const title = `${item.role === "value" ? "Values used" : "Chose the rows"}: ${item.columns.join(", ")}`;
-    return button(label, visit, { class: `chip ${item.role}`, title });
+    if (!isRough(item)) return button(label, visit, { class: `chip ${item.role}`, title });
+    return button(`somewhere in ${label}`, visit, { class: `chip ${item.role} rough`, title });
   };
   const chips = evidence.map(chip);
   const showAll = () => {
@@ -114,11 +126,10 @@ export function citedRanges(evidence, view) {
     chips[MOST_RANGES].focus();
   };
   const more = button(`${chips.length - MOST_RANGES} more`, showAll, { class: "link" });
-  const isRough = evidence.some(({ precision }) => precision !== "cell");
   return element(
     "p",
     { class: "cited" },
-    element("span", { class: "hint" }, isRough ? "Somewhere in" : "From"),
+    element("span", { class: "hint" }, "From"),
     chips.slice(0, MOST_RANGES),
     chips.length > MOST_RANGES && more,
   );

@@ -1,6 +1,6 @@
 // How far to trust an answer, in words.
 
-import { element } from "./dom.js";
+import { counted, element } from "./dom.js";
 
 const STATUSES = {
   verified: {
@@ -21,6 +21,11 @@ const STATUSES = {
     meaning: "The table doesn't hold the answer, or no attempt found it.",
   },
 };
+const OF_RERUNS = {
+  verified: "Computed by an earlier answer's code, with no model. Every check on these cells passed.",
+  unverified: "Computed by an earlier answer's code, with no model. A check failed, so it may be wrong.",
+  unanswerable: "An earlier answer's code gives no value on these cells.",
+};
 const REASONS = {
   not_in_table: "The table doesn't seem to hold the answer.",
   attempts_failed: "Other words, or more effort, may help.",
@@ -31,7 +36,13 @@ export function badge(status, label = STATUSES[status].label) {
   return element("span", { class: `badge ${status}` }, label);
 }
 
-export const meaningOf = ({ status, reason }) => REASONS[reason] ?? STATUSES[status].meaning;
+/** Its program was written for an earlier answer: it was run on another table, or kept by a collection. */
+export const isRerun = ({ steps }) => steps.some(({ node }) => node === "rerun");
+
+export function meaningOf(answer) {
+  const { status, reason } = answer;
+  return (isRerun(answer) && OF_RERUNS[status]) || (REASONS[reason] ?? STATUSES[status].meaning);
+}
 
 export function meanings() {
   return Object.entries(STATUSES).flatMap(([status, { meaning, caveat }]) => [
@@ -46,13 +57,22 @@ export function spokenAnswer({ status, text, alternatives, assumptions, clarify 
   return [`${STATUSES[status].label.slice(2)}: ${values.slice(0, 300)}`, ...choices].join("\n");
 }
 
-export function checkList(checks) {
+/** The value on one line, for a list. */
+export function gistOf({ status, value, text, row_count, parts }) {
+  if (["ambiguous", "unanswerable"].includes(status)) return "";
+  return value?.rows && !parts.length
+    ? counted(row_count ?? value.rows.length, "row")
+    : text.replaceAll("\n", " · ");
+}
+
+/** `say(detail)` gives what to show for a check's detail. */
+export function checkList(checks, say) {
   const item = ({ name, passed, detail }) =>
     element(
       "li",
       { class: passed ? "passed" : "failed" },
       element("span", { role: "img", "aria-label": passed ? "Passed:" : "Failed:" }, passed ? "✓" : "✕"),
-      element("span", {}, element("b", {}, name.replaceAll("_", " ")), detail && ` ${detail}`),
+      element("span", {}, element("b", {}, name.replaceAll("_", " ")), detail && [" ", say(detail)]),
     );
   return element("ul", { class: "checks" }, checks.map(item));
 }

@@ -1,21 +1,23 @@
-// The left half of the page: one of an upload's tables as it was read, with an answer's cells marked.
+// The left half of the page: one of the open tables as it was read, with an answer's cells marked.
 
-import { columnNumber, parseAddress, parseRange } from "./addresses.js";
-import { fetchGrid } from "./api.js";
-import { announce, byId, counted, element, fill } from "./dom.js";
-import { Grid } from "./grid.js";
-import { reporting } from "./problems.js";
-import { correctionLink } from "./reading_form.js";
+import { columnNumber, parseAddress, parseRange, typedAddress } from "./addresses.js";
+import { fetchGrid, storedTables } from "./api.js";
+import { announce, byId, element, fill, titleOf } from "./dom.js";
+import { Grid, isRough } from "./grid.js";
+import { Problem, reporting } from "./problems.js";
 
 const PAGE_ROWS = 100;
 const ROWS_ABOVE_A_CITED_CELL = 10;
-const LONG_CAPTION = 90;
 const TOP = { row: 1, column: "A" };
 const TURNS = { previous_row: "row", next_row: "row", previous_column: "column", next_column: "column" };
 
-export class TableView {
+/** Fires `tables` when it is given others. */
+export class TableView extends EventTarget {
   tables = [];
+  /** The one in view. An answer may cite one that is not among `tables`, such as an earlier reading. */
   table = null;
+  /** The one that the user last chose or added, whatever an answer has brought into view since. */
+  chosen = null;
   #evidence = [];
   #place = TOP;
   #page = null;
@@ -25,32 +27,38 @@ export class TableView {
 
   /** `onTable` is called whenever another table comes into view. */
   constructor(onTable) {
+    super();
     this.#onTable = onTable;
     const [choice, pager] = [byId("tables"), byId("pager")];
     choice.addEventListener("change", async () => {
-      const index = choice.selectedIndex;
-      await reporting(() => this.#load(this.tables[index], TOP));
+      const wanted = choice.value;
+      await reporting(async () => {
+        await this.#load(await this.find(wanted), TOP);
+        this.chosen = this.table;
+      });
       // If it failed to load, the list must go on naming the table in view.
-      if (choice.selectedIndex === index) choice.selectedIndex = this.tables.indexOf(this.table);
+      if (choice.value === wanted) choice.value = this.table.id;
     });
     for (const [turn, axis] of Object.entries(TURNS)) {
       pager.elements[turn].addEventListener("click", () => reporting(() => this.#turn(turn, axis)));
     }
     pager.addEventListener("submit", (event) => {
       event.preventDefault();
-      reporting(() => this.#goTo(pager.elements.place.value.toUpperCase()));
+      reporting(() => this.#goTo(typedAddress(pager.elements.place.value)));
     });
   }
 
   async show(tables, first = tables[0]) {
-    this.tables = tables;
-    this.#evidence = [];
-    fill(
-      byId("tables"),
-      tables.map((table) => element("option", {}, titleInList(table))),
-    );
-    byId("tables-choice").hidden = tables.length < 2;
+    [this.tables, this.chosen, this.#evidence] = [tables, first, []];
+    this.dispatchEvent(new Event("tables"));
     await this.#load(first, TOP);
+  }
+
+  async find(id) {
+    const known = [...this.tables, this.table].find((table) => table?.id === id);
+    const [table] = known ? [known] : await storedTables([id]);
+    if (!table) throw new Problem({ code: "not_found" });
+    return table;
   }
 
   /** Marks these cells in place of any others, and brings the first of them into view. */
@@ -68,8 +76,7 @@ export class TableView {
   }
 
   async #reveal({ table: id, range: text }) {
-    const [table, range] = [this.tables.find((known) => known.id === id), parseRange(text)];
-    if (!table) return null;
+    const [table, range] = [await this.find(id), parseRange(text)];
     if (table !== this.table || !this.#grid.find(range)) {
       const isInFirstPage = range.first.row < PAGE_ROWS;
       const isInView = table === this.table && this.#hasColumn(range.first.column);
@@ -90,6 +97,7 @@ export class TableView {
   }
 
   async #goTo(text) {
+    if (!text) throw new Error("Go to takes a row such as 50,000, or a cell such as C500.");
     const { row, letters } = parseAddress(text);
     const range = letters ? text : `${this.#place.column}${row}:ZZZZ${row}`;
     const lastRow = parseRange(this.table.source.range ?? "A1").last.row;
@@ -116,51 +124,30 @@ export class TableView {
     fill(byId("cell"), "Select a cell to see how it was read.");
     this.#highlight();
     showPager(page);
-    byId("tables").selectedIndex = this.tables.indexOf(table);
-    if (isAnother) {
-      showDescription(table);
-      this.#onTable(table);
-    }
+    if (!isAnother) return;
+    this.#showChoice();
+    this.#onTable(table);
+  }
+
+  #showChoice() {
+    const option = (table, label = titleOf(table)) =>
+      element("option", { value: table.id, selected: table === this.table }, label);
+    const visitor =
+      !this.tables.includes(this.table) && option(this.table, `${this.table.name} (cited by the answer)`);
+    fill(
+      byId("tables"),
+      this.tables.map((table) => option(table)),
+      visitor,
+    );
+    byId("tables-choice").hidden = byId("tables").length < 2;
   }
 
   #highlight() {
     const own = this.#evidence.filter(({ table }) => table === this.table.id);
     this.#grid.highlight(own);
     byId("legend").hidden = !own.length;
+    byId("rough-legend").hidden = !own.some(isRough);
   }
-}
-
-function titleInList({ name, caption }) {
-  return caption ? `${name}: ${caption}`.slice(0, 100) : name;
-}
-
-function showDescription({ name, caption, source, row_count, row_header_columns, columns, warnings, notes }) {
-  byId("caption").textContent = byId("caption").title = caption || name;
-  byId("caption").classList.toggle("long", caption?.length > LONG_CAPTION);
-  // Sections are columns to a program, but rows in the grid.
-  const width = row_header_columns + columns.filter(({ role }) => role !== "label").length;
-  const size = `${counted(row_count, "data row")} × ${counted(width, "column")}`;
-  const facts = [source.file, source.sheet, source.range, size];
-  byId("facts").textContent = facts.filter(Boolean).join(" · ");
-  fill(byId("warnings"), [...warnings.map(warning), ...unread(source).map(notice)]);
-  fill(
-    byId("notes"),
-    notes.map((note) => element("li", { dir: "auto" }, note)),
-  );
-}
-
-function unread({ hidden_sheets = [], skipped_files = [] }) {
-  const hidden = hidden_sheets.length && `Hidden sheets, read only when named: ${hidden_sheets.join(", ")}`;
-  const skipped = skipped_files.length && `Skipped in the zip:\n${skipped_files.join("\n")}`;
-  return [hidden, skipped].filter(Boolean);
-}
-
-function notice(text) {
-  return element("li", { class: "notice", dir: "auto" }, text);
-}
-
-function warning({ message }) {
-  return element("li", { class: "notice caution" }, message, " ", correctionLink(message));
 }
 
 function showCell({ address, text, facts }) {

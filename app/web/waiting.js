@@ -8,19 +8,24 @@ const LASTING_MILLISECONDS = 5000;
 
 export class Waiting {
   #activity = element("span", { class: "activity" }, "Sending the question");
-  #reason = element("p", { class: "hint", hidden: true }, "Your question will start when the model is ready.");
+  #reason = element(
+    "p",
+    { class: "hint", hidden: true },
+    "Your question will start when the model is ready.",
+  );
   #share = shareBar("Getting the model ready");
   #clock;
   #lasting;
   #announced;
 
-  constructor(cancel) {
+  constructor(cancel, note) {
     // A timer is read out on request, and never by itself.
     const [time, started] = [element("span", { role: "timer", "aria-label": "Time so far" }), Date.now()];
     this.#clock = setInterval(() => (time.textContent = duration(Date.now() - started)), 1000);
     const spinner = element("span", { class: "spinner", "aria-hidden": "true" });
     const line = element("p", { class: "progress" }, spinner, this.#activity, time, button("Cancel", cancel));
-    this.element = element("div", { class: "waiting" }, line, this.#share.row, this.#reason);
+    const said = note && element("p", { class: "hint" }, note);
+    this.element = element("div", { class: "waiting" }, said, line, this.#share.row, this.#reason);
   }
 
   show(progress) {

@@ -9,6 +9,7 @@ from tests.web.visitor import Visitor
 
 # The browser can look up no host, so it can talk to nothing but the service.
 _OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic"]
+_TENANTS = 100
 
 
 # Playwright keeps an event loop running, which must be gone before another module's tests start theirs.
@@ -30,10 +31,20 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def service(model, tmp_path_factory):
-    settings = {"llm_base_url": model.base_url, "answer_cache_hours": 0}
+def shared_service(model, tmp_path_factory):
+    keys = ",".join(f"tenant{number}:key-{number}" for number in range(_TENANTS))
+    settings = {"llm_base_url": model.base_url, "answer_cache_hours": 0, "api_keys": keys}
     with running_service(tmp_path_factory.mktemp("page"), **settings) as client:
+        client.unused_keys = [f"key-{number}" for number in range(_TENANTS)]
         yield client
+
+
+@pytest.fixture
+def service(shared_service):
+    """Each test is a tenant of its own, and so sees nothing that another stored."""
+    shared_service.key = shared_service.unused_keys.pop()
+    shared_service.headers["Authorization"] = f"Bearer {shared_service.key}"
+    return shared_service
 
 
 @pytest.fixture
@@ -42,6 +53,7 @@ def visit(browser):
     visitors = []
 
     def open_page(service, **options):
+        options.setdefault("key", getattr(service, "key", None))
         visitors.append(Visitor(browser, str(service.base_url), **options))
         return visitors[-1]
 

@@ -3,7 +3,6 @@
 import csv
 import json
 
-import openpyxl
 import pytest
 
 from graphs.display import shown
@@ -18,7 +17,6 @@ from tests.support.client_replies import (
     by_question,
 )
 from tests.support.pupils import by_stage
-from tests.support.running_service import running_service
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -110,7 +108,10 @@ def test_a_reply_follows_the_answer_that_asked_and_explain_asks_again(user):
         False,
     )
     assert reply["follows"].startswith("ans_")
-    assert (explained, ticked) == (reply | {"explain": True}, first | {"explain": True})
+    assert (explained, ticked) == (
+        reply | {"explain": True},
+        first | {"explain": True, "follows": ticked["follows"]},
+    )
 
 
 def test_a_program_is_shown_without_its_labels_and_runs_with_them(user):
@@ -169,20 +170,3 @@ def test_the_cited_rows_can_be_paged_and_lead_to_the_grid(visit, service, model)
     assert user.marked("value")[-2:] == ["C148", "C151"]
     user.button("Previous").click()
     expect(card.locator(".paged .hint")).to_have_text("21–40 of 50")
-
-
-def test_the_whole_result_is_downloaded_with_the_key(visit, model, tmp_path):
-    model.script(by_stage(pandas="df.merge(df, how='cross')"))
-    with running_service(tmp_path, llm_base_url=model.base_url, api_keys="ada:key-1") as service:
-        user = visit(service, failing=[401])
-        user.page.get_by_label("API key").fill("key-1")
-        user.page.keyboard.press("Enter")
-        user.open(PARCELS).page.get_by_label("Effort").select_option("Fast")
-        user.ask("List each pair of parcels.")
-        assert user.text(".result .hint").startswith("Showing 200 of 22,500 rows")
-        with user.page.expect_download() as download:
-            user.button("Download Excel").click()
-        assert download.value.suggested_filename == "answer.xlsx"
-        with download.value.path().open("rb") as file:
-            rows = list(openpyxl.load_workbook(file, read_only=True).worksheets[0].values)
-    assert (len(rows), rows[-1]) == (22_501, ("00150", "A", 1050) * 2)

@@ -4,7 +4,7 @@ from tests.support.pupils import by_stage
 
 def test_the_interactive_docs_ask_a_question_with_no_other_host(browser, service, model):
     model.script(by_stage(**NORTH))
-    page, requested = browser.new_page(), []
+    page, requested = browser.new_page(extra_http_headers={"Authorization": f"Bearer {service.key}"}), []
     page.on("request", lambda request: requested.append(request.url))
     page.goto(f"{service.base_url}/docs")
     operation = page.locator("#operations-answers-ask")

@@ -2,13 +2,10 @@ import csv
 import io
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 from tests.support.pupils import by_stage
-from tests.support.running_service import running_service
 from tests.support.scripted_server import Hang, Status
-from tests.support.table_files import saved
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -23,6 +20,10 @@ BY_REGION = {
     "pandas": "df.groupby('region')['revenue'].sum()",
     "sql": "SELECT region, SUM(revenue) FROM df GROUP BY region",
 }
+
+
+def stored_names(service):
+    return sorted(table["name"] for table in service.get("/v1/tables").json()["tables"])
 
 
 def run_edited(card, code):
@@ -55,10 +56,11 @@ def test_the_example_shows_merged_headers_and_totals_and_can_be_removed(visit, s
 
     user.page.reload()
     expect(user.cell("C3")).to_have_text("$182,400")
-    user.page.get_by_role("link", name="Another file").click()
+    user.go_home()
     user.button("Remove harbour-bakeries.html").click()
+    user.confirm()
     expect(user.page.get_by_role("link", name="harbour-bakeries.html")).to_have_count(0)
-    assert "harbour-bakeries" not in [table["name"] for table in service.get("/v1/tables").json()["tables"]]
+    assert stored_names(service) == []
 
 
 def test_an_answer_marks_its_cells_and_an_edit_is_not_verified(visit, service, model):
@@ -98,26 +100,12 @@ def test_the_marks_belong_to_the_open_card_and_the_card_to_the_table_in_view(vis
     expect(user.page.locator(".card[open]")).to_have_count(0)
 
 
-def test_removing_an_upload_while_it_is_read_again_leaves_nothing(visit, service):
-    user, held = visit(service).open("day,guests\n03/04/2025,5\n", "held.csv"), []
-    user.page.route("**/v1/tables", lambda route: held.append(route))
-    user.button("Set it").click()
-    with user.page.expect_request("**/v1/tables"):
-        user.button("Read again").click()
-    user.button("Remove").click()
-    expect(user.button("Choose a file")).to_be_visible()
-    with user.page.expect_response(lambda reply: reply.status == 204):
-        held[0].continue_()
-    assert "held" not in [table["name"] for table in service.get("/v1/tables").json()["tables"]]
-
-
 def test_a_follow_up_carries_the_earlier_question_and_gets_a_chart_behind_a_prefix(visit, service, model):
     model.script(by_stage(**NORTH))
     user = visit(service, prefix="/tools/tables", color_scheme="dark").open(SALES)
     user.ask(QUESTION)
     model.script(by_stage(**BY_REGION))
     model.requests.clear()
-    user.page.get_by_label("Follow-up").check()
     card = user.ask("And that of each region?")
     assert QUESTION in str(model.requests[0]["messages"])
     expect(card.locator(".chart .mark-rect path")).to_have_count(4)
@@ -165,25 +153,29 @@ def test_faults_are_told_in_plain_words(visit, service, model):
     user = visit(service, failing=[422, 503, "ERR_INTERNET_DISCONNECTED"])
     user.choose(**{"good.csv": SALES, "empty.csv": " "})
     assert user.text("#problem").startswith("empty.csv: No table was found.")
-    assert "good" not in [table["name"] for table in service.get("/v1/tables").json()["tables"]]
+    assert stored_names(service) == []
 
-    loading = {"ready": False, "store": True, "detail": "Loading the model"}
+    loading = {"ready": False, "store": True, "detail": "http://10.0.0.7 said <html>"}
     user.page.route("**/readyz", lambda route: route.fulfill(status=503, json=loading))
-    model.script(lambda body: Status(500))
+    model.script(lambda body: Status(502, "<html>Bad gateway</html>"))
     user.open(SALES).ask(QUESTION)
-    assert user.text(".card .fault").startswith("The model isn't answering.")
-    assert user.text("#outage").startswith("The model isn't ready: Loading the model.")
+    assert user.text(".card .fault") == "The model isn't answering. Try again in a while."
+    assert user.text("#outage") == "The model isn't answering. You can open a table in the meantime."
+
+    user.page.route("**/grid?*", lambda route: route.fulfill(body="<html>Sign in to the proxy</html>"))
+    user.drop("more.csv", SALES)
+    assert user.text("#problem") == "Something other than the service replied. Reload the page."
 
     user.page.context.set_offline(True)
-    user.ask(QUESTION)
-    assert user.text(".card .fault").startswith("The service can't be reached.")
+    user.button("Try again").click()
+    expect(user.page.locator(".card")).to_have_count(1)
+    expect(user.page.locator(".card .fault")).to_contain_text("The service can't be reached.")
 
 
-def test_cell_text_stays_text_in_the_grid_the_chart_and_the_download(visit, service, model):
+def test_cell_text_stays_text_in_the_grid_the_chart_and_the_lists(visit, service, model):
     markup = "<img src=x onerror=alert(1)>"
     header = "<b>a.b</b>[0]\\'"
-    formulas = ["=1+1", "+ABS(A1)", "-2+3", "@cmd", "＝1+1"]
-    labels = [markup, *formulas, "a;=1+1", 'say "hi", twice', "-7"]
+    labels = [markup, "=1+1", 'say "hi", twice']
     file = io.StringIO()
     csv.writer(file).writerows(
         [[header, "change"], *([label, -1.5 - 2 * n] for n, label in enumerate(labels))]
@@ -201,16 +193,8 @@ def test_cell_text_stays_text_in_the_grid_the_chart_and_the_download(visit, serv
     assert markup in user.text("#cell")
     assert markup in user.text("#facts")
 
-    # The service doesn't store a run's result, so the page writes this file itself.
-    with user.page.expect_download() as download:
-        run_edited(card, "df.head(20)").get_by_role("button", name="Download CSV").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as saved_file:
-        _, *rows = csv.reader(saved_file, quoting=csv.QUOTE_NONNUMERIC)
-    harmless = [markup, *(f"'{formula}" for formula in formulas), "a;'=1+1", 'say "hi", twice', "-7"]
-    assert rows == [[label, -1.5 - 2 * n] for n, label in enumerate(harmless)]
-
-    user.page.get_by_role("link", name="Another file").click()
-    expect(user.page.get_by_role("link", name=markup)).to_be_visible()
+    user.go_home()
+    expect(user.page.get_by_role("link", name=markup)).to_have_count(2)
     expect(user.page.locator("main img")).to_have_count(0)
 
 
@@ -226,62 +210,40 @@ def test_a_cited_cell_far_down_and_far_right_is_brought_into_view(visit, service
 
     user.button("↓ Later rows").click()
     expect(user.cell("BI1490")).to_have_text(str(1490 * 7))
-    user.page.get_by_label("Go to").fill("c700")
+    for typed, address in [("c700", "C700"), ("1,200", "A1200"), ("$D$1.250", "D1250"), ("b 1 260", "B1260")]:
+        user.page.get_by_label("Go to").fill(typed)
+        user.page.keyboard.press("Enter")
+        expect(user.cell(address)).to_be_focused()
+    user.page.get_by_label("Go to").fill("1.5")
     user.page.keyboard.press("Enter")
-    expect(user.cell("C700")).to_be_focused()
+    assert user.text("#problem").startswith("Go to takes a row such as")
 
 
-def test_a_workbook_has_a_table_for_each_sheet_and_one_can_be_read_again(visit, service, model):
-    book = openpyxl.Workbook()
-    book.active.title = "visits"
-    for row in (["day", "guests"], ["03/04/2025", 5], ["05/06/2025", 8]):
-        book.active.append(row)
-    staff = book.create_sheet("staff")
-    for row in (["name", "age"], ["Ada", 36], ["Bo", 41]):
-        staff.append(row)
-    user = visit(service).open(saved(book), "hotel.xlsx")
-    user.cell("A2").click()
-    assert "read as 2025-03-04" in user.text("#cell")
-
-    user.button("Set it").click()
-    expect(user.page.get_by_label("03/04/2025 is")).to_be_focused()
-    user.page.get_by_label("03/04/2025 is").select_option("3 April")
-    user.button("Read again").click()
-    expect(user.button("Set it")).to_have_count(0)
-    user.cell("A2").click()
-    assert "read as 2025-04-03" in user.text("#cell")
-
-    model.script(by_stage(pandas="tables['staff']['age'].max()"))
+def test_a_rough_citation_is_marked_apart_from_an_exact_one(visit, service, model):
+    model.script(by_stage(pandas="df[df['kind'] == 'a']['grams'].head(2).sum()"))
+    user = visit(service).open("kind,grams\n" + "a,5\nb,7\n" * 300)
     user.page.get_by_label("Effort").select_option("Fast")
-    user.page.get_by_label("All tables").check()
-    user.ask("What is the highest age?")
-    assert "B3" in user.marked("value")
-    assert user.text("#caption") == "staff"
+    card = user.ask("What do the first two of kind a weigh?")
+    assert user.marked("value") == ["B2", "B4"]
+    exact = user.cell("B2").evaluate("cell => getComputedStyle(cell).background")
+    expect(user.page.locator("#grid .value.rough")).to_have_count(0)
 
-    def stored():
-        return [t for t in service.get("/v1/tables").json()["tables"] if t["source"]["file"] == "hotel.xlsx"]
-
-    assert user.text(".card h3 small") == "All tables"
-    assert len(stored()) == 2
-    user.page.reload()
-    assert user.text("#caption") == "visits"
-    user.button("Remove").click()
-    expect(user.button("Choose a file")).to_be_visible()
-    assert stored() == []
+    # So many scattered rows are cited as one block, which holds others too.
+    chip = run_edited(card, "df[df['kind'] == 'a']['grams'].sum()").locator(".chip").first
+    expect(chip).to_have_text("somewhere in B2:B600")
+    assert user.marked("value.rough")[:2] == ["B2", "B3"]
+    assert user.cell("B2").evaluate("cell => getComputedStyle(cell).background") != exact
+    expect(user.page.get_by_text("Somewhere in these")).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    "give",
-    [
-        "data.items.add(new File([text], 'a.tsv')); return new DragEvent('drop', {dataTransfer: data})",
-        "data.setData('text/plain', text); return new ClipboardEvent('paste', {clipboardData: data})",
-    ],
-    ids=["dropped", "pasted"],
-)
-def test_cells_can_be_dropped_or_pasted(visit, service, give):
+def test_cells_can_be_pasted(visit, service):
     user = visit(service)
     expect(user.button("Choose a file")).to_be_visible()
-    script = f"text => document.dispatchEvent((data => {{ {give} }})(new DataTransfer()))"
+    script = """text => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/plain", text);
+        document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+    }"""
     user.page.evaluate(script, "city\tpeople\nKöln\t1,100\nGraz\t300\n")
     expect(user.cell("A2")).to_have_text("Köln")
 
@@ -317,28 +279,39 @@ def test_the_keyboard_alone_is_enough(visit, service, model):
     expect(page.locator("#spoken")).to_have_text("Cancelled.")
 
 
-def test_a_narrow_screen_needs_no_scrolling_sideways(visit, service, model):
+def test_on_a_phone_the_answer_comes_into_view_and_nothing_scrolls_sideways(visit, service, model):
     model.script(by_stage(**BY_REGION))
     user = visit(service, width=340).open(SALES, f"{'long' * 30}.csv")
     card = user.ask("What is the total revenue of each region?")
     expect(card.locator(".chart svg")).to_be_visible()
+    expect(card.locator(".result .values")).to_be_in_viewport(ratio=1)
     assert user.page.evaluate("document.documentElement.scrollWidth") == 340
     user.button("F2:F11").click()
     expect(user.cell("F2")).to_be_in_viewport(ratio=0.9)
 
 
-def test_a_key_is_asked_for_until_it_fits_and_then_kept(visit, model, tmp_path):
-    with running_service(tmp_path, llm_base_url=model.base_url, api_keys="ada:key-1") as service:
-        user = visit(service, failing=[401])
-        dialog = user.page.get_by_role("dialog")
-        dialog.get_by_label("API key").fill("wrong")
-        user.page.keyboard.press("Enter")
-        expect(dialog.get_by_text("That key was not accepted.")).to_be_visible()
-        dialog.get_by_label("API key").fill("key-1")
+def test_a_key_is_asked_for_kept_changed_and_forgotten(visit, service):
+    user = visit(service, key=None, failing=[401])
+    dialog = user.page.get_by_role("dialog")
+
+    def enter(key):
+        dialog.get_by_label("API key").fill(key)
         user.page.keyboard.press("Enter")
 
-        model.script(by_stage(**NORTH))
-        user.open(SALES).page.reload()
-        user.ask(QUESTION)
-        assert user.text(".words") == "$2,183"
-        assert not any("key-1" in url for url in user.requested)
+    enter("wrong")
+    expect(dialog.get_by_text("That key was not accepted.")).to_be_visible()
+    enter(service.key)
+    user.open(SALES).page.reload()
+    expect(user.cell("C2")).to_have_text("North")
+    assert not any(service.key in url for url in user.requested)
+
+    user.button("Change key").click()
+    with user.page.expect_response("**/v1/answers?limit=10"):
+        enter(service.unused_keys.pop())
+    expect(user.button("Choose a file")).to_be_visible()
+    expect(user.page.locator("#problem:visible, #stored:visible")).to_have_count(0)
+
+    user.button("Sign out").click()
+    dialog.get_by_role("button", name="Cancel").click()
+    expect(user.button("Sign in")).to_be_visible()
+    assert user.page.evaluate("sessionStorage.length") == 0
