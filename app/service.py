@@ -26,7 +26,7 @@ from app.rerunning.strays import stray_warnings
 from app.role_models import RoleModels
 from app.schemas.answers import Answer, QuestionFields, Run, RunRequest
 from app.schemas.progress import Progress
-from app.schemas.tables import Table, TableInput, Tables
+from app.schemas.tables import TableInput, TablePage, Tables
 from app.settings import Settings, StartError
 from app.storage.records import Scope
 from graphs.context import Context
@@ -91,9 +91,10 @@ class Service:
         self.meanings.catch_up(store)
         return added
 
-    async def search(self, store: "Store", query: str, limit: int, scope: Scope) -> list[Table]:
+    async def search(self, store: "Store", query: str, limit: int, scope: Scope) -> TablePage:
         sense = await self.meanings.sense_of(store, query)
-        return await asyncio.to_thread(store.tables.found_by, query, limit, scope, sense)
+        tables = await asyncio.to_thread(store.tables.found_by, query, limit, scope, sense)
+        return TablePage(tables=tables, next=None, awaiting_vectors=sense.lacking if sense else None)
 
     async def answer(
         self,

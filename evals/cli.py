@@ -222,17 +222,23 @@ def find_tables(
         Path | None, Option(exists=True, dir_okay=False, help="Questions whose tables fill the store up.")
     ] = None,
     tables: Annotated[int, Option(min=1, max=100_000, help="What --others fills the store up to.")] = 538,
-    grow_to: Annotated[int, Option(min=0, max=1_000_000, help="Then time it with this many tables.")] = 0,
+    also: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="More questions about these tables, scored apart."),
+    ] = None,
+    grow_to: Annotated[int, Option(min=0, max=1_000_000, help="Time this many tables against a tenth.")] = 0,
+    embedding_model: Annotated[str, Option(help="Another than the default, or `none` for words alone.")] = "",
     database_url: Annotated[str | None, Option(help="A PostgreSQL database that is not in use.")] = None,
 ) -> None:
-    """Search a service of its own for each question's table. Needs no model."""
+    """Search a service of its own for each question's table. Needs no language model."""
     from evals.finding.benchmark import print_finding
     from evals.finding.pool import Pool
     from evals.load_service import store_settings
 
     pool = Pool.of(questions)
     pool = pool.filled_from(Pool.of(others), tables) if others else pool
-    _complete(print_finding(pool, grow_to, store_settings(database_url, None)))
+    pools = [pool, pool.asked(also)] if also else [pool]
+    _complete(print_finding(pools, grow_to, store_settings(database_url, None), embedding_model))
 
 
 @cli.command()

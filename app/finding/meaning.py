@@ -20,7 +20,7 @@ YARDSTICK = [
 VERSION = 1
 MAX_QUERY_CHARACTERS = 1000
 # Below this, a text is no nearer than an unrelated one may be by chance.
-LEAST_NEARNESS = 2.5
+LEAST_NEARNESS = 3
 _TITLE_CHARACTERS, _HEADER_CHARACTERS, _CELL_CHARACTERS, _ONE_CELL_CHARACTERS = 300, 300, 400, 60
 _MADE_UP_HEADER = re.compile(r"(?:section|column) ?\d*")
 _LETTER = re.compile(r"[^\W\d]")
@@ -37,6 +37,8 @@ class Sense:
     vector: Floats
     usual: float
     spread: float
+    lacking: int = 0
+    """How many of the tables to be searched have no vector yet."""
 
     @classmethod
     def of(cls, model: str, vector: Floats, yardstick: Floats) -> "Sense":

@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -36,10 +37,8 @@ class Meanings:
             settings.embedding_model or DEFAULT_EMBEDDING_MODEL,
             settings.embedding_endpoint(),
         )
-        threads = settings.embedded_threads
-        local = partial(
-            EmbeddedModel, self._name, settings.models_dir, CONTEXT_TOKENS, 0, threads, embeds=True
-        )
+        # One thread, so that indexing never crowds out the questions.
+        local = partial(EmbeddedModel, self._name, settings.models_dir, CONTEXT_TOKENS, 0, 1, embeds=True)
         self._embedder = Embedder(endpoint or local)
         self._batch = SERVED_BATCH if endpoint else EMBEDDED_BATCH
         self._with_cells = not (settings.schema_only and endpoint)
@@ -72,12 +71,14 @@ class Meanings:
         """For a search of the store. It waits a little for tables that have just come."""
         if (yardstick := await self._yardstick()) is None:
             return None
-        if lacking := await asyncio.to_thread(store.vectors.count_lacking, self._model(yardstick)):
+        count_lacking = partial(asyncio.to_thread, store.vectors.count_lacking, self._model(yardstick))
+        if lacking := await count_lacking():
             self.catch_up(store)
             if lacking <= MAX_AWAITED_TABLES:
                 await asyncio.wait([self._indexing[store.tenant]], timeout=WAIT_SECONDS)
+                lacking = await count_lacking()
         with suppress(ModelUnavailable):
-            return await self._sense(query, yardstick)
+            return replace(await self._sense(query, yardstick), lacking=lacking)
         return None
 
     async def nearness(self, store: "Store", query: str, texts: Sequence[str]) -> list[float] | None:

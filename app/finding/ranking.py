@@ -42,8 +42,18 @@ WEIGHTS = Signs(
     size=-0.22,
     share_of_title=2.62,
 )
-WEIGHTS_BESIDE_MEANING = Signs(0, 1.2, 2.8, 1.0, 1.3, -1.7, -0.3, 0)
-WEIGHT_OF_NEARNESS = 2.0
+WEIGHTS_BESIDE_MEANING = Signs(
+    bm25=1.05,
+    terms=1.66,
+    numbers=2.76,
+    same_spelling=0.98,
+    whole_texts=1.57,
+    missing_years=-1.28,
+    size=0,
+    share_of_title=0,
+)
+# The fit gives 1.15, but its questions were written with the table in view, and so borrow its words.
+WEIGHT_OF_NEARNESS = 1.5
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,8 @@ class Query:
 
     def compare(
         self, bm25: float, marks: Marks, terms: int, title_terms: int
-    ) -> tuple[Signs, frozenset[str]]:
-        """With the query's own terms that the table holds."""
+    ) -> tuple[Signs, frozenset[str], float]:
+        """With the query's own terms that the table holds, and their share of its telling ones."""
         facts, wanted = self._facts
         present = marks.take(marks.searchsorted(wanted), mode="clip") == wanted
         held: dict[str, list[str]] = {TERM: [], SPELLING: [], IN_TITLE: [], WHOLE_TEXT: []}
@@ -102,7 +112,12 @@ class Query:
             size=math.log(1 + terms),
             share_of_title=len(held[IN_TITLE]) / (title_terms + 1),
         )
-        return signs, frozenset(held[TERM]) - self.guessed
+        share = len(self._telling.union(self.guessed).intersection(held[TERM])) / max(len(self._telling), 1)
+        return signs, frozenset(held[TERM]) - self.guessed, share
+
+    @cached_property
+    def _telling(self) -> set[str]:
+        return set(self.terms) - COMMON_TERMS or set(self.terms)
 
     @cached_property
     def _facts(self) -> tuple[list[str], Marks]:
@@ -124,14 +139,22 @@ class Match:
     """Equal for identical uploads."""
     signs: Signs
     terms: frozenset[str]
+    share: float = 1
+    """Of the query's telling terms, that the table holds."""
     nearness: float | None = None
     """None in a search by words alone."""
 
+    @property
+    def weighed(self) -> tuple[float, ...]:
+        """Beside meaning, a word or two that match by chance must count for little."""
+        if self.nearness is None:
+            return self.signs
+        return (*(sign * self.share for sign in self.signs), self.nearness)
+
     @cached_property
     def log_odds(self) -> float:
-        weights = WEIGHTS if self.nearness is None else WEIGHTS_BESIDE_MEANING
-        by_words = math.fsum(weight * sign for weight, sign in zip(weights, self.signs, strict=True))
-        return by_words + WEIGHT_OF_NEARNESS * (self.nearness or 0)
+        weights = WEIGHTS if self.nearness is None else (*WEIGHTS_BESIDE_MEANING, WEIGHT_OF_NEARNESS)
+        return math.fsum(weight * sign for weight, sign in zip(weights, self.weighed, strict=True))
 
     @property
     def score(self) -> float:

@@ -73,7 +73,7 @@ async def list_tables(
     if q.strip():
         if cursor:
             raise ServiceError("invalid_request", "cursor: a search has one page. Raise `limit` for more.")
-        return TablePage(tables=await service.search(store, q, limit, scope), next=None)
+        return await service.search(store, q, limit, scope)
     tables = await asyncio.to_thread(store.tables.uploaded, limit + 1, cursor, scope)
     return TablePage(tables=tables[:limit], next=tables[limit - 1].id if len(tables) > limit else None)
 

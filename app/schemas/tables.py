@@ -118,6 +118,12 @@ class TablePage(BaseModel):
 
     tables: list[Table] = Field(description="Newest first, or with `q` best first.")
     next: str | None = Field(description="The cursor of the next page.")
+    awaiting_vectors: int | None = Field(
+        None,
+        description="With `q`: how many of your tables can't be found by their meaning yet. "
+        "Null if the search went by words alone.",
+        examples=[0],
+    )
 
 
 class RowPage(BaseModel):

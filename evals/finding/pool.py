@@ -19,6 +19,12 @@ class Pool:
         captions = {path: item.caption for item, path in items}
         return cls({path: captions[path] for path in paths}, [(item.question, path) for item, path in items])
 
+    def asked(self, questions: Path) -> "Pool":
+        """With other questions about the same tables."""
+        paths = {path.name: path for path in self.captions}
+        items = [(item.question, paths.get(Path(item.table).name)) for item in load_items(questions)]
+        return Pool(self.captions, [(text, path) for text, path in items if path])
+
     def part(self, tables: slice) -> "Pool":
         captions = dict(list(self.captions.items())[tables])
         return Pool(captions, [(text, path) for text, path in self.questions if path in captions])

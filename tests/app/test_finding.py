@@ -289,4 +289,4 @@ def test_the_longest_query_and_filter_fit_in_a_request(library):
     wanted = {"q": "𠮷" * 4000, "metadata": json.dumps({"a": "𠮷" * 16_000}, ensure_ascii=False)}
     with closing(HTTPConnection(library.base_url.host, library.base_url.port)) as connection:
         connection.request("GET", f"/v1/tables?{urlencode(wanted)}")
-        assert json.load(connection.getresponse()) == {"tables": [], "next": None}
+        assert json.load(connection.getresponse())["tables"] == []

@@ -23,7 +23,7 @@ async def test_the_benchmark_counts_hits_and_grows_the_store(tmp_path, capsys, m
     monkeypatch.setattr("evals.finding.benchmark.TIMED_QUESTIONS", 3)
     pool = questions_about(tmp_path / "dev.jsonl", ants="How many ants?", bees="How many wasps?")
     others = questions_about(tmp_path / "train.jsonl", ants="?", cows="?", dogs="?")
-    await print_finding(pool.filled_from(others, 3), 6, {})
+    await print_finding([pool.filled_from(others, 3)], 6, {}, "none")
     lines = capsys.readouterr().out.splitlines()
     assert lines[:2] == [
         "2 questions among 3 tables",
@@ -34,5 +34,5 @@ async def test_the_benchmark_counts_hits_and_grows_the_store(tmp_path, capsys, m
 
 def test_the_fit_finds_the_sign_that_tells():
     stores = np.random.default_rng(0).normal(size=(60, 5, len(Signs._fields)))
-    weights = fitted([(signs, int(signs[:, 2].argmin())) for signs in stores])
-    assert weights[2] < -3 * np.abs(np.delete(weights, 2)).max()
+    weights = fitted([(signs, int(signs[:, 2].argmax())) for signs in stores])
+    assert weights[2] > 3 * np.abs(np.delete(weights, 2)).max()
