@@ -442,3 +442,36 @@ def test_a_year_names_a_table_and_is_no_page_number(names: list[str], top: int) 
 def test_a_header_whose_reach_is_a_weak_guess_warns(header: str, warns: bool) -> None:
     (grid,) = read(header + table([["Shop", "Q1", "Q2"], ["Oslo", "10", "20"], ["Bergen", "30", "40"]]))
     assert ['which columns "Sales"' in warning.message for warning in grid.warnings] == [True] * warns
+
+
+def wide(count: int, more: int) -> list[list[str]]:
+    """Five columns fill the page."""
+    header = ["Shop", *"Jan Feb Mar Apr May Jun Jul".split()[: 4 + more]]
+    return [header, *([f"Shop {n}", *(str(100 * at + n) for at in range(1, 5 + more))] for n in range(count))]
+
+
+@pytest.mark.parametrize("draw", [table, ruled])
+@pytest.mark.parametrize(("count", "more"), [(3, 1), (3, 3), (45, 1), (45, 2)])
+def test_columns_printed_on_later_pages_rejoin_their_rows(draw: Draw, count: int, more: int) -> None:
+    rows = wide(count, more)
+    parts = [rows[:40], rows[40:]] if rows[40:] else [rows]
+    (grid,) = read(
+        *(draw([row[side] for row in part], 80) for side in (slice(5), slice(5, 8)) for part in parts)
+    )
+    assert texts(grid) == rows
+    assert f"page {len(parts) + 1} were read as the rest of the rows on page 1" in grid.warnings[0].message
+
+
+@pytest.mark.parametrize("count", [12, 45])
+def test_a_sparse_column_overleaf_warns(count: int) -> None:
+    rows = wide(count, 0)
+    pages = [table(part, 80) for part in (rows[:40], rows[40:]) if part]
+    (grid,) = read(*pages, table([["Remark"], [""], ["Shut"]], 80))
+    assert (texts(grid), [warning.code for warning in grid.warnings]) == (rows, ["doubtful_layout"])
+
+
+def test_a_page_with_its_own_labels_or_length_is_its_own_table() -> None:
+    rows = wide(12, 2)
+    parts = [[row[:5] for row in rows], [[row[0], *row[5:]] for row in rows], CITIES]
+    grids = read(*(table(part, 80) for part in parts))
+    assert [(texts(grid), grid.warnings) for grid in grids] == [(part, []) for part in parts]

@@ -67,7 +67,7 @@ def _page(source: PlumberPage, document: pypdfium2.PdfDocument) -> Page:
             by_turn.setdefault(turn, []).append((order, char))
     main = Counter({turn: len(chars) for turn, chars in by_turn.items()}).most_common(1)
     upright = main[0][0] if main else 0
-    _, top, _, bottom = _turned(source.bbox, upright)
+    left, top, right, bottom = _turned(source.bbox, upright)
     pieces, down = _rules(shapes, upright, top)
     texts: list[Text] = []
     for turn, chars in by_turn.items():
@@ -84,7 +84,7 @@ def _page(source: PlumberPage, document: pypdfium2.PdfDocument) -> Page:
     is_recognised = is_picture and _has_unseen_text(document[number - 1])
     is_scan = (is_picture and not has_text and not is_recognised) or bool(source.images and not texts)
     texts.sort(key=lambda text: text.order)
-    return Page(number, bottom - top, texts, across, down, is_scan, is_recognised)
+    return Page(number, right - left, bottom - top, texts, across, down, is_scan, is_recognised)
 
 
 def _has_unseen_text(page: pypdfium2.PdfPage) -> bool:

@@ -11,6 +11,7 @@ from tabular.readers.pdf.captions import caption_and_notes
 from tabular.readers.pdf.finding import find_tables
 from tabular.readers.pdf.furniture import remove_furniture
 from tabular.readers.pdf.grids import grid_of
+from tabular.readers.pdf.overflow import join_overflow
 from tabular.readers.pdf.pages import read_pages
 from tabular.readers.pdf.shapes import Page
 from tabular.readers.sheets import GridBuilder
@@ -32,12 +33,16 @@ def read_pdf(content: bytes, limits: ReadLimits) -> list[Grid]:
     if not letters or len(scans) == len(pages):
         raise ReadError("unsupported_format", f"The PDF is a scan, or has no text layer. {_OCR_ADVICE}")
     remove_furniture(pages)
+    doubts = join_overflow(pages)
     found, builder = find_tables(pages, limits), GridBuilder(limits)
     if not found:
         advice = (
             f"{_unread(scans)} {_OCR_ADVICE}" if scans else f"If one is there as a picture: {_OCR_ADVICE}"
         )
         raise ReadError("no_table_found", f"The PDF's text holds no table. {advice}")
+    for table in found:
+        own = sorted(doubts.keys() & {cell.text.page for cell in table.draft.cells})
+        table.draft.doubts[:0] = [doubts[page] for page in own]
     grids = [grid_of(table.draft, builder) for table in found]
     for grid, table, following in zip(grids, found, [*found[1:], None], strict=True):
         grid.caption, grid.notes = caption_and_notes(table, following)

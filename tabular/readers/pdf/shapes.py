@@ -130,6 +130,7 @@ def gap_between(upper: Sequence[Text], lower: Sequence[Text]) -> float:
 @dataclass(slots=True)
 class Page:
     number: int
+    width: float
     height: float
     texts: list[Text]
     across: list[Rule]
