@@ -219,7 +219,15 @@ def _goes_on(cell: etree._Element, merge: str) -> bool:
 
 
 def _cell(element: etree._Element, text: WordText, is_header: bool) -> Cell:
-    paragraphs = list(map(text.paragraph, children(element, "p")))
+    """Struck-out text gives way to what replaces it. Where nothing does, it is kept and marked."""
+    cell = _cell_of([text.paragraph(each) for each in children(element, "p")], is_header)
+    if any(map(str.isalnum, cell.text)):
+        return cell
+    whole = _cell_of([text.paragraph(each, with_struck=True) for each in children(element, "p")], is_header)
+    return cell if whole.text == cell.text else replace(whole, is_struck=True)
+
+
+def _cell_of(paragraphs: list[Paragraph], is_header: bool) -> Cell:
     filled = [each for each in paragraphs if each.text.strip()]
     shown = "\n".join(each.text for each in filled)
     whole = "\n".join(each.whole for each in paragraphs).strip()

@@ -12,7 +12,6 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WRAPPERS = "sdt sdtContent customXml ins moveTo hyperlink smartTag fldSimple dir bdo".split()
 _CHARACTERS = {f"{W}tab": "\t", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 _SYMBOLS = {("Symbol", "2D"): "−", ("Symbol", "B1"): "±", ("Wingdings", "FC"): "✓", ("Wingdings", "FB"): "✗"}
-_UNSEEN = ("vanish", "strike", "dstrike")
 _DEEPEST_STYLE = 20
 _BODY_TEXT_LEVEL = 9
 
@@ -68,7 +67,7 @@ class WordText:
     def start_table(self) -> None:
         self.cited_footnotes = {}
 
-    def paragraph(self, element: etree._Element) -> Paragraph:
+    def paragraph(self, element: etree._Element, *, with_struck: bool = False) -> Paragraph:
         style = setting(element, "pPr", "pStyle")
         own = self._of_style(style, "pPr") | _properties(element, "pPr")
         pieces: list[tuple[bool, str]] = []
@@ -76,7 +75,8 @@ class WordText:
         for run in children(element, "r"):
             font = self._of_style(style, "rPr") | self._of_style(setting(run, "rPr", "rStyle"), "rPr")
             font |= _properties(run, "rPr")
-            if any(is_on(font.get(name)) for name in _UNSEEN):
+            is_struck = is_on(font.get("strike")) or is_on(font.get("dstrike"))
+            if is_on(font.get("vanish")) or (is_struck and not with_struck):
                 continue
             text = "".join(map(self._characters, run))
             is_raised = "vertAlign" in font and font["vertAlign"].get(f"{W}val") == "superscript"

@@ -168,3 +168,13 @@ def test_limits_hold(limits: ReadLimits) -> None:
     with pytest.raises(ReadError) as raised:
         read_docx(docx(SEEDS), limits)
     assert raised.value.code == "too_large"
+
+
+def test_a_cell_that_is_all_struck_out_is_kept_and_warns(tmp_path: Path) -> None:
+    path = tmp_path / "seeds.docx"
+    path.write_bytes(docx(table(HEADER, row("Kale", run("4", "<w:strike/>")), row("Leek", "7"))))
+    (found,) = read_tables(path)
+    assert found.frame("df").column("Packets").to_pylist() == [4, 7]
+    assert [(warning.code, warning.rows) for warning in found.description.warnings] == [
+        ("struck_out", [(0, 0)])
+    ]
