@@ -113,6 +113,9 @@ def table_from_batches(
         return table
     places = table.source_columns
     total_rows, doubtful_rows = total_and_doubtful_rows(
-        labelled_rows(spool, places), [spool.column(place) for place in places], count
+        labelled_rows(spool, places),
+        [spool.cells(len(spool) - 1, place)[-1] for place in places],
+        lambda at: spool.column(places[at]),
+        count,
     )
     return write_rows(table, spool, total_rows=total_rows, doubtful_rows=doubtful_rows)

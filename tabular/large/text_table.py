@@ -13,7 +13,7 @@ from tabular.large.writing import at_source_rows, labelled_rows, write_rows
 from tabular.limits import ReadLimits
 from tabular.readers import flat
 from tabular.readers.delimited import overlong_warning
-from tabular.readers.flat_totals import adding_up
+from tabular.readers.flat_totals import LABEL_COLUMNS, adding_up, unlabelled_sums_in_pieces
 from tabular.readers.sheets import TextSheet
 from tabular.readers.splitting import Columns
 from tabular.table import Table, column_names
@@ -109,7 +109,8 @@ def _keep_the_body(
 
 def _build(spool: Spool, columns: dict[int, Column], model: Table, source: Source, reading: Reading) -> Table:
     places, names = list(columns), column_names([column.path for column in columns.values()])
-    labelled, is_plain = labelled_rows(spool, places)
+    found = labelled_rows(spool, places)
+    labelled = found.rows
     hidden_in: dict[int, list[Positions]] = {}
 
     def shown(index: int) -> Iterator[pa.Array]:
@@ -130,14 +131,19 @@ def _build(spool: Spool, columns: dict[int, Column], model: Table, source: Sourc
         return (values_of(texts, typed[index]) for texts in shown(index))
 
     typed, reading = read_together(len(places), read, reading, sum(spool.heights))
-    is_total = adding_up(
-        [numbers(at) for at, column in enumerate(typed) if column.type == "number"], labelled
-    )
+    measured = [
+        at for at, own in enumerate(typed) if own.type == "number" and columns[places[at]].role != "label"
+    ]
+    naming = [place for at, place in enumerate(places) if at not in measured][:LABEL_COLUMNS]
+    pieces = zip(*map(spool.column, naming), strict=True)
+    sums = unlabelled_sums_in_pieces(pieces, lambda: list(map(numbers, measured)), labelled)
+    totals, is_plain = found.with_sums(sums)
+    is_total = adding_up([numbers(at) for at, column in enumerate(typed) if column.type == "number"], totals)
     return write_rows(
         flat.flat_table(model, columns, typed, source, reading, labelled[:0]),
         spool,
         values_of=values,
         with_text=[index for index, column in enumerate(typed) if not column.is_verbatim],
-        total_rows=labelled[is_total],
-        doubtful_rows=labelled[is_plain & ~is_total],
+        total_rows=totals[is_total],
+        doubtful_rows=totals[is_plain & ~is_total],
     )

@@ -1,7 +1,9 @@
 """Finds the total rows of a table that is held by column."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -22,9 +24,11 @@ _MAY_BE_TOTAL = (
     "összesen|ukupno|skupaj|iš viso|kopā|toplam|итог|всего|всього|разом|общо|σύνολο|[计計계总總総]"
 )
 _MOST_LABELS = 10_000
+_MOST_SUMS = 1_000_000
 _MOST_SUMS_TRIED = 50
 _DIGIT_SAMPLE = 1000
 
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Floats = npt.NDArray[np.float64]
 
 
@@ -32,6 +36,11 @@ class Labelled(NamedTuple):
     rows: Positions
     is_plain: Mask
     """The label is "Total" and no more, unlike "Total North" and "Total Recall"."""
+
+    def with_sums(self, sums: Positions) -> "Labelled":
+        """Sums without a label count as plain totals."""
+        rows = np.union1d(self.rows, sums)
+        return Labelled(rows, np.isin(rows, np.union1d(self.rows[self.is_plain], sums)))
 
 
 def rows_labelled_total(
@@ -71,35 +80,84 @@ def _may_be_total(column: pa.ChunkedArray) -> Mask:
 
 
 def unlabelled_sums(
-    names: Sequence[pa.ChunkedArray], numbers: Sequence[pa.Array | pa.ChunkedArray], labelled: Positions
+    names: Sequence[pa.ChunkedArray], numbers: Sequence[Cells], labelled: Positions
 ) -> Positions:
     """The rows that name nothing, or only their group, if such rows here mostly add up the rows beside them.
 
     `names` are the columns that say what a row is about, and `labelled` the rows that are called totals.
     """
-    names = names[:LABEL_COLUMNS]
-    blanks = np.array([as_mask(pc.equal(pc.binary_length(texts), 0)) for texts in names])
-    if not blanks.any():
-        return labelled[:0]
-    same = np.array([np.append(False, as_mask(pc.equal(texts[1:], texts[:-1]))) for texts in names])
-    nameless = blanks.all(axis=0)
-    of_group = (blanks & ~np.roll(blanks, 1, axis=1)).any(axis=0) | nameless
-    of_group &= (blanks | same).all(axis=0) | (blanks | np.roll(same, -1, axis=1)).all(axis=0)
-    for candidates in (of_group, nameless):
-        rows = np.setdiff1d(np.flatnonzero(candidates), labelled, assume_unique=True)
-        tried, stop = rows[:_MOST_SUMS_TRIED], np.append(rows, len(names[0]))[: _MOST_SUMS_TRIED + 1][-1]
-        ends = np.union1d(tried, labelled[labelled < stop]) if len(tried) else tried
-        sums = np.intersect1d(ends[adding_up([[column[:stop]] for column in numbers], ends)], tried)
+    return unlabelled_sums_in_pieces([names], lambda: [[column] for column in numbers], labelled)
+
+
+def unlabelled_sums_in_pieces(
+    names: Iterable[Sequence[Cells]], numbers: Callable[[], Sequence[Iterable[Cells]]], labelled: Positions
+) -> Positions:
+    """`names` gives those columns a piece at a time, and `numbers` the pieces of each column."""
+    found: list[list[Positions]] = [[labelled[:0]], [labelled[:0]]]
+    count, before = 0, None
+    for piece, after in pairwise(chain((own[:LABEL_COLUMNS] for own in names), [None])):
+        if not piece:
+            break
+        for kept, mask in zip(found, _without_names(before, piece, after), strict=True):
+            if sum(map(len, kept)) <= _MOST_SUMS:
+                kept.append(np.flatnonzero(mask) + count)
+        count, before = count + len(piece[0]), piece
+    for candidates in map(np.concatenate, found):
+        rows = np.setdiff1d(candidates, labelled, assume_unique=True)
+        if not 0 < len(rows) <= _MOST_SUMS:
+            continue
+        tried, stop = rows[:_MOST_SUMS_TRIED], np.append(rows, count)[: _MOST_SUMS_TRIED + 1][-1]
+        ends = np.union1d(tried, labelled[labelled < stop])
+        sums = np.intersect1d(ends[adding_up([_up_to(stop, own) for own in numbers()], ends)], tried)
         # Payments of 50, 50 and 100 add up by chance, as do 1, 2, 3. So a lone sum must end the list.
-        figures = [abs(column[int(at)].as_py() or 0) for at in sums[:1] for column in numbers]
-        is_telling = any(figure >= 100 or (figure >= 10 and figure % 1) for figure in figures)
-        is_total = is_telling and sums[0] == len(names[0]) - 1
+        last = [deque(own, 1)[0][-1].as_py() for own in numbers()] if sums.tolist() == [count - 1] else []
+        is_total = any(size >= 100 or (size >= 10 and size % 1) for size in map(abs, filter(None, last)))
         if 2 * len(sums) >= len(tried) and (len(sums) > 1 or is_total):
             return rows
     return labelled[:0]
 
 
-def adding_up(columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], labelled: Positions) -> Mask:
+def _without_names(
+    before: Sequence[Cells] | None, piece: Sequence[Cells], after: Sequence[Cells] | None
+) -> tuple[Mask, Mask]:
+    """The piece's rows that name at most their group, and those that name nothing."""
+    if not any(_blanks(cells).any() for cells in piece):
+        return np.zeros(0, np.bool_), np.zeros(0, np.bool_)
+    # A row is compared with its neighbours, which may be in other pieces.
+    names = [
+        pa.chunked_array(
+            [*_chunks((before or piece)[at][-1:]), *_chunks(own), *_chunks((after or piece)[at][:1])]
+        )
+        for at, own in enumerate(piece)
+    ]
+    blanks = np.array(list(map(_blanks, names)))
+    same = np.array([as_mask(pc.equal(cells[1:], cells[:-1]).fill_null(False)) for cells in names])
+    same[:, 0] &= before is not None
+    same[:, -1] &= after is not None
+    above, own = blanks[:, :-2], blanks[:, 1:-1]
+    nameless = np.asarray(own.all(axis=0))
+    of_group = (own & ~above).any(axis=0) | nameless
+    return of_group & ((own | same[:, :-1]).all(axis=0) | (own | same[:, 1:]).all(axis=0)), nameless
+
+
+def _chunks(cells: Cells) -> list[pa.Array]:
+    cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
+def _blanks(cells: Cells) -> Mask:
+    is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+    return as_mask(pc.equal(pc.binary_length(cells), 0).fill_null(True) if is_text else cells.is_null())
+
+
+def _up_to(stop: int, pieces: Iterable[Cells]) -> Iterator[Cells]:
+    for piece in pieces:
+        yield piece[:stop]
+        if (stop := stop - len(piece)) <= 0:
+            break
+
+
+def adding_up(columns: Sequence[Iterable[Cells]], labelled: Positions) -> Mask:
     """Which of the labelled rows are, in most columns, the sum of a run of rows beside them or of all.
 
     Each column is given as its pieces.
@@ -119,13 +177,14 @@ def adding_up(columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], labelled:
 
 
 def _sums_between(
-    pieces: Iterable[pa.Array | pa.ChunkedArray], labelled: Positions
+    pieces: Iterable[Cells], labelled: Positions
 ) -> tuple[Floats, Floats, Positions, float] | None:
     """The labelled rows' values, the sums and lengths of the runs around them, and the last digit's worth."""
     claimed, edges, sample = [], [np.zeros(1)], np.empty(0)
     start, total = 0, 0.0
     for piece in pieces:
-        if not (pa.types.is_integer(piece.type) or pa.types.is_floating(piece.type)):
+        kind = piece.type
+        if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)):
             return None
         values = np.array(piece.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         own = labelled[slice(*labelled.searchsorted([start, start + len(values)]))] - start

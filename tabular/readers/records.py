@@ -1,13 +1,20 @@
 """Makes a Table from a format that names its columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pyarrow as pa
 
 from tabular.addresses import Positions, parse_range
 from tabular.description import Column, ColumnType, Reading, Source
 from tabular.errors import ReadError
-from tabular.readers.flat_totals import Labelled, adding_up, rows_labelled_total
+from tabular.readers.flat_totals import (
+    LABEL_COLUMNS,
+    Cells,
+    Labelled,
+    adding_up,
+    rows_labelled_total,
+    unlabelled_sums_in_pieces,
+)
 from tabular.readers.sheets import Records
 from tabular.table import Table, column_names
 from tabular.values.column import TypedColumn, read_text_column, read_together
@@ -38,7 +45,10 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
     typed, reading = read_together(len(names), read, reading, len(originals[0]))
     arrays = [column.array for column in typed]
     moved, doubtful = total_and_doubtful_rows(
-        rows_labelled_total(originals), [[array] for array in arrays], len(arrays[0])
+        rows_labelled_total(originals),
+        [array[-1] for array in arrays if len(array)],
+        lambda at: [arrays[at]],
+        len(arrays[0]),
     )
     return Table.from_columns(
         pa.table(arrays, names=names),
@@ -59,11 +69,22 @@ def table_from_records(records: Records, *, name: str, source: Source, reading: 
 
 
 def total_and_doubtful_rows(
-    labelled: Labelled, columns: Sequence[Iterable[pa.Array | pa.ChunkedArray]], count: int
+    labelled: Labelled, last_row: Sequence[pa.Scalar], pieces_of: Callable[[int], Iterable[Cells]], count: int
 ) -> tuple[Positions, Positions]:
     """These files are data sets, where "Total" may be a category: only a lone last row is ever moved."""
+    types = [_type_of(cell.type) for cell in last_row]
+    # Years or ids in the first column name the rows too, and a sum of all rows leaves them empty.
+    if types[:1] == ["number"] and not last_row[0].is_valid:
+        types[0] = "text"
+    naming = [at for at, kind in enumerate(types) if kind in ("text", "date")][:LABEL_COLUMNS]
+
+    def numbers() -> list[Iterable[Cells]]:
+        return [pieces_of(at) for at, kind in enumerate(types) if kind == "number"]
+
+    names = zip(*map(pieces_of, naming), strict=True)
+    labelled = labelled.with_sums(unlabelled_sums_in_pieces(names, numbers, labelled.rows))
     rows = labelled.rows
-    if len(rows) == 1 and rows[0] == count - 1 and adding_up(columns, rows)[0]:
+    if len(rows) == 1 and rows[0] == count - 1 and adding_up(numbers(), rows)[0]:
         return rows, rows[:0]
     return rows[:0], rows[labelled.is_plain]
 

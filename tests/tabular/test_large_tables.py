@@ -264,3 +264,20 @@ def test_cells_too_many_to_hold_are_still_linked(read_both, monkeypatch):
     assert [link.value for link in searched.exact("is ord 1999 in team 1")] == ["ORD-1999", "team 1"]
     assert [link.value for link in searched.near("nunez")] == ["José Núñez"]
     assert searched.spellings_of("order", "ord 7") == ["ORD-7"]
+
+
+@pytest.mark.parametrize("limits", [ReadLimits(), TINY], ids=["small", "large"])
+@pytest.mark.parametrize("format", ["csv", "parquet", "json"])
+@pytest.mark.parametrize("group", [250, 2000])
+def test_sums_without_a_label_are_not_taken_for_data(tmp_path, limits, format, group):
+    amounts, rows = [n * 37 % 900 + 11 for n in range(2000)], []
+    for start in range(0, 2000, group):
+        part = amounts[start : start + group]
+        rows += [(f"team {start}", f"client {n}", amount) for n, amount in enumerate(part)]
+        rows.append((f"team {start}" if group < 2000 else None, None, sum(part)))
+    frame, path = pd.DataFrame(rows, columns=["team", "client", "billed"]), tmp_path / f"bills.{format}"
+    getattr(frame, f"to_{format}")(path, **({"orient": "records"} if format == "json" else {"index": False}))
+    (table,) = read_tables(path, limits=limits, large_folder=tmp_path / "large")
+    # Data sets keep subtotals among their rows, with a role that stops a sum over both.
+    stay = format != "csv" and group < 2000
+    assert (table.totals.num_rows, table.mixes_levels(None)) == (0 if stay else 2000 // group, stay)
