@@ -24,13 +24,26 @@ _FIRST_TABLE = re.compile(r"\b(?:df|totals|sheet)\b(\s*=(?!=))?")
 _COMMENT = re.compile(r"^\s*(?:#|--).*", re.MULTILINE)
 
 
+def is_named_by(code: str, language: str, name: str) -> bool:
+    form = r"\b{}\b" if language == "sql" else r"""["']{}["']"""
+    return re.search(form.format(re.escape(name)), _bare(code), re.IGNORECASE) is not None
+
+
 def needed_by(program: Program, names: Sequence[str]) -> set[str]:
     """Of a run's tables, those without which the program might fail, whether or not its value needs them."""
-    code = _COMMENT.sub("", without_labels(program.code))
-    form = r"\b{}\b" if program.language == "sql" else r"""["']{}["']"""
-    needed = {name for name in names if re.search(form.format(re.escape(name)), code, re.IGNORECASE)}
-    first_mention = _FIRST_TABLE.search(code)
+    needed = {name for name in names if is_named_by(program.code, program.language, name)}
+    first_mention = _FIRST_TABLE.search(_bare(program.code))
     return needed | set(names[:1]) if first_mention and not first_mention[1] else needed
+
+
+def needed_for(answer: Answer) -> set[str]:
+    """The names of the tables that its program reads or needs."""
+    needed = needed_by(answer.program, [table.name for table in answer.tables]) if answer.program else set()
+    return needed | {table.name for table in answer.tables if table.used}
+
+
+def _bare(code: str) -> str:
+    return _COMMENT.sub("", without_labels(code))
 
 
 def only_listed(
@@ -38,7 +51,7 @@ def only_listed(
 ) -> list[str]:
     """Their ids. `given` is the asker's own text, which quotes nothing."""
     names = [known.name for known in tables]
-    bound = {table.name for table in answer.tables if table.used} | set(read_on_the_way)
+    bound = needed_for(answer) | set(read_on_the_way)
     if any(each.program is None for each in answer.alternatives) or (answer.type and not answer.program):
         return []  # A value that was merely stated may be from any of them.
     bound.update(*(needed_by(program, names) for program in _programs_of(answer)))

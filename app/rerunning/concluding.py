@@ -6,6 +6,7 @@ from typing import cast
 
 from app.rerunning.drift import drift_checks
 from app.rerunning.footing import Footing, footing_of
+from app.rerunning.respelling import as_respelt
 from app.schemas import answers
 from graphs.candidate import Candidate, Check, Feedback, Program
 from graphs.checks.outcome import Outcome
@@ -43,20 +44,19 @@ async def concluded(
         drift = await asyncio.to_thread(drift_checks, footing, outcome)
         summary.append(summary_of(found))
     if isinstance(found, Feedback):
-        result = outcome.result
-        cause = (
-            _NEW_TEXTS
-            if result.unlabelled
-            else describe_failure(result.failure)
-            if result.failure
-            else found.problem
-        )
+        failure = outcome.result.failure
+        cause = describe_failure(failure) if failure else found.problem
+        cause = _NEW_TEXTS if outcome.result.unlabelled else cause
         return Conclusion("unanswerable", None, (Check("computed", False, cause), *drift), "attempts_failed")
-    own = (c for c in found.checks if c.passed or c.severity == "limit" or c.name not in footing.failed)
+    # Drift says more exactly what `filters_match` would.
+    settled = {*footing.failed, *["filters_match"] * any(not check.passed for check in drift)}
+    own = (c for c in found.checks if c.passed or c.severity == "limit" or c.name not in settled)
     chosen = replace(found, checks=(*own, *drift, trust), wants_prose=found.wants_prose and may_explain)
     conclusion = Conclusion("unverified" if chosen.failed() else "verified", chosen, chosen.checks)
     explains = may_explain and outcome.question.explain
-    return await finished(context, replace(outcome.question, explain=explains), conclusion)
+    conclusion = await finished(context, replace(outcome.question, explain=explains), conclusion)
+    respelt = await as_respelt(context, footing, outcome)
+    return replace(conclusion, assumptions=(*respelt, *conclusion.assumptions))
 
 
 async def _run(

@@ -4,7 +4,7 @@ It is kept after those tables are deleted, so it holds digests in place of their
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import pyarrow as pa
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from app.finding.gist import gist_of
 from app.finding.words import COMMON_TERMS, terms_in
 from app.fingerprints import digest
+from app.quoting import is_named_by
 from app.stacks import stored_tables
 from graphs.candidate import Candidate, Feedback
 from graphs.checks.outcome import Outcome
@@ -63,6 +64,13 @@ class Footing(BaseModel):
     failed: list[str]
     """The checks that failed on them too. Whoever accepted the program has settled the doubts among them."""
 
+    def renamed(self, names: Sequence[str], tables: Sequence[KnownTable]) -> "Footing":
+        """For the tables that stand in the places of those with these names."""
+        pairs = zip(names, tables, strict=True)
+        return Footing(
+            tables={k.name: self.tables[name] for name, k in pairs if name in self.tables}, failed=self.failed
+        )
+
 
 def footing_of(outcome: Outcome, found: Candidate | Feedback) -> Footing:
     read: dict[str, set[str]] = {block.table: set() for block in outcome.result.raw_used}
@@ -75,9 +83,7 @@ def footing_of(outcome: Outcome, found: Candidate | Feedback) -> Footing:
 
 def table_footing(outcome: Outcome, known: KnownTable, columns: set[str]) -> TableFooting:
     gist, table = gist_of(known.contents.folder), known.table
-    titles = [
-        f"{each.name} {each.caption or ''} {list(each.metadata.values())}" for each in stored_tables([known])
-    ]
+    titles = [_title(outcome, each) for each in stored_tables([known])]
     is_report = not table.is_large and table.data.num_rows <= MAX_ROWS_BY_EYE
     units = {" ".join(filter(None, table.row_unit(row))) for row in range(table.data.num_rows * is_report)}
     by_place = any(block.table == known.name for block in outcome.result.raw_used) or _BY_POSITION.search(
@@ -101,6 +107,13 @@ def table_footing(outcome: Outcome, known: KnownTable, columns: set[str]) -> Tab
         if by_place
         else None,
     )
+
+
+def _title(outcome: Outcome, known: KnownTable) -> str:
+    """A name that the program uses is lent to whichever table takes that place, and so says nothing."""
+    is_lent = is_named_by(outcome.written, outcome.program.language, known.name)
+    names = [known.table.description.name, *[known.name] * (not is_lent)]
+    return f"{' '.join(names)} {known.caption or ''} {list(known.metadata.values())}"
 
 
 def texts_of(known: KnownTable, name: str) -> pa.Array:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from app.finding.entry import layout_of
 from app.problems import ServiceError
+from app.quoting import is_named_by
+from app.schemas.answers import Program
 from graphs.known_table import KnownTable
 
 
@@ -19,6 +21,14 @@ class Place:
 def place_of(known: KnownTable) -> Place:
     layout = layout_of((known.members or [known])[0].table.description)
     return Place(known.name, layout, is_stack=bool(known.members))
+
+
+def name_in_place(program: Program, names: Sequence[str], at: int, own: str) -> str:
+    """A table keeps its own name, unless the program must find it under the earlier one's."""
+    is_taken = own.casefold() in (name.casefold() for name in names) or is_named_by(
+        program.code, program.language, own
+    )
+    return names[at] if is_taken or is_named_by(program.code, program.language, names[at]) else own
 
 
 def filled(places: Sequence[Place], sent: Sequence[Place]) -> dict[int, list[int]]:

@@ -11,9 +11,9 @@ from app.intake import Taken
 from app.posing import Posed
 from app.presentation import present
 from app.problems import ServiceError
-from app.quoting import needed_by
+from app.quoting import needed_for
 from app.rerunning.concluding import concluded, footing_on
-from app.rerunning.places import filled, place_of
+from app.rerunning.places import filled, name_in_place, place_of
 from app.schemas.answers import Answer, QuestionFields
 from app.schemas.tables import TableInput
 from app.service import Service
@@ -42,6 +42,7 @@ async def rerun(service: Service, store: Store, answer_id: str, sent: Sequence[T
         posed = Posed(QuestionFields(question=question.text), question, (), record.context, record.subject)
         posed = await asyncio.to_thread(with_verdicts, posed, taken, store.answers)
         context = service.context(tables)
+        footing = footing.renamed([table.name for table in record.answer.tables], tables)
         conclusion = await concluded(
             context, question, program, footing, _trust(record.answer), may_explain=False
         )
@@ -60,12 +61,10 @@ async def rerun(service: Service, store: Store, answer_id: str, sent: Sequence[T
 
 
 def _references(store: Store, record: AnswerRecord, own: list[Taken], new: list[Taken]) -> list[TableInput]:
-    """The program's tables, under its names for them. One whose place no table takes stays."""
+    """The program's tables. One whose place no table takes stays."""
     answer = record.answer
     assert answer.program
-    needed = needed_by(answer.program, [item.known.name for item in own]) | {
-        t.name for t in answer.tables if t.used
-    }
+    needed, names = needed_for(answer), [item.known.name for item in own]
     places = [replace(place_of(item.known), is_needed=item.known.name in needed) for item in own]
     references = list(record.tables)
     for at, numbers in filled(places, [place_of(item.known) for item in new]).items():
@@ -76,7 +75,7 @@ def _references(store: Store, record: AnswerRecord, own: list[Taken], new: list[
         else:
             references[at] = TableInput.model_construct(
                 id=first.id,
-                name=places[at].name,
+                name=name_in_place(answer.program, names, at, first.name),
                 caption=first.caption,
                 partial=first.partial,
                 metadata=first.metadata,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from app.finding.candidates import kind_in
 from app.intake import Taken
-from app.quoting import needed_by
+from app.quoting import needed_for
 from app.rerunning.concluding import footing_on
 from app.rerunning.places import place_of
 from app.schemas.answers import Program
@@ -25,9 +25,7 @@ async def approval_of(
     """`taken` are the answer's tables."""
     answer, program = record.answer, record.answer.program
     assert program
-    needed = needed_by(program, [item.known.name for item in taken]) | {
-        t.name for t in answer.tables if t.used
-    }
+    needed = needed_for(answer)
     own = [item for item in taken if item.known.name in needed]
     # A follow-up's meaning rests on an earlier answer's value, and labels need a model for each new text.
     stands_alone = own and not (record.earlier or answer.labellings)

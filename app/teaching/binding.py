@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from app.finding.asking import Group
 from app.finding.candidates import kind_in
+from app.rerunning.places import name_in_place
 from app.schemas.tables import TableInput
 from app.stacks import MAX_STACKED
 from app.storage.records import ApprovedRecord, Scope, Selection, Slot
@@ -14,12 +15,16 @@ if TYPE_CHECKING:
 
 def bound(store: "Store", scope: Scope, program: ApprovedRecord) -> Selection | None:
     references, whole_kinds = [], []
-    for slot in program.slots:
+    names = [slot.name for slot in program.slots]
+    for at, slot in enumerate(program.slots):
         if (group := _today(store, scope, slot)) is None:
             return None
         ids = [stored.table.id for stored in sorted(group.tables, key=lambda s: (s.table.name, s.table.id))]
         id = store.stacks.add(ids) if slot.is_stack else ids[0]
-        references.append(TableInput.model_construct(id=id, name=slot.name))
+        own = slot.name if slot.is_stack else group.tables[0].table.name
+        references.append(
+            TableInput.model_construct(id=id, name=name_in_place(program.program, names, at, own))
+        )
         whole_kinds += [id] * slot.is_whole_kind
     return Selection(references=references, summary="", whole_kinds=whole_kinds)
 

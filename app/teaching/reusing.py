@@ -10,7 +10,7 @@ from app.intake import Taken
 from app.posing import Posed
 from app.problems import ServiceError
 from app.rerunning.concluding import concluded
-from app.rerunning.places import Place, filled, place_of
+from app.rerunning.places import Place, filled, name_in_place, place_of
 from app.storage.records import ApprovedRecord
 from app.teaching.definitions import as_context
 from graphs.candidate import Check
@@ -44,9 +44,8 @@ async def reused(
     posed = await asyncio.to_thread(with_verdicts, posed, own, store.answers)
     context = replace(context, tables=[item.known for item in own])
     question = replace(posed.question, context=as_context(approved.definitions, posed.surroundings))
-    conclusion = await concluded(
-        context, question, approved.program, approved.footing, _TRUST, may_explain=True
-    )
+    footing = approved.footing.renamed([slot.name for slot in approved.slots], context.tables)
+    conclusion = await concluded(context, question, approved.program, footing, _TRUST, may_explain=True)
     if posed.marked_wrong:
         conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.marked_wrong)
     news = [
@@ -71,7 +70,10 @@ def _in_its_places(approved: ApprovedRecord, sent: Sequence[Taken]) -> list[Take
     except ServiceError:
         return None
     ordered = [sent[alike[taking[at][0]]] for at in range(len(places))]
+    names = [place.name for place in places]
     return [
-        replace(item, known=replace(item.known, name=own.name))
-        for item, own in zip(ordered, places, strict=True)
+        replace(
+            item, known=replace(item.known, name=name_in_place(approved.program, names, at, item.known.name))
+        )
+        for at, item in enumerate(ordered)
     ]

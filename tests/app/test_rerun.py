@@ -25,6 +25,22 @@ def test_a_like_file_gives_a_verified_answer_that_is_stored(team, june, model):
     )
 
 
+def test_a_new_spelling_is_offered_with_its_value(team, june):
+    answer = team.rerun(june, month(7, cancelled="Canceled"))
+    said = {"text": "The program does not take 'Canceled' for 'cancelled'.", "otherwise": 123}
+    assert (*outcome(answer), answer["assumptions"][0]) == ("unverified", 130, said)
+
+
+@pytest.mark.parametrize("code", [PANDAS, PANDAS.replace("df", "tables['acme']")])
+def test_a_table_is_not_taken_for_the_one_whose_place_it_takes(team, code):
+    team.script(pandas=code)
+    first = team.ask("What did Acme take?", tables=[{"content": JULY, "filename": "acme.csv"}], cache=False)
+    other = {"tables": [{"content": JULY, "filename": "globex.csv"}]}
+    answer = team.call("POST", f"answers/{first['id']}/rerun", other)
+    assert '"Acme"' in failed(answer)["same_scope"]
+    assert answer["evidence"][0]["table_name"] == ("acme" if "acme" in code else "globex")
+
+
 @pytest.mark.parametrize(
     ("content", "check", "words"),
     [
