@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from graphs.candidate import KEYWORDS, Check
+from graphs.checks.lookups import guesses_among
 from graphs.checks.outcome import Outcome
 from tabular.words import fold
 
@@ -21,14 +22,17 @@ def keyword_checks(outcome: Outcome) -> Iterator[Check]:
         for table, columns in outcome.columns_by_table.items()
         for name in columns.intersection(outcome.table(table).contents.free_text)
     }
+    if not free:
+        return
     known = {name for table in outcome.tables for name in table.contents.columns}
     searches = [search for search in facts.searches if search.column in free or search.column not in known]
+    searches = guesses_among(searches, outcome, free)
     patterns = {search.pattern for search in searches if search.pattern is not None}
     if any(search.pattern is None for search in searches):
         patterns |= facts.listed_strings - known
     words = {word for pattern in patterns for word in _WORD.findall(fold(_REGEX_SYNTAX.sub(" ", pattern)))}
     quoted = fold(" ".join(map("".join, _QUOTED.findall(question.text))))
-    if not free or all(word in quoted for word in words):
+    if all(word in quoted for word in words):
         return
     column = min(free & {search.column for search in searches} or free)
     yield Check.of(
