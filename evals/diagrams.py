@@ -17,10 +17,10 @@ Drawn from the code by `python -m evals.diagrams > docs/graphs.md`. A dotted edg
 """
 _GRAPHS: dict[str, Runnable[Any, Any]] = {
     "[auto](answers.md#strategy-and-effort)": auto_graph,
-    "[The agent](agent.md)": agent_graph,
-    "[SMART](smart.md)": smart_graph,
-    "[TableCritic](critic.md)": critic_graph,
-    "With a [small](small-models.md) or a [mid-sized](slow-models.md) model": small_graph,
+    "[The agent](methods.md#the-agent)": agent_graph,
+    "[SMART](methods.md#smart)": smart_graph,
+    "[TableCritic](methods.md#tablecritic)": critic_graph,
+    "With a [small or mid-sized](small-models.md) model": small_graph,
 }
 
 

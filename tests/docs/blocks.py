@@ -10,7 +10,7 @@ PAGES = sorted(["README.md", "clients/python/README.md", *(f"docs/{p.name}" for 
 # Their commands start servers, train, or need benchmarks and keys. Only their flags are checked.
 FOR_OPERATORS = [
     f"docs/{name}.md"
-    for name in "accuracy compose evaluation models operations production search validator".split()
+    for name in "accuracy compose evaluation models operations production validator".split()
 ]
 
 

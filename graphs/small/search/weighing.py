@@ -15,7 +15,7 @@ from graphs.small.search.ranking import Ranking, Reading
 from graphs.small.traces.excerpt import READ_BY_MODEL
 
 CHECK = "likely"
-# The least probability at which a value may be verified. See docs/search.md and docs/slow-models.md.
+# The least probability at which a value may be verified. See docs/small-models.md.
 LIKELY, LIKELY_IF_MID_SIZED = 0.6, 0.2
 # The chance that a value which no query gives is the answer, when the answer is beyond the queries.
 GUESS = 0.1
