@@ -65,7 +65,7 @@ export class AnswerCard {
   }
 
   showInLine(cancel) {
-    fill(this.#mark, badge("waiting", "Waiting"), button("Cancel", cancel, { class: "link" }));
+    fill(this.#mark, badge("queued", "Waiting"), button("Cancel", cancel, { class: "link" }));
   }
 
   showWorking(cancel, note) {
@@ -95,7 +95,7 @@ export class AnswerCard {
     this.answer = answer;
     this.#waiting?.stop();
     this.#become(answer.status, badge(answer.status));
-    const read = answer.tables.filter(({ used }) => used).map(({ name }) => name);
+    const read = answer.tables.filter(({ used }) => used).map((table) => this.#view.nameOf(table));
     const isPlain = this.#view.tables.length === 1 && this.isAbout(this.#view.tables[0]);
     fill(
       this.#about,
@@ -127,11 +127,7 @@ export class AnswerCard {
   }
 
   #showGist() {
-    const { feedback } = this.answer;
-    fill(
-      this.#gist,
-      [feedback && `Marked ${feedback.verdict}`, gistOf(this.answer)].filter(Boolean).join(" · "),
-    );
+    fill(this.#gist, gistOf(this.answer));
   }
 
   #close() {
@@ -171,7 +167,9 @@ export class AnswerCard {
         "p",
         { class: "meaning" },
         meaningOf(answer),
-        hasOneValue && !explanation && [" ", button("Explain this answer", explain, { class: "link" })],
+        hasOneValue &&
+          !explanation &&
+          !isRerun(answer) && [" ", button("Explain this answer", explain, { class: "link" })],
       ),
       clarify && clarifyForm(clarify, reply),
       status === "ambiguous" && this.#alternatives(answer),

@@ -57,7 +57,8 @@ export class AskForm {
   /** On a phone the table fills the first screen. The box goes to the top, with the card beneath it. */
   revealAnswer(card) {
     if (!card.open) return;
-    this.#form.scrollIntoView({ block: "start" });
+    byId("talk").scrollTo(0, 0);
+    byId("talk").scrollIntoView({ block: "start" });
     card.querySelector("summary").scrollIntoView({ block: "nearest" });
   }
 }

@@ -53,8 +53,7 @@ export class Conversation {
       fill(byId("answers"));
       this.#append(answers, next);
       byId("statuses").open = !answers.length;
-      if (opensLatest)
-        (this.#cards.find(({ answer }) => answer.id === this.#latest?.id) ?? this.#cards[0])?.open();
+      if (opensLatest) this.#openLatest();
       for (const wish of unanswered) this.#ask(wish, "after" in wish && RESUMED);
     }
     this.#subject = subject;
@@ -75,6 +74,12 @@ export class Conversation {
   /** An answer must not stand open beside a table that it isn't about. */
   showing(table) {
     for (const card of this.#cards) if (!card.isAbout(table)) card.collapse();
+  }
+
+  /** Its first table leads again, since that is the one that its code calls `df`. */
+  #openLatest() {
+    this.#view.prefer(this.#latest?.tables[0]?.id);
+    (this.#cards.find(({ answer }) => answer.id === this.#latest?.id) ?? this.#cards[0])?.open();
   }
 
   async #showOlder() {
@@ -224,6 +229,7 @@ export class Conversation {
     const answer = await rerunAnswer(earlier.id, tables);
     if (address !== this.#subject?.address) return;
     const card = this.#prepend(answer.question);
+    this.#view.prefer(answer.tables[0].id);
     card.open();
     this.#show(card, answer);
     card.focus();

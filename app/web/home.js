@@ -73,8 +73,8 @@ function collectionItem(collection) {
 }
 
 function answerItem(answer) {
-  const { id, question, status, feedback } = answer;
-  return item(id, question, [gistOf(answer), feedback && `marked ${feedback.verdict}`], badge(status));
+  const { id, question, status } = answer;
+  return item(id, question, [gistOf(answer)], badge(status));
 }
 
 async function showAnswers(cursor) {

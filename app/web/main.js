@@ -34,7 +34,9 @@ async function followAddress() {
 function showScreen(id) {
   for (const screen of document.querySelectorAll("main")) screen.hidden = screen.id !== id;
   document.title = id === "workspace" ? `${workspace.title} · Tablewright` : "Tablewright";
+  byId("home").hidden = id === "welcome";
   byId(id).querySelector("h2").focus();
+  scrollTo(0, 0);
 }
 
 /** Files join what is open. With nothing open that takes them, they are a new upload. */

@@ -33,7 +33,8 @@ export function rerunForm(answer, view, rerun) {
       if (earlier) choice.value = earlier;
     }
   };
-  const field = ({ name }, at) => element("label", { class: "field" }, `In place of ${name}`, choices[at]);
+  const field = (table, at) =>
+    element("label", { class: "field" }, `In place of ${view.nameOf(table)}`, choices[at]);
   const folded = fold(
     "Run on another table",
     element(

@@ -115,7 +115,9 @@ export function citedRanges(evidence, view) {
   const chip = (item) => {
     const visit = () => reporting(() => view.visit(evidence, item));
     const place = item.page ? `${item.range}, page ${item.page}` : item.range;
-    const label = hasManyTables ? `${item.table_name} ${place}` : place;
+    const label = hasManyTables
+      ? `${view.nameOf({ id: item.table, name: item.table_name })} ${place}`
+      : place;
     const title = `${item.role === "value" ? "Values used" : "Chose the rows"}: ${item.columns.join(", ")}`;
     if (!isRough(item)) return button(label, visit, { class: `chip ${item.role}`, title });
     return button(`somewhere in ${label}`, visit, { class: `chip ${item.role} rough`, title });

@@ -45,7 +45,8 @@ function rowsOfOneTable(rows, marks, view) {
       ...columns.map((name) => cells.find(({ column }) => column === name)?.text),
     ];
   };
-  const corner = view.tables.length > 1 ? `Row of ${rows[0].table_name}` : "Row";
+  const [{ table: id, table_name: name }] = rows;
+  const corner = view.tables.length > 1 ? `Row of ${view.nameOf({ id, name })}` : "Row";
   return simpleTable([corner, ...(isLabelled ? [""] : []), ...columns], rows.map(line));
 }
 

@@ -57,12 +57,12 @@ export function spokenAnswer({ status, text, alternatives, assumptions, clarify 
   return [`${STATUSES[status].label.slice(2)}: ${values.slice(0, 300)}`, ...choices].join("\n");
 }
 
-/** The value on one line, for a list. */
-export function gistOf({ status, value, text, row_count, parts }) {
-  if (["ambiguous", "unanswerable"].includes(status)) return "";
-  return value?.rows && !parts.length
-    ? counted(row_count ?? value.rows.length, "row")
-    : text.replaceAll("\n", " · ");
+/** The verdict and the value on one line, for a list. */
+export function gistOf({ status, value, text, row_count, parts, feedback }) {
+  const hasOneValue = ["verified", "unverified"].includes(status);
+  const words = value?.rows && !parts.length ? counted(row_count ?? value.rows.length, "row") : text;
+  const lines = [feedback && `Marked ${feedback.verdict}`, ...(hasOneValue ? words.split("\n") : [])];
+  return lines.filter(Boolean).join(" · ");
 }
 
 /** `say(detail)` gives what to show for a check's detail. */

@@ -15,7 +15,7 @@ import {
   tablesIn,
 } from "./api.js";
 import { Problem } from "./problems.js";
-import { addFiles, newId, tablesOf, withoutEarlierReadings } from "./uploads.js";
+import { addFiles, newId, replacedBy, tablesOf, withoutEarlierReadings } from "./uploads.js";
 
 export async function subjectAt(address) {
   const Kind = { col: Collection, ans: StoredAnswer }[/^([a-z]+)_\w+$/.exec(address)?.[1]] ?? Upload;
@@ -54,7 +54,8 @@ class SomeTables {
 
   /** A question that names no table is taken to be about the first, so the one that the user chose leads. */
   scope(leadId) {
-    const lead = this.tables.find(({ id }) => id === leadId) ?? this.tables[0];
+    const lead =
+      this.tables.find((table) => [table.id, ...replacedBy(table)].includes(leadId)) ?? this.tables[0];
     const others = this.asksAll ? this.tables.filter((table) => table !== lead) : [];
     return { tables: [lead, ...others].map(({ id }) => ({ id })) };
   }

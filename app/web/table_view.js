@@ -54,6 +54,18 @@ export class TableView extends EventTarget {
     await this.#load(first, TOP);
   }
 
+  /** Makes it the chosen one, if it is open. */
+  prefer(id) {
+    this.chosen = this.tables.find((table) => table.id === id) ?? this.chosen;
+  }
+
+  /** What the user calls an answer's table. A program that was run on July's table still calls it "june". */
+  nameOf({ id, name, stacked = [] }) {
+    const named = (wanted) => [...this.tables, this.table].find((table) => table?.id === wanted)?.name;
+    const names = (stacked.length ? stacked : [id]).map(named);
+    return names.every(Boolean) ? names.join(" + ") : name;
+  }
+
   async find(id) {
     const known = [...this.tables, this.table].find((table) => table?.id === id);
     const [table] = known ? [known] : await storedTables([id]);

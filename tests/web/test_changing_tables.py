@@ -180,5 +180,6 @@ def test_an_answer_runs_on_another_table_and_its_checks_are_shown(visit, service
 
     expect(card.locator(".words")).to_have_text("700")
     assert user.text(".card .badge") == "! Not verified"
+    assert (user.text(".card h3 small"), user.text(".card .chip")) == ("july", "july C2:C4")
     assert "Canceled" in user.text(".card .checks")
     assert (user.text("#caption"), model.requests) == ("july", [])

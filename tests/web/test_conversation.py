@@ -69,7 +69,8 @@ def test_a_second_file_joins_the_conversation_and_all_of_it_outlasts_a_reload(us
     user.ask(BY_REGION)
     ids = [answer["id"] for answer in reversed(stored_answers(service))]
     assert [request["follows"] for request in user.asked] == [None, ids[0], ids[1], None]
-    assert [len(request["tables"]) for request in user.asked] == [1, 2, 2, 2]
+    (sales,), *later = (request["tables"] for request in user.asked)
+    assert [tables[1:] for tables in later] == [[sales]] * 3
 
 
 def test_questions_wait_their_turn_through_a_dropped_file_and_a_reload(user, service, model):

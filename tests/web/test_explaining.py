@@ -65,12 +65,18 @@ def test_parts_assumptions_and_a_forecast_are_shown_and_fit_a_phone(user):
     assert user.page.evaluate("document.documentElement.scrollWidth") == 340
 
 
-def test_numbers_are_written_as_the_service_writes_them(user):
+def test_numbers_are_written_as_the_service_writes_them(visit, service):
+    script = """async ([cells, unit, name]) => {
+        const { columnTexts } = await import("./static/figures.js");
+        return columnTexts(cells.map((cell) => (typeof cell === "string" ? BigInt(cell) : cell)), unit, name);
+    }"""
+    page = visit(service).page
     for cells, unit, name in FIGURES:
         table = {"columns": [name], "rows": [[cell] for cell in cells]}
-        amend_answers(user, {"value": table, "column_units": [unit]})
-        texts = user.ask(NORTH).get_by_label("Value").get_by_role("cell")
-        expect(texts).to_have_text(shown(table, column_units=[unit]).splitlines()[1:])
+        exact = [str(cell) if isinstance(cell, int) and cell > 2**53 else cell for cell in cells]
+        assert (
+            page.evaluate(script, [exact, unit, name]) == shown(table, column_units=[unit]).splitlines()[1:]
+        )
 
 
 def test_the_new_fields_stay_text(user):
