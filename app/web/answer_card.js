@@ -28,6 +28,7 @@ export class AnswerCard {
   #summary;
   #waiting = null;
   #edited = null;
+  #isOutdated = false;
   /** Fills the body. Most stored answers are never opened, so it waits until this one is. */
   #fillBody = null;
 
@@ -61,7 +62,16 @@ export class AnswerCard {
   }
 
   isAbout({ id }) {
-    return !this.answer || tablesBehind(this.answer).includes(id);
+    const isCitedByEdit = this.#edited?.some(({ table }) => table === id);
+    return !this.answer || isCitedByEdit || tablesBehind(this.answer).includes(id);
+  }
+
+  /** Says which tables it read, unless only one is open. */
+  nameTables() {
+    if (!this.answer) return;
+    const read = this.answer.tables.filter(({ used }) => used).map((table) => this.#view.nameOf(table));
+    const isPlain = this.#view.tables.length === 1 && this.isAbout(this.#view.tables[0]);
+    fill(this.#about, this.#isOutdated ? `${read.join(", ")}, as read before` : !isPlain && read.join(", "));
   }
 
   showInLine(cancel) {
@@ -95,12 +105,8 @@ export class AnswerCard {
     this.answer = answer;
     this.#waiting?.stop();
     this.#become(answer.status, badge(answer.status));
-    const read = answer.tables.filter(({ used }) => used).map((table) => this.#view.nameOf(table));
-    const isPlain = this.#view.tables.length === 1 && this.isAbout(this.#view.tables[0]);
-    fill(
-      this.#about,
-      actions.isOutdated ? `${read.join(", ")}, as read before` : !isPlain && read.join(", "),
-    );
+    this.#isOutdated = actions.isOutdated;
+    this.nameTables();
     this.#showGist();
     this.#fillBody = () => fill(this.#body, ...this.#partsOf(answer, actions));
     if (this.element.open) this.open();

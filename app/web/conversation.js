@@ -73,7 +73,10 @@ export class Conversation {
 
   /** An answer must not stand open beside a table that it isn't about. */
   showing(table) {
-    for (const card of this.#cards) if (!card.isAbout(table)) card.collapse();
+    for (const card of this.#cards) {
+      card.nameTables();
+      if (!card.isAbout(table)) card.collapse();
+    }
   }
 
   /** Its first table leads again, since that is the one that its code calls `df`. */
@@ -131,16 +134,19 @@ export class Conversation {
     this.#changed();
   }
 
-  /** Says whether the question was taken. */
+  /** Gives the question's card, if it was taken. */
   #askFromForm(wish) {
     // A verdict applies to a question with the turns before it, and these words are known to need none.
     const wasJudgedAlone = this.#cards.some(
       ({ answer }) => answer?.feedback && answer.follows === null && answer.question === wish.question,
     );
-    const start = (this.#isAfresh || wasJudgedAlone) && { follows: null };
+    const isApproved = this.#subject?.record?.approved.includes(wish.question);
+    const start = (this.#isAfresh || wasJudgedAlone || isApproved) && { follows: null };
     const card = this.#ask({ ...wish, ...start });
-    if (card) this.#isAfresh = false;
-    this.#changed();
+    if (card) {
+      this.#isAfresh = false;
+      this.#changed();
+    }
     return card;
   }
 

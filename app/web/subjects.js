@@ -27,10 +27,10 @@ export async function subjectAt(address) {
 /** A table that was made of several is not stored itself. */
 const storedIds = (tables) => tables.flatMap(({ id, stacked }) => (stacked.length ? stacked : id));
 
-/** The ids of those that it read, or if it read none, of all that it was asked about. */
-export function tablesBehind({ tables }) {
+/** The ids of those that it read, or of all that it was asked about if it has no one reading. */
+export function tablesBehind({ tables, status }) {
   const read = tables.filter(({ used }) => used);
-  return storedIds(read.length ? read : tables);
+  return storedIds(read.length && status !== "ambiguous" ? read : tables);
 }
 
 class SomeTables {

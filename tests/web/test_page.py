@@ -99,6 +99,11 @@ def test_the_marks_belong_to_the_open_card_and_the_card_to_the_table_in_view(vis
     user.page.locator("#tables").select_option(index=1)
     expect(user.page.locator(".card[open]")).to_have_count(0)
 
+    older.click()
+    run = run_edited(user.page.locator(".card").last, "tables['ports']['crates'].sum()")
+    expect(user.page.locator("#caption")).to_have_text("ports")
+    expect(run.locator(".words")).to_be_visible()
+
 
 def test_a_follow_up_carries_the_earlier_question_and_gets_a_chart_behind_a_prefix(visit, service, model):
     model.script(by_stage(**NORTH))
