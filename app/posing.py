@@ -113,6 +113,7 @@ async def pose(store: "Store | None", fields: QuestionFields, sent: Sequence[Sen
         surroundings,
         tuple(earlier),
         fields.explain,
+        found_its_tables=searches and collection is None,
         may_run_again=collection is not None,
     )
     scope = Scope(wanted, collection) if searches else None

@@ -56,6 +56,8 @@ class Question:
     rejections: tuple[Rejection, ...] = ()
     """Oldest first."""
     examples: tuple[Example, ...] = ()
+    found_its_tables: bool = False
+    """A search did, so the asker hasn't seen them."""
     may_run_again: bool = False
     """Its program may be kept, and run on later versions of the tables."""
 

@@ -28,6 +28,10 @@ _AFTER_EXAMPLES = (
     "Follow the examples' method where it applies. Take values and periods from the question below, "
     "and names and spellings from today's tables."
 )
+_AFTER_A_SEARCH = (
+    "A search found these tables, and the asker may have meant another. "
+    "If they hold only something like what is asked about, say that you are unsure."
+)
 _FOR_LATER = (
     "A program may be run again on later versions of these tables. So filter on each period and value that "
     "the question names, even if all rows meet it, and work out a latest date from the data."
@@ -75,7 +79,7 @@ def is_shown_whole(context: Context, known: KnownTable, tokens: int) -> bool:
 def question_text(context: Context, question: LinkedQuestion, tokens: int) -> str:
     """`tokens` is the room for the tables, of which this takes up to three quarters as much again."""
     lines = [f"Context:\n{clip(question.context, tokens // 2)}\n"] if question.context else []
-    lines += _examples(context, question, tokens)
+    lines += _examples(context, question, tokens) + [_AFTER_A_SEARCH] * question.found_its_tables
     for turn in question.earlier:
         lines.append(f"Earlier question: {clip(turn.question, tokens // 24)}")
         if not context.schema_only:

@@ -30,21 +30,23 @@ Task: Choose the tables to read. Go by meaning, in whatever language. A descript
 table's values, so a row that isn't named may still be there. But a table about another organisation, place, \
 population, period or measure can't stand in for the one that is asked about, however alike they look.
 Think in a sentence or two, then end with one of these lines:
-read: the numbers of the tables, the main one first, with any that a join, a lookup or a comparison needs
+read: the numbers of the tables that hold what is asked, the main one first, with any that a join, a lookup \
+or a comparison needs
+nearest: the same, if you have a reservation: they may count another kind of thing, cover only a part of \
+those who are asked about, or show nothing that ties them to the person, thing or period that is named
 none: if no table here can hold the answer
-In `read`, tables that have the same columns and are parts of one whole, such as a file a month, can be \
+Tables that have the same columns and are parts of one whole, such as a file a month, can be \
 joined end to end: `read: 2+5+6`. Write `read: all like 2` if the question is about all such parts, \
 whichever there are. Never join tables whose rows overlap, or that are versions of one another.
-After `read`, add a line only if it holds:
-rivals: the numbers of other tables that the question could as well mean, and that could give another answer
-unsure: if nothing shown ties the chosen tables to the person, thing or period that the question names"""
+If the question could as well mean other tables, which could give another answer, add a last line `rivals:` \
+with their numbers."""
 
 MAY_SEARCH = """\
 These are only the closest of many tables. After `none`, you may add `search:` and the words that the right \
 table's title, headers and rows would likely hold, in the tables' language."""
 
 _LINE = re.compile(
-    r"^[\W_]*(read|none|rivals|unsure|search)[*_`]*(?:[ \t]*:[*_`]*(.*)|[ \t.]*)$",
+    r"^[\W_]*(read|nearest|none|rivals|search)[*_`]*(?:[ \t]*:[*_`]*(.*)|[ \t.]*)$",
     re.IGNORECASE | re.MULTILINE,
 )
 _GROUP = re.compile(r"(all like\W*)?(\d{1,4}(?:\W*\+\W*\d{1,4})*)", re.IGNORECASE)
@@ -85,10 +87,12 @@ async def model_choice(
 def read_reply(text: str, shown: list[StoredTable]) -> Reply | None:
     found = [(kind.lower(), rest.strip()) for kind, rest in _LINE.findall(text)]
     said = dict(found)
-    verdicts = [kind for kind, _ in found if kind in ("read", "none")]
+    # A model may fill in every line, with "none" where one doesn't apply.
+    is_unsure = "nearest" in said and not _DENIAL.fullmatch(said["nearest"])
+    verdicts = [kind for kind, _ in found if kind in ("read", "none") or (kind == "nearest" and is_unsure)]
     if not verdicts:
-        return None
-    if verdicts[-1] == "none" or _DENIAL.fullmatch(said["read"]):
+        return Reply([], []) if "nearest" in said else None
+    if verdicts[-1] == "none" or _DENIAL.fullmatch(said[verdicts[-1]]):
         return Reply([], [], search=said.get("search", ""))
 
     def numbered(words: str) -> list[StoredTable]:
@@ -99,13 +103,13 @@ def read_reply(text: str, shown: list[StoredTable]) -> Reply | None:
         ]
 
     # Words in brackets or after a dash are remarks, and their figures are no tables' numbers.
-    numbers = re.split(r" [-–—] ", re.sub(r"\([^)]*\)", "", said["read"]))[0]
+    numbers = re.split(r" [-–—] ", re.sub(r"\([^)]*\)", "", said[verdicts[-1]]))[0]
     groups = [Group(numbered(group), bool(whole)) for whole, group in _GROUP.findall(numbers)]
     if not groups or not all(group.tables for group in groups) or len(groups) > MAX_CHOSEN:
         return None
     chosen = [stored for group in groups for stored in group.tables]
     rivals = [stored for stored in numbered(said.get("rivals", "")) if stored not in chosen]
-    return Reply(groups, rivals, "unsure" in said and not _DENIAL.fullmatch(said["unsure"]))
+    return Reply(groups, rivals, is_unsure)
 
 
 def _descriptions(

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # One to choose, and two for the attempts.
 MIN_CALLS = 3
 MAX_EXPANDING_DEFINITIONS = 3
-_UNSURE = "Nothing shows that what was read is about what the question names, so it may be the wrong table."
+_UNSURE = "What was read comes near to what the question asks about, but it may be the wrong table."
 _TAKEN_TOGETHER = (
     "The question singles out none of the tables that have these columns, so all were read as one."
 )

@@ -18,8 +18,8 @@ def is_kept(team, answer):
     ("text", "expected"),
     [
         ("Table 3 is of 2024.\nread: 2, 1", ([["b"], ["a"]], [], False)),
-        ("**Read:** [1] + [2], 3 (for 2024)\nrivals: none\nunsure: no", ([["a", "b"], ["c"]], [], False)),
-        ("read: 1\nrivals: 1, 3\nunsure", ([["a"]], ["c"], True)),
+        ("**Read:** [1] + [2], 3 (for 2024)\nrivals: none\nnearest: none", ([["a", "b"], ["c"]], [], False)),
+        ("nearest: 1\nrivals: 1, 3", ([["a"]], ["c"], True)),
         ("None of the first two fits.\n`none`", ([], [], False)),
         ("read: none", ([], [], False)),
         ("read: 9", None),
@@ -44,7 +44,7 @@ def test_the_models_choice_stands_though_no_word_matches(team, model):
 def test_its_doubts_and_its_refusal_stand_too(team, model):
     team.upload("june", month(6))
     may = team.upload("may", month(5), caption="Orders of spring")
-    team.script("read: {june}\nunsure: nothing names Acme")
+    team.script("nearest: {june}")
     assert "may be the wrong table" in failed(team.ask("What did Acme take?", **MINE))["right_table"]
     team.script("read: {june}\nrivals: {may}")
     torn = team.ask(**MINE)
