@@ -9,8 +9,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = sorted(["README.md", "clients/python/README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
 # Their commands start servers, train, or need benchmarks and keys. Only their flags are checked.
 FOR_OPERATORS = [
-    f"docs/{name}.md"
-    for name in "accuracy compose evaluation models operations production validator".split()
+    f"docs/{name}.md" for name in "accuracy compose evaluation models operations production validator".split()
 ]
 
 
