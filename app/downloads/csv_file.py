@@ -11,6 +11,8 @@ from app.downloads.sheets import Sheet
 
 # Spreadsheets skip blanks before a formula's sign, and some take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
+# Where the list separator is a semicolon, Excel misses our quotes, and starts new cells inside a text.
+_BEFORE_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "\ufeff]*[=+\-@＝＋－＠])')
 _HARMLESS = re.compile(r"-?\d+(\.\d+)?|[-+]", re.ASCII)
 
 
@@ -30,7 +32,8 @@ def write_csv(sheets: list[Sheet], file: IO[bytes], scratch: Path) -> None:
 
 def _field(cell: Any) -> Any:
     if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+        start = "'" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else ""
+        return start + _BEFORE_INNER_FORMULA.sub("'", cell)
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     return cell.isoformat(" ") if isinstance(cell, dt.datetime) else cell

@@ -108,7 +108,20 @@ def test_csv_is_marked_as_utf8_and_keeps_numbers_as_numbers(written):
 
 def test_csv_text_cannot_start_a_formula(written):
     text = written("csv", sheet({"=A1": FORMULAS})).read().decode("utf-8-sig")
-    assert list(csv.reader(io.StringIO(text))) == [[f"'{each}"] for each in ("=A1", *FORMULAS)]
+    cells = [cell for (cell,) in csv.reader(io.StringIO(text))]
+    assert [(cell[0], cell.replace("'", "")) for cell in cells] == [
+        ("'", each.replace("'", "")) for each in ("=A1", *FORMULAS)
+    ]
+
+
+def test_csv_text_starts_no_formula_where_lines_are_split_at_semicolons(written):
+    texts = ["a;=1+1", 'a;"=1+1', "a; @SUM(1)", "a\n-2+3", "a\t+A1", "a; b - c"]
+    text = written("csv", sheet({"n": [1] * 6, "t": texts})).read().decode("utf-8-sig")
+    assert [row[1] for row in csv.reader(io.StringIO(text))][1:] == (
+        ["a;'=1+1", "a;'\"=1+1", "a;' @SUM(1)", "a\n'-2+3", "a\t'+A1", "a; b - c"]
+    )
+    split = [cell for row in csv.reader(io.StringIO(text), delimiter=";") for cell in row]
+    assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in split)
 
 
 @pytest.mark.parametrize(
