@@ -20,7 +20,6 @@ from app.observing import logs, spans
 from app.service import Service
 from app.settings import Settings, StartError
 from app.storage.backend import Backend
-from app.storage.second_readings import link_second_readings
 
 FAREWELL_SECONDS = 2
 # They mostly wait on the database, the disk or S3. Python's default, a few, would be filled by slow uploads.
@@ -37,7 +36,6 @@ async def running(settings: Settings) -> AsyncIterator[tuple[Service, Backend, W
         Backend(settings, service.data).running() as backend,
         Worker(service, backend).running() as worker,
     ):
-        await asyncio.to_thread(link_second_readings, backend.database, service.data.scratch, backend.store)
         # Each full collection would walk all the libraries' objects, and every request would wait for it.
         gc.freeze()
         yield service, backend, worker

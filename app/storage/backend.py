@@ -26,6 +26,7 @@ from app.storage.jobs import Jobs
 from app.storage.migrating import migrate
 from app.storage.open_tables import OpenTables
 from app.storage.schema import answers, index_entries, job_questions, jobs, quotes, tables
+from app.storage.second_readings import link_second_readings
 from app.storage.stacks import Stacks
 from app.storage.store import Store
 from app.storage.tables import Tables
@@ -89,6 +90,7 @@ class Backend:
         except StartError:
             self.close()
             raise
+        link_second_readings(self.database, self.data.scratch, self.store)
         self.database.keep_reserve()
         self._backfill.start()
 

@@ -5,9 +5,7 @@ import pytest
 
 from app.access import LOCAL_TENANT
 from app.storage.backend import tenant_key
-from app.storage.second_readings import link_second_readings
 from tests.app.test_migration import INLINE, UPLOADED
-from tests.support.running_service import running_service
 from tests.support.stores import FORMAT_1, opened, rows
 
 
@@ -26,7 +24,6 @@ def first_format(folder, file="sales.csv", more_bytes=b"", both_expire=False):
 
 
 def left_after_deleting_the_first(backend):
-    link_second_readings(backend.database, backend.data.scratch, backend.store)
     backend.store(tenant_key(LOCAL_TENANT)).tables.delete(UPLOADED)
     return len(rows(backend, "tables")), len(rows(backend, "answers"))
 
@@ -39,12 +36,10 @@ def test_it_goes_with_its_table_even_in_a_store_that_was_moved_before(store_sett
         assert left_after_deleting_the_first(backend) == (0, 0)
 
 
-def test_the_service_ties_them_as_it_starts(tmp_path, model):
+def test_they_are_tied_as_the_store_is_moved(tmp_path):
     first_format(tmp_path / "data")
-    with running_service(tmp_path, llm_base_url=model.base_url, embedding_model="none") as service:
-        assert len(service.get("/v1/answers").json()["answers"]) == 2
-        service.delete(f"/v1/tables/{UPLOADED}")
-        assert service.get("/v1/answers").json()["answers"] == []
+    with opened({"data_dir": tmp_path / "data"}) as backend:
+        assert left_after_deleting_the_first(backend) == (0, 0)
 
 
 @pytest.mark.parametrize("change", [{"file": "other.csv"}, {"more_bytes": b"\n"}, {"both_expire": True}])
