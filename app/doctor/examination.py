@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from app.doctor.findings import Finding
+from app.doctor.search_check import check_search
 from app.doctor.store_checks import check_data_folder, check_database, check_files
 from app.doctor.trial_question import check_question
 from app.reading_options import read_limits
@@ -47,12 +48,14 @@ async def _findings() -> AsyncIterator[Finding]:
         yield Finding("settings", "failed", str(error), "Correct it. Nothing else can be checked until then.")
         return
     yield Finding("settings", "ok", "They are valid.")
+    search = asyncio.create_task(check_search(settings))  # Its model loads while the others are checked.
     for check in (check_data_folder, check_database, check_files):
         yield await asyncio.to_thread(check, settings)
     with tempfile.TemporaryDirectory(prefix="tablewright-") as folder:
         finding, table = await _check_reader(settings, Path(folder))
         yield finding
         yield (sandbox := await _check_sandbox(settings, table))
+        yield await search
         # A cached reply would say nothing of the server, and the store is not to be touched.
         apart = settings.model_copy(update={"llm_reply_cache": None, "data_dir": Path(folder) / "data"})
         async for finding in _check_models(apart, can_run=table is not None and sandbox.state != "failed"):

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from app.doctor.search_check import check_search
 from app.doctor.store_checks import check_data_folder, check_database, check_files
 from app.doctor.trial_question import check_question
 from app.service import Service
@@ -39,6 +40,7 @@ def doctor(monkeypatch):
     def run(*arguments, **settings):
         for name in [name for name in os.environ if name.startswith("TABLEWRIGHT_")]:
             monkeypatch.delenv(name)
+        settings = {"embedding_model": "none", **settings}
         variables = {f"TABLEWRIGHT_{name.upper()}": str(value) for name, value in settings.items()}
         return CliRunner().invoke(cli, ["doctor", *arguments], env=variables, catch_exceptions=False)
 
@@ -54,7 +56,7 @@ def test_each_part_is_tried_and_the_broken_one_is_named(doctor, model, tmp_path,
     checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
     assert list(
         checks
-    ) == "settings,data folder,database,files,reader,sandbox,model,validator,question".split(",")
+    ) == "settings,data folder,database,files,reader,sandbox,search,model,validator,question".split(",")
     assert [name for name, check in checks.items() if check["state"] == "failed"] == ["validator"]
     assert "TABLEWRIGHT_VALIDATOR_BASE_URL" in checks["validator"]["fix"]
     assert f"{len(model.requests) - 1} model calls" in checks["question"]["detail"]
@@ -68,6 +70,29 @@ async def test_a_wrong_value_fails_and_the_speed_is_told(tmp_path):
         finding = await check_question(Service(Settings(data_dir=tmp_path, llm_base_url=server.base_url)))
     assert finding.state == "failed"
     assert "93, not 48" in finding.detail and "reads 500 tokens a second" in finding.detail
+
+
+@pytest.mark.anyio
+async def test_search_by_meaning_is_tried_on_its_server(unheard_port):
+    with ScriptedServer() as server:
+        server.vector_of = lambda text: [1.0, 2.0]
+        finding = await check_search(Settings(embedding_base_url=server.base_url, embedding_model="v"))
+    assert (finding.state, len(server.embedded)) == ("ok", 1)
+    absent = f"http://127.0.0.1:{unheard_port}/v1"
+    finding = await check_search(Settings(embedding_base_url=absent, embedding_model="v"))
+    assert (finding.state, "EMBEDDING_BASE_URL" in finding.fix) == ("failed", True)
+
+
+@pytest.mark.anyio
+async def test_the_embedding_model_is_not_downloaded(tmp_path, monkeypatch):
+    monkeypatch.setattr("llms.embedded.hub.HfApi", None)  # Any call to the hub would be a failure.
+    finding = await check_search(Settings(embedding_model="a/b", models_dir=tmp_path / "models"))
+    assert (finding.state, contents(tmp_path)) == ("warning", {})
+    (damaged := tmp_path / "a--b.gguf").write_text("damaged")
+    finding = await check_search(Settings(embedding_model="a/b", models_dir=tmp_path))
+    assert (finding.state, "not a GGUF file" in finding.detail) == ("failed", True)
+    finding = await check_search(Settings(embedding_model="a/b", models_dir=damaged / "within"))
+    assert (finding.state, "MODELS_DIR" in finding.fix) == ("failed", True)
 
 
 def test_a_bad_setting_is_a_finding(doctor):
