@@ -1,6 +1,8 @@
 FROM python:3.13.7-slim-bookworm AS python
+# Xet's working folder stays off the shared volume, where the model servers would make it root's.
 ENV PATH=/opt/tablewright/bin:$PATH \
     HF_HOME=/cache/huggingface \
+    HF_XET_CACHE=/tmp/xet \
     XDG_CACHE_HOME=/cache \
     TABLEWRIGHT_DATA_DIR=/data
 # The embedded model server needs OpenMP.

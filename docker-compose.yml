@@ -93,7 +93,6 @@ services:
     init: true
     environment:
       <<: [*hub, *ask-the-main-model]
-      HF_XET_CACHE: /tmp/xet
       VALIDATOR_BASE: &validator-base ${VALIDATOR_BASE:-meta-llama/Llama-3.2-3B-Instruct}
       QUESTIONS: ${VALIDATOR_QUESTIONS:-2000}
     # It trains in the share of the GPU that the validator's server takes afterwards.

@@ -139,6 +139,7 @@ def _service(checkout: Path) -> Iterator[httpx2.Client]:
         environment |= {
             "PYTHONPATH": str(checkout.resolve()),
             "TABLEWRIGHT_DATA_DIR": str(Path(folder, "data")),
+            "TABLEWRIGHT_EMBEDDING_MODEL": "none",
             "TABLEWRIGHT_LLM_BASE_URL": f"http://127.0.0.1:{unanswered.getsockname()[1]}/v1",
         }
         command = [sys.executable, "-c", "from app.cli import main; main()", "serve", "--port", "0"]

@@ -44,6 +44,8 @@ async def own_service(settings: Mapping[str, str], log: Path) -> AsyncIterator[h
             *(sys.executable, "-P", "-c", "from app.cli import main; main()", "serve", "--port", "0"),
             env={
                 **os.environ,
+                # Questions come with their tables, so there is no search to fetch a model for.
+                "TABLEWRIGHT_EMBEDDING_MODEL": "none",
                 **settings,
                 "TABLEWRIGHT_DATA_DIR": data,
                 # An operator's own store is left alone: an empty setting counts as unset.

@@ -60,6 +60,16 @@ def test_the_service_accepts_its_settings(file, monkeypatch):
     assert Settings().model_fields_set >= {name.removeprefix(PREFIX).lower() for name in settings}
 
 
+@pytest.mark.parametrize("file", FILES)
+def test_downloaded_models_are_kept_where_the_service_may_write(file):
+    image = (ROOT / "Dockerfile").read_text()
+    assert "XDG_CACHE_HOME=/cache " in image and "chown -R tablewright /data /adapters /cache" in image
+    for service in filter(None, map(services_of(file).get, ("api", "worker"))):
+        [cache] = [volume for volume in service["volumes"] if volume["target"] == "/cache"]
+        assert (cache["type"], cache.get("read_only", False)) == ("volume", False)
+        assert list(service["networks"]) == ["default"]
+
+
 def test_questions_wait_for_no_training_and_the_shares_of_the_gpu_fit():
     services = services_of(FILES[0])
     model, validator = services["model"], services["validator"]
