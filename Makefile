@@ -4,7 +4,7 @@ PORT ?= 8000
 BIN := $(VENV)/bin
 CLIENT := ./clients/python
 
-.PHONY: run test check constraints openapi generators
+.PHONY: run test check constraints docs openapi generators
 
 run: $(VENV)/.serving
 	@echo
@@ -23,8 +23,12 @@ check: $(VENV)/.tuning
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.developing
+	$(BIN)/python -m tests.docs.reference
+
 openapi: $(VENV)/.developing generators
 	$(BIN)/python -m tests.openapi.update
+	$(BIN)/python -m tests.docs.reference
 
 generators: $(VENV)/generators/.installed
 

@@ -1,9 +1,9 @@
-"""The operator's settings, from TABLEWRIGHT_* variables."""
+"""The operator's settings, from TABLEWRIGHT_* variables. `make docs` writes docs/settings.md from them."""
 
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -40,58 +40,43 @@ def _default_data_dir() -> Path:
     return (base if base.is_absolute() else Path.home() / ".local" / "share") / "tablewright"
 
 
-class OperatingSettings(BaseSettings):
-    """Those that can't change an answer, so that processes which differ in them share cached answers."""
+class _Group(BaseSettings):
+    """Each group is one table in the docs, where neighbours with the same description share a row."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, hide_input_in_errors=True)
 
-    data_dir: Path = Field(default_factory=_default_data_dir)
-    database_url: SecretStr | None = None
-    storage_url: str | None = None
-    s3_endpoint_url: str | None = None
-    s3_region: str | None = None
-    s3_access_key_id: str | None = None
-    s3_secret_access_key: SecretStr | None = None
-    table_cache_mib: NonNegativeInt = 10_240
-    inline_retention_hours: Annotated[float, Field(gt=0, le=MAX_HOURS)] = 24
-    answer_cache_hours: NonNegativeFloat = 168
 
-    job_concurrency: Annotated[int, Field(ge=0, le=256)] | None = None
-    job_retention_hours: PositiveFloat = 168
-    failover_seconds: Annotated[float, Field(ge=1, le=3600)] = 30
+_S3_LOGIN = "By default, found as AWS's own tools find them."
 
-    api_keys: SecretStr | None = None
-    allow_open_access: bool = False
-    allowed_hosts: str = ""
-    cors_origins: str = ""
-    rate_limit_per_minute: PositiveInt | None = None
-    max_active_requests: PositiveInt = 32
-    max_queued_requests: NonNegativeInt = 128
-    queue_seconds: PositiveFloat = 120
-    mcp_wait_seconds: PositiveFloat = 50
 
-    log_level: Literal["info", "warning", "error"] = "info"
-    log_format: Literal["auto", "json", "text"] = "auto"
-    log_sensitive_text: bool = False
-    otlp_endpoint: str | None = None
-    drain_seconds: Annotated[int, Field(ge=0, le=86_400)] = 25
-
-    llm_max_parallel: PositiveInt = 8
-    models_dir: Path | None = None
-    embedded_cache_mib: Annotated[int, Field(ge=0)] = 2048
-    embedded_threads: PositiveInt | None = None
-
-    @field_validator("log_level", "log_format", mode="before")
-    @classmethod
-    def _in_any_case(cls, word: str) -> str:
-        return word.lower()
-
-    @field_validator("otlp_endpoint")
-    @classmethod
-    def _check_collector(cls, url: str | None) -> str | None:
-        if url and not re.fullmatch(r"https?://[^/@\s?#]+(/[^\s?#]*)?", url):
-            raise ValueError("must look like http://collector:4318")
-        return url
+class StorageSettings(_Group):
+    data_dir: Path = Field(
+        default_factory=_default_data_dir,
+        description="The data folder. By default `~/.local/share/tablewright`, or under `XDG_DATA_HOME`.",
+    )
+    database_url: SecretStr | None = Field(
+        None,
+        description="`postgresql://user:password@host:5432/name`, with any libpq parameters. "
+        "By default, SQLite in the data folder.",
+    )
+    storage_url: str | None = Field(
+        None, description="`s3://bucket` or `s3://bucket/prefix`. By default, files stay in the data folder."
+    )
+    s3_endpoint_url: str | None = Field(
+        None, description="An S3-compatible server. It needs both keys. A missing bucket is created."
+    )
+    s3_region: str | None = Field(None, description=_S3_LOGIN)
+    s3_access_key_id: str | None = Field(None, description=_S3_LOGIN)
+    s3_secret_access_key: SecretStr | None = Field(None, description=_S3_LOGIN)
+    table_cache_mib: NonNegativeInt = Field(
+        10_240, description="Disk for each process's copies of S3 tables."
+    )
+    inline_retention_hours: float = Field(
+        24, gt=0, le=MAX_HOURS, description="How long tables sent with a question are kept."
+    )
+    answer_cache_hours: NonNegativeFloat = Field(
+        168, description="How long answers are cached. 0 turns the cache off."
+    )
 
     @model_validator(mode="after")
     def _check_store(self) -> Self:
@@ -113,46 +98,177 @@ class OperatingSettings(BaseSettings):
         return self
 
 
-class Settings(OperatingSettings):
-    llm_base_url: str | None = None
-    llm_model: str | None = None
-    llm_api_key: SecretStr | None = None
-    llm_kind: Kind = "auto"
-    llm_context_tokens: Annotated[int, Field(ge=1024)] | None = None
-    llm_small: bool | None = None
-    llm_slow: bool | None = None
-    llm_timeout_seconds: PositiveFloat | None = None
-    llm_thinking: bool | None = None
-    llm_reply_cache: Path | None = None
-    coder_base_url: str | None = None
-    coder_model: str | None = None
-    coder_api_key: SecretStr | None = None
-    reasoner_base_url: str | None = None
-    reasoner_model: str | None = None
-    reasoner_api_key: SecretStr | None = None
-    validator_base_url: str | None = None
-    validator_model: str | None = None
-    validator_api_key: SecretStr | None = None
-    validator_adapter: Path | None = None
-    validator_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
-    embedding_base_url: str | None = None
-    embedding_model: str | None = None
-    embedding_api_key: SecretStr | None = None
+class JobSettings(_Group):
+    job_concurrency: int | None = Field(
+        None,
+        ge=0,
+        le=256,
+        description="Job questions that a process answers at once: 4, or 1 on the embedded model. "
+        "With 0, it only accepts jobs.",
+    )
+    job_retention_hours: PositiveFloat = Field(168, description="How long a job is kept after it ends.")
+    failover_seconds: float = Field(
+        30, ge=1, le=3600, description="How long a process may be silent before others take over."
+    )
 
-    schema_only: bool = False
-    switches: Switches = Switches()
-    max_seconds: PositiveFloat | None = None
 
-    allow_unisolated_code: bool = False
-    run_seconds: PositiveFloat = 30
-    run_memory_mib: Annotated[int, Field(ge=256)] = 4096
-    download_seconds: PositiveFloat = 300
-    max_download_mib: PositiveInt = 1024
-    max_file_mib: PositiveInt = 4096
-    max_json_mib: PositiveInt = 16
-    read_seconds: PositiveFloat | None = None
-    read_memory_mib: Annotated[int, Field(ge=256)] | None = None
+class AccessSettings(_Group):
+    api_keys: SecretStr | None = Field(None, description="`name:key,name:key`. Each name is a tenant.")
+    allow_open_access: bool = Field(
+        False,
+        description="Serve beyond loopback without keys. Any host name works unless `ALLOWED_HOSTS` is set.",
+    )
+    allowed_hosts: str = Field(
+        "", description="`api,tables.example`: host names that a service without keys also answers to."
+    )
+    cors_origins: str = Field(
+        "", description="`https://app.example,http://localhost:5173`: web apps that may call from a browser."
+    )
+    rate_limit_per_minute: PositiveInt | None = Field(
+        None, description="Calls for each key, over all processes. Without keys, all callers share it."
+    )
+    max_active_requests: PositiveInt = Field(32, description="Questions that a process works on at once.")
+    max_queued_requests: NonNegativeInt = Field(
+        128, description="Requests that each tenant may have waiting."
+    )
+    queue_seconds: PositiveFloat = Field(120, description="How long a request may wait.")
+    mcp_wait_seconds: PositiveFloat = Field(
+        50, description="How long before an MCP tool says `still_working`."
+    )
 
+
+class ProcessSettings(_Group):
+    log_level: Literal["info", "warning", "error"] = Field(
+        "info", description="`info`, `warning` or `error`. Starts and stops are always logged."
+    )
+    log_format: Literal["auto", "json", "text"] = Field(
+        "auto", description="`json` or `text`. `auto` is text only on a terminal."
+    )
+    log_sensitive_text: bool = Field(
+        False, description="Log error messages, which may quote cells, questions and keys."
+    )
+    otlp_endpoint: str | None = Field(
+        None, description="An OpenTelemetry collector, such as `http://collector:4318`."
+    )
+    drain_seconds: int = Field(25, ge=0, le=86_400, description="Time for work to finish after SIGTERM.")
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: str) -> str:
+        return word.lower()
+
+    @field_validator("otlp_endpoint")
+    @classmethod
+    def _check_collector(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^/@\s?#]+(/[^\s?#]*)?", url):
+            raise ValueError("must look like http://collector:4318")
+        return url
+
+
+class ModelResourceSettings(_Group):
+    llm_max_parallel: PositiveInt = Field(8, description="Calls to one model at once.")
+    models_dir: Path | None = Field(
+        None,
+        description="Downloaded models. By default `~/.cache/tablewright/models`, or under `XDG_CACHE_HOME`.",
+    )
+    embedded_cache_mib: NonNegativeInt = Field(
+        2048, description="Memory for the embedded model's prompt cache."
+    )
+    embedded_threads: PositiveInt | None = Field(None, description="By default, one for each core.")
+
+
+class OperatingSettings(StorageSettings, JobSettings, AccessSettings, ProcessSettings, ModelResourceSettings):
+    """Those that can't change an answer, so that processes which differ in them share cached answers."""
+
+
+_CODER = "The model that writes programs."
+_REASONER = "The model that plans, and settles doubts."
+_VALIDATOR = "The model that judges programs first."
+_PACE = "Whether the model is small, or slow. By default, detected."
+
+
+class ModelSettings(_Group):
+    llm_base_url: str | None = Field(
+        None, description="An OpenAI-compatible server. Without one, the service runs its embedded model."
+    )
+    llm_model: str | None = Field(
+        None, description="The server's model. For the embedded model, a hub repository or a `.gguf` file."
+    )
+    llm_api_key: SecretStr | None = Field(None, description="It is sent only to `LLM_BASE_URL`.")
+    llm_kind: Kind = Field("auto", description="The kind of server, such as `vllm`.")
+    llm_context_tokens: int | None = Field(
+        None, ge=1024, description="By default the server's, or 8192 on the embedded model."
+    )
+    llm_small: bool | None = Field(None, description=_PACE)
+    llm_slow: bool | None = Field(None, description=_PACE)
+    llm_timeout_seconds: PositiveFloat | None = Field(
+        None, description="For one call: 300, or 1800 on the embedded model."
+    )
+    llm_thinking: bool | None = Field(None, description="Turns the model's thinking on or off.")
+    llm_reply_cache: Path | None = Field(None, description="A folder of saved replies, for evaluations.")
+    coder_base_url: str | None = Field(None, description=_CODER)
+    coder_model: str | None = Field(None, description=_CODER)
+    coder_api_key: SecretStr | None = Field(None, description=_CODER)
+    reasoner_base_url: str | None = Field(None, description=_REASONER)
+    reasoner_model: str | None = Field(None, description=_REASONER)
+    reasoner_api_key: SecretStr | None = Field(None, description=_REASONER)
+    validator_base_url: str | None = Field(None, description=_VALIDATOR)
+    validator_model: str | None = Field(None, description=_VALIDATOR)
+    validator_api_key: SecretStr | None = Field(None, description=_VALIDATOR)
+    validator_adapter: Path | None = Field(
+        None, description="A tuned validator's folder, from `tablewright-finetune export`."
+    )
+    validator_threshold: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Marks the validator as tuned. Above this probability of a fault, the main model judges. "
+        "It overrides the folder's thresholds.",
+    )
+
+
+class EmbeddingSettings(_Group):
+    embedding_base_url: str | None = Field(
+        None, description="An OpenAI-compatible embeddings server. It needs `EMBEDDING_MODEL`."
+    )
+    embedding_model: str | None = Field(
+        None,
+        description="The server's model, or else a hub repository or a `.gguf` file. "
+        "`none` turns search by meaning off.",
+    )
+    embedding_api_key: SecretStr | None = Field(
+        None, description="By default `LLM_API_KEY`, if both base URLs are the same."
+    )
+
+
+class AnswerSettings(_Group):
+    schema_only: bool = Field(False, description="Keep cell values from the model.")
+    switches: Switches = Field(
+        Switches(), description='The methods\' options as JSON, such as `{"agent": {"planning": false}}`.'
+    )
+    max_seconds: PositiveFloat | None = Field(
+        None, description="A question's default time budget. Otherwise `effort` decides."
+    )
+
+
+class LimitSettings(_Group):
+    max_file_mib: PositiveInt = Field(
+        4096, description="One multipart request. Gzip, bzip2 and xz may unpack to 5 times this."
+    )
+    max_json_mib: PositiveInt = Field(
+        16,
+        description="Any other request. Parsing JSON delays other requests, so send large tables as files.",
+    )
+    read_seconds: PositiveFloat | None = Field(None, description="Reading one file: 600 by default.")
+    read_memory_mib: int | None = Field(None, ge=256, description="Reading one file: 16384 by default.")
+    run_seconds: PositiveFloat = Field(30, description="One run of a program.")
+    run_memory_mib: int = Field(4096, ge=256, description="One run's memory.")
+    download_seconds: PositiveFloat = Field(300, description="The run that makes a download.")
+    max_download_mib: PositiveInt = Field(1024, description="A download's rows, measured as JSON.")
+    allow_unisolated_code: bool = Field(False, description="Serve even where the sandbox can't isolate code.")
+
+
+class Settings(OperatingSettings, ModelSettings, EmbeddingSettings, AnswerSettings, LimitSettings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.tenants_by_key()

@@ -1,4 +1,4 @@
-"""Draws each graph from its code, for docs/graphs.md: `python -m evals.diagrams > docs/graphs.md`."""
+"""Draws each graph from its code, for docs/graphs.md, which `make docs` writes."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from graphs.smart.graph import smart_graph
 _INTRODUCTION = """\
 # The graphs
 
-Drawn from the code by `python -m evals.diagrams > docs/graphs.md`. A dotted edge is a choice.
+Drawn from the code by `make docs`. A dotted edge is a choice.
 """
 _GRAPHS: dict[str, Runnable[Any, Any]] = {
     "[auto](answers.md#strategy-and-effort)": auto_graph,
@@ -29,7 +29,3 @@ def page() -> str:
     return _INTRODUCTION + "".join(
         f"\n## {title}\n\n```mermaid\n{text}```\n" for title, text in drawn.items()
     )
-
-
-if __name__ == "__main__":
-    print(page(), end="")

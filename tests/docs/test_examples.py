@@ -12,17 +12,14 @@ from pathlib import Path
 import pytest
 import typer
 
-from app.cli import cli
-from evals.cli import cli as eval_cli
-from finetune.cli import cli as finetune_cli
 from tests.docs.blocks import PAGES, ROOT, blocks, runnable
+from tests.docs.reference import COMMANDS
 from tests.support.graph_runs import prompt_of
 from tests.support.pupils import by_stage
 from tests.support.running_service import GENERATORS, environment, running_service
 from tests.support.scripted_server import ScriptedServer
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-COMMANDS = {"tablewright": cli, "tablewright-eval": eval_cli, "tablewright-finetune": finetune_cli}
 PROGRAMS = {
     "total revenue in the North": (
         "df[df['region'] == 'North']['revenue'].sum()",
