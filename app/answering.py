@@ -179,8 +179,7 @@ class Answering:
             if store:
                 posed = await asyncio.to_thread(with_verdicts, posed, taken, store.answers)
             if store and posed.collection:
-                meanings, text = self._service.meanings, posed.question.text
-                examples = await examples_for(store, meanings, posed.collection.id, text, tables)
+                examples = await examples_for(store, self._service.meanings, posed, tables)
                 posed = replace(posed, question=replace(posed.question, examples=examples))
             if store and self._cache_seconds and posed.fields.cache:
                 started, key = time.monotonic(), await keys.key(posed, taken)

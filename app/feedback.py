@@ -29,7 +29,10 @@ def with_verdicts(posed: Posed, taken: Sequence[Taken], answers: "Answers") -> P
 
 def rejections_on(posed: Posed, answers: "Answers") -> Question:
     """For the choice of its tables: whichever they read, since that may be what was wrong."""
-    return _told_of(_still_wrong(answers.judged(posed.subject, None)), posed)
+    wanted = posed.scope.metadata if posed.scope else None
+    # A comment that was made under another filter may speak of tables that this asker can't see.
+    judged = [record for record in answers.judged(posed.subject, None) if record.sought_metadata == wanted]
+    return _told_of(_still_wrong(judged), posed)
 
 
 def _told_of(wrong: Sequence[AnswerRecord], posed: Posed) -> Question:
@@ -38,6 +41,11 @@ def _told_of(wrong: Sequence[AnswerRecord], posed: Posed) -> Question:
         for record in reversed(wrong[:MAX_REJECTIONS_SHOWN])
     )
     return replace(posed.question, rejections=rejections)
+
+
+def was_marked_wrong(answer: Answer, posed: Posed) -> bool:
+    """Itself, or another with its value. `posed` has its tables' verdicts."""
+    return any(_same(answer, other, in_order=True) for other in posed.marked_wrong)
 
 
 def with_feedback_checked(conclusion: Conclusion, marked_wrong: Sequence[Answer]) -> Conclusion:

@@ -67,6 +67,7 @@ class _Stack:
     id: str
     name: str
     members: list[_Found]
+    partial: bool
 
 
 class CannotStack(ServiceError):
@@ -111,9 +112,7 @@ class Intake:
                     and item.id.startswith(STACK)
                     and not item.reading
                 ):
-                    found.append(
-                        await asyncio.to_thread(_stack, _required(store, item.id), item.id, item.name)
-                    )
+                    found.append(await asyncio.to_thread(_stack, _required(store, item.id), item.id, item))
                 elif isinstance(item, Upload) or item.id is None or item.reading:
                     read, _ = await self._read(store, item, workspace, describe, keep=keep_until is not None)
                     found += read
@@ -212,11 +211,10 @@ def _in_store(stored: StoredTable, saved: Path | None = None) -> _Found:
     return _Found(stored.table, stored.content_key, stored.folder, saved)
 
 
-def _stack(store: "Store", stack_id: str, name: str | None) -> _Stack:
+def _stack(store: "Store", stack_id: str, fields: TableFields) -> _Stack:
     members = store.tables.get_all(store.stacks.members(stack_id))
-    return _Stack(
-        stack_id, name or stack_name([each.table.name for each in members]), list(map(_in_store, members))
-    )
+    name = fields.name or stack_name([each.table.name for each in members])
+    return _Stack(stack_id, name, list(map(_in_store, members)), bool(fields.partial))
 
 
 def _stacked(stack: _Stack, name: str, members: list[Taken], folder: Path) -> Taken:
@@ -227,6 +225,7 @@ def _stacked(stack: _Stack, name: str, members: list[Taken], folder: Path) -> Ta
         )
     except Unstackable as error:
         raise CannotStack(str(error)) from None
+    known = replace(known, partial=known.partial or stack.partial)
     return Taken(known, digest([each.content_key for each in members]))
 
 

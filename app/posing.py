@@ -45,10 +45,6 @@ class Posed:
     """By each table's name. This and the rest are known once the tables are open."""
     marked_wrong: tuple[Answer, ...] = ()
 
-    @property
-    def definitions_key(self) -> str | None:
-        return digest(self.collection.definitions.split()) if self.collection else None
-
     def record(
         self, answer: Answer, tables: list[KnownTable], tables_read: set[str], definitions: Sequence[str] = ()
     ) -> AnswerRecord:
@@ -75,30 +71,30 @@ class Posed:
             only_listed=only_listed(answer, tables, tables_read, given) if self.fields.store else [],
             task=self.question.task,
             definitions=list(definitions),
-            definitions_key=self.definitions_key,
+            definitions_key=self.collection.definitions_key if self.collection else None,
         )
 
 
 async def pose(store: "Store | None", fields: QuestionFields, sent: Sequence[Sent]) -> Posed:
     wanted = fields.search_metadata if isinstance(fields, AnswerRequest) else None
     earlier: list[EarlierTurn] = []
-    surroundings, collection_id, before = fields.context, fields.collection, None
-    searches = bool(fields.search or collection_id) and not sent
-    if wanted and not (fields.search or collection_id):
+    surroundings, collection, before = fields.context, None, None
+    if wanted and not (fields.search or fields.collection):
         raise ServiceError("invalid_request", "search_metadata: goes with `search: true` or a `collection`")
+    if store and fields.collection is not None:
+        collection = await asyncio.to_thread(store.collections.record, fields.collection)
+    searches = bool(fields.search or collection) and not sent
     if store and fields.follows:
         before = await asyncio.to_thread(store.answers.get, fields.follows)
-        earlier = [*before.earlier, before.as_turn()][-MAX_EARLIER_TURNS:]
+        earlier, its_own = [*before.earlier, before.as_turn()][-MAX_EARLIER_TURNS:], before.answer.collection
+        if its_own and not collection:
+            collection = await asyncio.to_thread(store.collections.find, its_own)
         if not sent:
-            collection_id = collection_id or before.answer.collection
             sent, surroundings = before.tables, surroundings or before.context
             wanted = before.sought_metadata if wanted is None else wanted
             # Tables that were sent stay. Those that were found are weighed again, and so is any doubt.
-            was_found = before.sought is not None and (searches or bool(sent or collection_id))
-            searches = was_found or collection_id != before.answer.collection
-    collection = None
-    if store and collection_id is not None:
-        collection = await asyncio.to_thread(store.collections.record, collection_id)
+            was_found = before.sought is not None and bool(searches or collection or (sent and not its_own))
+            searches = was_found or (collection is not None and collection.id != its_own)
     if not (sent or (store and searches)):
         raise ServiceError(
             "invalid_request",

@@ -19,7 +19,17 @@ async def run_again(
     result = await context.run(program.language, program.code)
     facts = await asyncio.to_thread(facts_of, program)
     written = without_labels(program.code)
-    outcome = Outcome(question, context.tables, "agent", program.language, written, program, facts, result)
+    outcome = Outcome(
+        question,
+        context.tables,
+        "agent",
+        program.language,
+        written,
+        program,
+        facts,
+        result,
+        context.schema_only,
+    )
     if result.type:
         outcome = await with_further_runs(context, outcome)
     found = await asyncio.to_thread(appraise, outcome)

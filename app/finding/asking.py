@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from app.finding.candidates import Candidates
 from app.finding.entry import layout_of
 from app.finding.summary import spans_in
-from app.schemas.tables import Table
+from app.schemas.tables import MAX_TABLES, Table
 from app.storage.records import StoredTable
 from graphs.asking import send
 from graphs.context import Context
@@ -18,7 +18,6 @@ from graphs.tokens import clip, table_room
 from llms.records import Message, Request
 from tabular.words import counted
 
-MAX_CHOSEN = 8
 _METADATA_TOKENS, _SUMMARY_TOKENS = 80, 450
 
 SYSTEM = """\
@@ -35,11 +34,13 @@ or a comparison needs
 nearest: the same, if you have a reservation: they may count another kind of thing, cover only a part of \
 those who are asked about, or show nothing that ties them to the person, thing or period that is named
 none: if no table here can hold the answer
-Tables that have the same columns and are parts of one whole, such as a file a month, can be \
-joined end to end: `read: 2+5+6`. Write `read: all like 2` if the question is about all such parts, \
-whichever there are. Never join tables whose rows overlap, or that are versions of one another.
 If the question could as well mean other tables, which could give another answer, add a last line `rivals:` \
 with their numbers."""
+
+MAY_STACK = """\
+Tables that have the same columns and are parts of one whole, such as a file a month, can be \
+joined end to end: `read: 2+5+6`. Write `read: all like 2` if the question is about all such parts, \
+whichever there are. Never join tables whose rows overlap, or that are versions of one another."""
 
 MAY_SEARCH = """\
 These are only the closest of many tables. After `none`, you may add `search:` and the words that the right \
@@ -50,6 +51,7 @@ _LINE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _GROUP = re.compile(r"(all like\W*)?(\d{1,4}(?:\W*\+\W*\d{1,4})*)", re.IGNORECASE)
+_RANGE = re.compile(r"(\d{1,3})[\]+, ]*(?:[-–…]|\.\.+|to|through)[\[+, ]*(\d{1,3})")
 _DENIAL = re.compile(r"\W*(?:no|none|n/a|false|not applicable)\W*", re.IGNORECASE)
 
 
@@ -70,21 +72,27 @@ class Reply:
 
 
 async def model_choice(
-    context: Context, question: Question, candidates: Candidates, earlier_ids: set[str], *, may_search: bool
+    context: Context,
+    question: Question,
+    earlier_ids: set[str],
+    candidates: Candidates,
+    *,
+    may_stack: bool,
+    may_search: bool,
 ) -> Reply | None:
     """None if the model's reply is no choice."""
     room = table_room(await context.models.info("reasoner"))
     parts = [
         *_descriptions(candidates, earlier_ids, room, with_cells=not context.schema_only),
         "\n".join(_asked(question, room, with_cells=not context.schema_only)),
-        "\n".join([TASK, MAY_SEARCH] if may_search else [TASK]),
+        "\n".join([TASK, *[MAY_STACK] * may_stack, *[MAY_SEARCH] * may_search]),
     ]
     request = Request([Message("system", SYSTEM), Message("user", "\n\n".join(parts))])
     (reply,) = await send(context, "reasoner", request)
-    return None if reply.cut_off else read_reply(reply.text, candidates.shown)
+    return None if reply.cut_off else read_reply(reply.text, candidates.shown, may_stack=may_stack)
 
 
-def read_reply(text: str, shown: list[StoredTable]) -> Reply | None:
+def read_reply(text: str, shown: list[StoredTable], *, may_stack: bool) -> Reply | None:
     found = [(kind.lower(), rest.strip()) for kind, rest in _LINE.findall(text)]
     said = dict(found)
     # A model may fill in every line, with "none" where one doesn't apply.
@@ -103,13 +111,23 @@ def read_reply(text: str, shown: list[StoredTable]) -> Reply | None:
         ]
 
     # Words in brackets or after a dash are remarks, and their figures are no tables' numbers.
-    numbers = re.split(r" [-–—] ", re.sub(r"\([^)]*\)", "", said[verdicts[-1]]))[0]
+    numbers = re.split(r" [-–—] (?!\d{1,3}\b)", re.sub(r"\([^)]*\)", "", said[verdicts[-1]]))[0]
+    numbers = _RANGE.sub(_spelt_out, numbers)
     groups = [Group(numbered(group), bool(whole)) for whole, group in _GROUP.findall(numbers)]
-    if not groups or not all(group.tables for group in groups) or len(groups) > MAX_CHOSEN:
+    if not groups or not all(group.tables for group in groups):
+        return None
+    if not may_stack:
+        is_unsure = is_unsure or any(group.is_whole_kind for group in groups)
+        groups = [Group([stored]) for group in groups for stored in group.tables]
+    if len(groups) > MAX_TABLES:
         return None
     chosen = [stored for group in groups for stored in group.tables]
     rivals = [stored for stored in numbered(said.get("rivals", "")) if stored not in chosen]
     return Reply(groups, rivals, is_unsure)
+
+
+def _spelt_out(found: re.Match[str]) -> str:
+    return ("+" if "+" in found[0] else ",").join(map(str, range(int(found[1]), int(found[2]) + 1)))
 
 
 def _descriptions(

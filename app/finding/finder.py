@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from app.charts.requests import chart_request
@@ -44,7 +45,7 @@ class Finder:
     async def by_words(self) -> Posed:
         """For a model that is too weak or too slow to choose, or that gave no choice."""
         posed, tables = self.posed, self.store.tables
-        anew = posed.fields.search or bool(posed.fields.collection)
+        anew = posed.fields.search or bool(posed.collection)
         sought, scope = await asyncio.to_thread(
             sought_for, tables, self._text, self.scope, posed.before, anew=anew
         )
@@ -60,34 +61,33 @@ class Finder:
         if not candidates.shown:
             return replace(posed, choice=NOTHING_FITS)
         question = await asyncio.to_thread(rejections_on, posed, self.store.answers)
-        ids = [
-            [stored.table.id for stored in some] for some in (candidates.shown, *candidates.kinds.values())
-        ]
-        key = cache_key and digest(cache_key, asdict(question), ids, self._earlier_ids)
-        posed = replace(posed, choice_key=key)
-        if (
-            key
-            and posed.fields.cache
-            and (earlier := await asyncio.to_thread(self.store.answers.selection, key, cache_seconds))
-        ):
-            return replace(posed, choice=earlier)
+        key = cache_key and digest(cache_key, asdict(question), self._what_is_offered(candidates))
+        if key and posed.fields.cache:
+            earlier = await asyncio.to_thread(self.store.answers.selection, key, cache_seconds)
+            if earlier:
+                return replace(posed, choice=earlier, choice_key=key)
         if context.budget.calls_left < MIN_CALLS:
             return await self.by_words()
+        choose = partial(
+            model_choice, context, question, set(self._earlier_ids), may_stack=bool(self.scope.collection)
+        )
         try:
             has_more = len(candidates.described) == MAX_DESCRIBED
-            reply = await model_choice(
-                context, question, candidates, set(self._earlier_ids), may_search=has_more
-            )
+            reply = await choose(candidates, may_search=has_more)
             if reply and reply.search and has_more and context.budget.calls_left >= MIN_CALLS:
-                others = await self._candidates([reply.search])
-                reply = await model_choice(
-                    context, question, others, set(self._earlier_ids), may_search=False
-                )
+                key = None  # It knows nothing of the tables that this search finds.
+                reply = await choose(await self._candidates([reply.search]), may_search=False)
         except (BudgetSpent, ContextOverflow):
             reply = None
         if reply is None:
             return await self.by_words()
-        return replace(posed, choice=await asyncio.to_thread(self._selected, reply))
+        kinds = {layout_of(group.tables[0].table) for group in reply.groups if group.is_whole_kind}
+        key = key if kinds <= candidates.kinds.keys() else None
+        return replace(posed, choice=await asyncio.to_thread(self._selected, reply), choice_key=key)
+
+    def _what_is_offered(self, candidates: Candidates) -> object:
+        ids = [[each.table.id for each in some] for some in (candidates.shown, *candidates.kinds.values())]
+        return ids, self._earlier_ids, self.scope.metadata, self.scope.collection and self.scope.collection.id
 
     @property
     def _text(self) -> str:

@@ -71,12 +71,12 @@ class Meanings:
         """For a search of the store. It waits a little for tables that have just come."""
         if (yardstick := await self._yardstick()) is None:
             return None
-        count_lacking = partial(asyncio.to_thread, store.vectors.count_lacking, self._model(yardstick))
-        if lacking := await count_lacking():
+        count_lacking = partial(store.vectors.count_lacking, self._model(yardstick))
+        if lacking := await asyncio.to_thread(count_lacking):
             self.catch_up(store)
             if lacking <= MAX_AWAITED_TABLES:
                 await asyncio.wait([self._indexing[store.tenant]], timeout=WAIT_SECONDS)
-                lacking = await count_lacking()
+                lacking = await asyncio.to_thread(count_lacking)
         with suppress(ModelUnavailable):
             return replace(await self._sense(query, yardstick), lacking=lacking)
         return None

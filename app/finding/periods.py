@@ -1,6 +1,9 @@
 """The years, quarters and months that a question or a title names."""
 
 import re
+from functools import cache
+
+from babel.dates import get_month_names
 
 from app.finding.ranking import YEAR
 from graphs.words import MONTHS
@@ -17,6 +20,8 @@ _PART_OF_A_YEAR = re.compile(rf"({_PART.pattern})(?: of|,)? ({YEAR.pattern})", r
 _BOUND = re.compile(
     r"\b(?:than|over|above|under|below|before|after|since|until|least|most|exceed\w*) [\w.,]+", re.IGNORECASE
 )
+_LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs hu ro tr ru uk el ar id".split()
+_NUMBERED_PERIOD = re.compile(r"\d ?[月월年년]|\b(?:[qhtw]|fy|kw|week) ?\d|(?:19|20)\d\d", re.IGNORECASE)
 _UNIT = "(?:year|quarter|month)"
 _RELATIVE = re.compile(
     r"\b(?:before|after|since|until|prior to|excluding|except(?: for| in)?|other than|not in|but)"
@@ -31,6 +36,23 @@ def periods_in(text: str) -> list[str]:
     """Without those that only bound a span."""
     text = _BOUND.sub(" ", text)
     return [*_YEAR.findall(text), *_PART.findall(text)]
+
+
+@cache
+def month_names() -> frozenset[str]:
+    names = (
+        get_month_names(width, use, language)
+        for language in _LANGUAGES
+        for width in ("wide", "abbreviated")
+        for use in ("format", "stand-alone")
+    )
+    return frozenset(name.casefold().rstrip(".") for months in names for name in months.values())
+
+
+def may_name_a_period(text: str) -> bool:
+    """In whatever language. It errs towards yes."""
+    words = re.findall(r"[^\W\d_]{4,}|\b(?:mai|mei|maj)\b", text.casefold())
+    return bool(periods_in(text) or _NUMBERED_PERIOD.search(text) or month_names().intersection(words))
 
 
 def parts_of_years(text: str) -> set[tuple[str, str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.finding.periods import periods_in
+from app.finding.periods import may_name_a_period
 from app.finding.words import terms_in
 from app.rerunning.footing import ColumnFooting, Footing, TableFooting, category_of, table_footing, texts_of
 from graphs.assumptions.choice import listed
@@ -17,6 +17,9 @@ from tabular.words import clipped
 # Percents that turn into fractions, and units into cents or thousands, pass this. A good month doesn't.
 MAX_GROWTH = 40
 _DATE = re.compile(r"\b(?:19|20)\d\d-\d\d")
+_PART_OF_A_DATE = re.compile(
+    r"(?:month|quarter|week)(?:[^\n=<>#]{0,40}(?:[=<>]=?|\b(?:isin|in|between|eq)\b))[ (\[]*\d", re.IGNORECASE
+)
 _NAMES_A_YEAR = re.compile(r"(?:19|20)\d\d|\bFY ?\d\d", re.IGNORECASE)
 _FITS = ("in part", "loosely", "exactly")
 
@@ -51,17 +54,18 @@ def _changed_columns(pair: _Pair) -> Iterator[str]:
     for name, before, now in pair.columns:
         if now.kind != before.kind:
             yield f"{name!r} was {before.kind}, and is now {now.kind}."
-        elif (
-            before.magnitude
-            and now.magnitude
-            and not 1 / MAX_GROWTH < now.magnitude / before.magnitude < MAX_GROWTH
-        ):
-            size = "larger" if now.magnitude > before.magnitude else "smaller"
+        elif before.magnitudes and now.magnitudes and (size := _far_apart(before.magnitudes, now.magnitudes)):
             yield f"The figures in {name!r} are far {size} than before, so their unit may have changed."
     if pair.now.row_units != pair.before.row_units:
         yield f"The units of the rows of {pair.known.name!r} have changed."
     if pair.before.order and pair.now.order != pair.before.order:
         yield f"The program takes cells by their place, and {pair.known.name!r} is laid out differently now."
+
+
+def _far_apart(before: list[float], now: list[float]) -> str | None:
+    if now[-1] >= before[-1] * MAX_GROWTH:
+        return "larger"
+    return "smaller" if now[0] * MAX_GROWTH <= before[0] else None
 
 
 def _lost_literals(pair: _Pair) -> Iterator[str]:
@@ -102,10 +106,11 @@ def _other_scope(pair: _Pair) -> Iterator[str]:
     if pair.now.spans == pair.before.spans:
         return
     has_dates = any(map(_DATE.search, facts.strings)) or any(number in YEARS for number in facts.numbers)
+    has_dates = has_dates or _PART_OF_A_DATE.search(pair.outcome.written) is not None
     if has_dates and not _NAMES_A_YEAR.search(question):
         yield "The program has a date that the question doesn't give, and the table now covers another time."
     elif (
-        periods_in(question)
+        may_name_a_period(question)
         and not has_dates
         and not any(column.span for column in pair.before.columns.values())
     ):

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from app.finding.gist import gist_of
+from app.finding.periods import month_names
 from app.finding.words import COMMON_TERMS, terms_in
 from app.fingerprints import digest
 from app.quoting import is_named_by
@@ -20,6 +21,7 @@ from graphs.candidate import Candidate, Feedback
 from graphs.checks.outcome import Outcome
 from graphs.known_table import MAX_ROWS_BY_EYE, KnownTable
 from tabular.profile import is_text
+from tabular.table import cell_text
 
 MAX_CATEGORIES = 60
 MAX_SEARCHED_TEXTS = 200_000
@@ -35,7 +37,8 @@ class ColumnFooting(BaseModel):
     kind: str
     """Its type and unit, in words."""
     has_gaps: bool
-    magnitude: float | None = None
+    magnitudes: list[float] = []
+    """Of its largest figure, roughly, in each of the stored tables that it is made of."""
     span: str | None = None
     """A digest of its first and last date."""
     literals: dict[str, Fit] = {}
@@ -84,6 +87,11 @@ def footing_of(outcome: Outcome, found: Candidate | Feedback) -> Footing:
 def table_footing(outcome: Outcome, known: KnownTable, columns: set[str]) -> TableFooting:
     gist, table = gist_of(known.contents.folder), known.table
     titles = [_title(outcome, each) for each in stored_tables([known])]
+    periods = [
+        word
+        for word in re.findall(r"\d+|[^\W\d_]+", " ".join(titles).casefold())
+        if word.isdigit() or word in month_names()
+    ]
     is_report = not table.is_large and table.data.num_rows <= MAX_ROWS_BY_EYE
     units = {" ".join(filter(None, table.row_unit(row))) for row in range(table.data.num_rows * is_report)}
     by_place = any(block.table == known.name for block in outcome.result.raw_used) or _BY_POSITION.search(
@@ -94,7 +102,7 @@ def table_footing(outcome: Outcome, known: KnownTable, columns: set[str]) -> Tab
             name: _column_footing(outcome, known, name)
             for name in sorted(columns & known.contents.columns.keys())
         },
-        spans=digest([column.span for column in gist.columns if column.span])[:16],
+        spans=digest([column.span for column in gist.columns if column.span], periods)[:16],
         words=sorted(
             (terms_in(outcome.question.text) - COMMON_TERMS) & terms_in(" ".join([*titles, *gist.labels]))
         ),
@@ -122,7 +130,7 @@ def texts_of(known: KnownTable, name: str) -> pa.Array:
     for frame in (known.table.totals, known.table.data):
         for piece in frame[name].iterchunks():
             kind = piece.type.value_type if pa.types.is_dictionary(piece.type) else piece.type
-            if is_text(kind) and len(found) < MAX_SEARCHED_TEXTS:
+            if (is_text(kind) or pa.types.is_primitive(kind)) and len(found) < MAX_SEARCHED_TEXTS:
                 found = pc.unique(
                     pa.concat_arrays([found, pc.unique(piece).cast(pa.large_string()).drop_null()])
                 )
@@ -140,20 +148,29 @@ def _column_footing(outcome: Outcome, known: KnownTable, name: str) -> ColumnFoo
     footing = ColumnFooting(
         kind=f"{column.type} in {unit}" if unit else column.type, has_gaps=profile.missing > 0
     )
-    ends = profile.minimum, profile.maximum
-    if column.type == "number":
-        footing.magnitude = max(
-            (float(f"{abs(end):.0e}") for end in ends if isinstance(end, int | float)), default=None
-        )
-    elif column.type == "date":
-        footing.span = digest(ends)[:16]
+    tests = [test for test in outcome.facts.comparisons if test.column == name]
+    texts = None
+    if column.type == "date":
+        footing.span = digest(profile.minimum, profile.maximum)[:16]
+    elif column.type == "number":
+        footing.magnitudes = sorted(filter(None, {_magnitude(each, name) for each in stored_tables([known])}))
+        # Numbers that are tested for equality are codes.
+        if codes := {cell_text(test.literal) for test in tests if test.operator in ("==", "!=")}:
+            texts = texts_of(known, name)
+            footing.literals = dict.fromkeys(sorted(codes.intersection(texts.to_pylist())), "exactly")
     elif column.type in ("text", "mixed"):
         texts = texts_of(known, name)
         footing.literals = dict(_fits(outcome, name, texts))
-        is_filtered = footing.literals or any(test.column == name for test in outcome.facts.comparisons)
-        if is_filtered and len(texts) <= MAX_CATEGORIES and name not in _names_of_rows(known):
-            footing.categories = sorted({category_of(text, footing) for text in texts.to_pylist()})
+    is_filtered = (footing.literals or tests) and name not in _names_of_rows(known)
+    if is_filtered and texts is not None and len(texts) <= MAX_CATEGORIES:
+        footing.categories = sorted({category_of(text, footing) for text in texts.to_pylist()})
     return footing
+
+
+def _magnitude(known: KnownTable, name: str) -> float:
+    profile = known.contents.column_profiles[name]
+    ends = (end for end in (profile.minimum, profile.maximum) if isinstance(end, int | float))
+    return float(f"{max(map(abs, ends), default=0):.0e}")
 
 
 def _names_of_rows(known: KnownTable) -> list[str]:

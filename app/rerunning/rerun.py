@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from app.charts.requests import chart_request
-from app.feedback import with_feedback_checked, with_verdicts
+from app.feedback import was_marked_wrong, with_feedback_checked, with_verdicts
 from app.intake import Taken
 from app.posing import Posed
 from app.presentation import present
@@ -28,6 +28,7 @@ async def rerun(service: Service, store: Store, answer_id: str, sent: Sequence[T
     if (program := record.answer.program) is None:
         raise ServiceError("conflict", f"This answer is {record.answer.status}, and has no program to run.")
     question, intake = record.question(), service.intake
+    posed = Posed(QuestionFields(question=question.text), question, (), record.context, record.subject)
     keep_until = datetime.now(UTC) + timedelta(hours=service.settings.inline_retention_hours)
     async with (
         intake.tables(store, record.tables, keep_until=None) as own,
@@ -37,15 +38,13 @@ async def rerun(service: Service, store: Store, answer_id: str, sent: Sequence[T
         if footing is None:
             raise ServiceError("conflict", "The answer's program no longer gives a value on its own tables.")
         references = await asyncio.to_thread(_references, store, record, own, new)
+        trust = await asyncio.to_thread(_trust, store, record, own, posed)
     async with intake.tables(store, references, keep_until=None) as taken:
         tables = [item.known for item in taken]
-        posed = Posed(QuestionFields(question=question.text), question, (), record.context, record.subject)
         posed = await asyncio.to_thread(with_verdicts, posed, taken, store.answers)
         context = service.context(tables)
         footing = footing.renamed([table.name for table in record.answer.tables], tables)
-        conclusion = await concluded(
-            context, question, program, footing, _trust(record.answer), may_explain=False
-        )
+        conclusion = await concluded(context, question, program, footing, trust, may_explain=False)
         if posed.marked_wrong:
             conclusion = await asyncio.to_thread(with_feedback_checked, conclusion, posed.marked_wrong)
 
@@ -71,7 +70,9 @@ def _references(store: Store, record: AnswerRecord, own: list[Taken], new: list[
         first, *_ = taking = [new[number].known for number in numbers]
         if places[at].is_stack:
             ids = [member.id for known in taking for member in known.members or [known]]
-            references[at] = TableInput.model_construct(id=store.stacks.add(ids), name=places[at].name)
+            references[at] = TableInput.model_construct(
+                id=store.stacks.add(ids), name=places[at].name, partial=any(known.partial for known in taking)
+            )
         else:
             references[at] = TableInput.model_construct(
                 id=first.id,
@@ -83,9 +84,12 @@ def _references(store: Store, record: AnswerRecord, own: list[Taken], new: list[
     return references
 
 
-def _trust(answer: Answer) -> Check:
-    verdict = answer.feedback.verdict if answer.feedback else None
-    said = f"marked {verdict}" if verdict else answer.status
-    return Check(
-        "accepted", said in ("marked right", "verified"), f"The program's earlier answer was {said}.", "limit"
-    )
+def _trust(store: Store, record: AnswerRecord, own: list[Taken], posed: Posed) -> Check:
+    answer = record.answer
+    said = f"marked {answer.feedback.verdict}" if answer.feedback else answer.status
+    said = "marked wrong" if was_marked_wrong(answer, with_verdicts(posed, own, store.answers)) else said
+    collection = store.collections.find(answer.collection) if answer.collection else None
+    if collection and collection.definitions_key != record.definitions_key:
+        said = "given under definitions that have changed since"
+    is_trusted = said in ("marked right", "verified")
+    return Check("accepted", is_trusted, f"The program's earlier answer was {said}.", "limit")

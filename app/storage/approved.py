@@ -39,7 +39,9 @@ class Approved:
         collection_id = answer.answer.collection or ""
         if not connection.scalar(select(collections.c.id).where(collections.c.id == collection_id)):
             return
-        own = self._of(collection_id)
+        own, kept = self._of(collection_id), self._kept_for(connection, answer)
+        if kept and kept.was_found and not program.was_found:
+            return  # That one also knows which of the collection's tables the question means.
         connection.execute(delete(approved).where(own, approved.c.subject == answer.subject))
         if (connection.scalar(select(func.count()).select_from(approved).where(own)) or 0) >= MAX_APPROVED:
             detail = (
@@ -55,12 +57,22 @@ class Approved:
         }
         connection.execute(insert(approved), row)
 
-    def withdraw(self, connection: Connection, answer: AnswerRecord) -> None:
-        """The program of this answer, if it is the one that is kept."""
-        kept = self._of(answer.answer.collection or "") & (approved.c.subject == answer.subject)
-        stored = connection.scalar(select(approved.c.record).where(kept))
-        if stored and ApprovedRecord.model_validate_json(stored).program.code == answer.as_turn().code:
-            connection.execute(delete(approved).where(kept))
+    def withdraw(self, connection: Connection, wrong: AnswerRecord) -> None:
+        """The question's program goes, unless the wrong answer is an earlier and different one."""
+        kept = self._kept_for(connection, wrong)
+        if kept and (
+            wrong.answer.id >= kept.answer_id
+            or wrong.value_key == kept.value_key
+            or wrong.as_turn().code == kept.program.code
+        ):
+            connection.execute(delete(approved).where(self._for(wrong)))
+
+    def _kept_for(self, connection: Connection, answer: AnswerRecord) -> ApprovedRecord | None:
+        stored = connection.scalar(select(approved.c.record).where(self._for(answer)))
+        return ApprovedRecord.model_validate_json(stored) if stored else None
+
+    def _for(self, answer: AnswerRecord) -> ColumnElement[bool]:
+        return self._of(answer.answer.collection or "") & (approved.c.subject == answer.subject)
 
     def _of(self, collection_id: str) -> ColumnElement[bool]:
         mine = select(collections.c.id).where(

@@ -46,6 +46,10 @@ class CollectionRecord(Record):
     definitions: str
     created_at: datetime
 
+    @property
+    def definitions_key(self) -> str:
+        return digest(self.definitions.split())
+
 
 class Selection(BaseModel):
     """The tables that were chosen for a question."""
@@ -69,10 +73,13 @@ class Slot(BaseModel):
 
     name: str
     layout: str
+    columns: list[str]
     members: dict[str, str]
     """The names of the stored tables that it was, by their content keys."""
+    titles: list[str]
+    """Digests of their names and captions, apart from any period."""
     passed_over: list[str]
-    """The content keys of the collection's other tables with these columns."""
+    """The content keys of tables much like them, which were there to be chosen and weren't."""
     is_stack: bool
     is_whole_kind: bool
 
@@ -85,6 +92,12 @@ class ApprovedRecord(Record):
     """None for one that can serve only as an example."""
     definitions: list[str]
     definitions_key: str | None
+    answer_id: str
+    value_key: str
+    """A digest of that answer's value and tables."""
+    was_found: bool
+    """Its tables were chosen among the collection's, and not sent."""
+    sought_metadata: dict[str, Any] | None
 
 
 class AnswerRecord(Record):
@@ -123,6 +136,10 @@ class AnswerRecord(Record):
         """Of the stored tables that it lists or names."""
         listed = {id for table in self.answer.tables for id in table.stacked or [table.id]}
         return listed.union(self.selection.quoted if self.selection else ())
+
+    @property
+    def value_key(self) -> str:
+        return digest(self.answer.text, self.rests_on)
 
     def question(self) -> Question:
         context = "\n".join([*self.definitions, self.context or ""]).strip() or None

@@ -12,6 +12,7 @@ from app.problems import ServiceError
 from app.rerunning.concluding import concluded
 from app.rerunning.places import Place, filled, name_in_place, place_of
 from app.storage.records import ApprovedRecord
+from app.teaching.binding import has_most_of, may_be_seen
 from app.teaching.definitions import as_context
 from graphs.candidate import Check
 from graphs.context import Context
@@ -27,10 +28,16 @@ def approved_for(store: "Store", posed: Posed) -> ApprovedRecord | None:
     """Only for the very same words, and under the same definitions."""
     if not (posed.collection and posed.subject and posed.fields.cache):
         return None
-    found = store.approved.get(posed.collection.id, [posed.subject])
-    return next(
-        (each for each in found if each.footing and each.definitions_key == posed.definitions_key), None
-    )
+    for each in store.approved.get(posed.collection.id, [posed.subject]):
+        # The subject ignores case, but "AA" and "Aa" may be two values.
+        is_same = _words_of(each.question) == _words_of(posed.question.text)
+        if is_same and each.footing and each.definitions_key == posed.collection.definitions_key:
+            return each if may_be_seen(store, posed.scope, each) else None
+    return None
+
+
+def _words_of(question: str) -> list[str]:
+    return (question[:1].casefold() + question[1:]).rstrip("?. ").split()
 
 
 async def reused(
@@ -59,10 +66,14 @@ async def reused(
 
 
 def _in_its_places(approved: ApprovedRecord, sent: Sequence[Taken]) -> list[Taken] | None:
-    """Each table that it needs must have been sent, and no other with the same columns."""
+    """Each table that it needs must have been sent, and no other with much the same columns."""
     places = [Place(slot.name, slot.layout) for slot in approved.slots]
     offered = [place_of(item.known) for item in sent]
-    alike = [number for number, one in enumerate(offered) if any(one.layout == own.layout for own in places)]
+    alike = [
+        number
+        for number, item in enumerate(sent)
+        if any(has_most_of(slot.columns, item.known.contents.columns) for slot in approved.slots)
+    ]
     if len(alike) != len(places) or any(slot.is_stack for slot in approved.slots):
         return None
     try:

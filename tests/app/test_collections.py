@@ -12,6 +12,7 @@ from tests.support.stores import holds, upload
 from tests.support.team import GLOSSARY, NET, PANDAS, failed, month, outcome
 
 USED = "By the collection's definition: Net revenue = amount, excluding cancelled orders."
+JULY_ROWS = month(7).partition("\n")[2]
 
 
 def calls(answer):
@@ -106,7 +107,9 @@ def test_a_right_program_answers_on_todays_table_with_no_call_until_it_drifts(te
     assert PANDAS.splitlines()[1] in asked(model, "pandas")[0]
 
 
-@pytest.mark.parametrize("change", ["value", "definitions", "newer table", "wrong", "forget", "afresh"])
+@pytest.mark.parametrize(
+    "change", ["value", "case", "definitions", "newer table", "wrong", "forget", "afresh"]
+)
 def test_a_right_program_is_not_reused_where_anything_could_change_its_meaning(team, model, change):
     team.upload("june", month(6))
     collection, question = team.collect(), "What is the net revenue of 2025?"
@@ -116,12 +119,15 @@ def test_a_right_program_is_not_reused_where_anything_could_change_its_meaning(t
     options = {"cache": False} if change == "afresh" else {"effort": "fast"}
     if change == "value":
         question = question.replace("2025", "2024")
+    elif change == "case":
+        question = question.replace("net", "NET")
     elif change == "definitions":
         team.call("PATCH", f"collections/{collection}", {"definitions": GLOSSARY + "\nAmounts include tax."})
     elif change == "newer table":
         team.upload("july", month(7))
     elif change == "wrong":
-        team.mark(team.ask(question, collection=collection), "wrong")
+        team.script("read: {june}", f"{PANDAS} + 0")
+        team.mark(team.ask(question, collection=collection, cache=False), "wrong")
     elif change == "forget":
         team.call("PATCH", f"collections/{collection}", {"forget": [question]})
     model.requests.clear()
@@ -129,14 +135,71 @@ def test_a_right_program_is_not_reused_where_anything_could_change_its_meaning(t
     assert ("approved program" in asked(model, "pandas")[0]) == (change not in ("wrong", "forget"))
 
 
-def test_a_program_for_a_named_month_is_not_run_on_another_months_file(team):
-    team.upload("orders", month(6))
-    collection, question = team.collect(), "What is the net revenue in June?"
-    team.script("read: {orders}")
-    team.mark(team.ask(question, collection=collection), "right")
-    team.replace("orders", "orders", month(7))
+@pytest.mark.parametrize(
+    ("question", "code", "old", "new"),
+    [
+        ("Wie hoch war der Umsatz im Juni?", PANDAS, month(6), month(7)),
+        ("What was it in June 2025?", PANDAS, *(month(n).replace(f"2025-0{n}-", "x") for n in (6, 7))),
+        (
+            "What was it lately?",
+            "df[df['date'].dt.month == 6]['amount'].sum()",
+            month(6),
+            month(6) + JULY_ROWS,
+        ),
+    ],
+)
+def test_a_program_for_one_month_is_not_run_on_another(team, question, code, old, new):
+    team.upload("orders_2025-06", old)
+    collection = team.collect()
+    team.script("read: 1", code)
+    team.mark(team.ask(question, collection=collection, effort="fast"), "right")
+    team.replace("orders_2025-06", "orders_2025-07", new)
     team.script("none")
     assert outcome(team.ask(question, collection=collection)) == ("unanswerable", None)
+
+
+def test_a_program_for_all_the_months_takes_in_only_one_that_is_plainly_another_month(team):
+    april, _ = (team.upload(f"orders_{n}", month(n)) for n in (4, 5))
+    collection = team.collect()
+    team.script("read: all like 1")
+    team.mark(team.ask(collection=collection), "right")
+    team.mark(team.ask(collection=collection, tables=[{"id": april}]), "right")
+    assert outcome(team.ask(collection=collection)) == ("verified", 246)
+    team.script("none")
+    for name, content in [
+        ("orders_6", month(6).replace("\n", ",x\n")),
+        (
+            "orders_6",
+            month(6, kept=0.1).replace(",20\n", ",0.2\n").replace(",7\n", ",0.7\n").replace(",3\n", ",0.3\n"),
+        ),
+        ("budget_6", month(6)),
+    ]:
+        odd = team.upload(name, content)
+        assert outcome(team.ask(collection=collection)) == ("unanswerable", None), content
+        team.call("DELETE", f"tables/{odd}")
+
+
+def test_a_program_stays_behind_the_filter_that_hides_its_table(team, model):
+    for group in ("north", "south"):
+        team.upload(group, month(6, kept=len(group)), {"group": group})
+    collection = team.collect()
+    team.script("read: 1", f"# Zenith's order is done\n{PANDAS}")
+    team.mark(team.ask(collection=collection, search_metadata={"group": "north"}), "right")
+    team.script("read: 1")
+    answer = team.ask(collection=collection, search_metadata={"group": "south"})
+    assert "Zenith" not in str([answer, model.requests])
+
+
+def test_a_follow_up_keeps_its_tables_when_its_collection_is_gone(team):
+    june = team.upload("june", month(6))
+    collection = team.collect()
+    team.script("read: 1")
+    first = team.ask(collection=collection)
+    assert team.ask("Again?", follows=first["id"], tables=[{"id": june}])["collection"] == collection
+    team.call("DELETE", f"collections/{collection}")
+    team.script("none")
+    later = team.ask("And now?", follows=first["id"])
+    assert (*outcome(later), later["collection"]) == ("verified", 123, None)
 
 
 def test_monthly_files_are_one_table_whose_cells_are_cited_in_their_own_files(team, model):

@@ -80,6 +80,7 @@ def test_drift_is_noticed(team, june, content, check, words):
         ),
         ("df[df['date'] <= '2025-06-30']['amount'].sum()", month(6) + JULY.partition("\n")[2], "same_scope"),
         ("df[df['date'].dt.month == 6]['amount'].sum()", JULY, "literals_match"),
+        ("df[df['amount'] != 7]['amount'].sum()", month(6).replace(",7\n", ",4\n"), "literals_match"),
         ("df['amount'].iloc[1]", JULY, "same_columns"),
     ],
 )
@@ -96,7 +97,7 @@ def test_a_program_is_trusted_no_further_than_its_first_answer(team):
     assert list(failed(team.rerun(first, JULY))) == ["accepted"]
     team.mark(first, "right")
     assert outcome(team.rerun(first, JULY)) == ("verified", 223)
-    team.mark(first, "wrong")
+    team.mark(team.ask("What is left?", tables=[{"content": month(6)}], effort="fast"), "wrong")
     assert "marked wrong" in failed(team.rerun(first, JULY))["accepted"]
 
 

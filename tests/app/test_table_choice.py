@@ -21,13 +21,15 @@ def is_kept(team, answer):
         ("**Read:** [1] + [2], 3 (for 2024)\nrivals: none\nnearest: none", ([["a", "b"], ["c"]], [], False)),
         ("nearest: 1\nrivals: 1, 3", ([["a"]], ["c"], True)),
         ("None of the first two fits.\n`none`", ([], [], False)),
+        ("read: 1+...+3", ([["a", "b", "c"]], [], False)),
+        ("read: 1-3 - all of 2024", ([["a"], ["b"], ["c"]], [], False)),
         ("read: none", ([], [], False)),
         ("read: 9", None),
         ("df['read'].sum()", None),
     ],
 )
 def test_a_reply_is_read(text, expected):
-    reply = read_reply(text, ["a", "b", "c"])
+    reply = read_reply(text, ["a", "b", "c"], may_stack=True)
     assert (reply and ([group.tables for group in reply.groups], reply.rivals, reply.is_unsure)) == expected
 
 
@@ -57,14 +59,22 @@ def test_its_doubts_and_its_refusal_stand_too(team, model):
     assert not is_kept(team, torn)
 
 
-def test_it_may_search_once_more_in_its_own_words(team, model):
-    team.upload("june", month(6))
+def test_it_may_search_once_more_but_never_past_the_askers_filter(team, model):
+    team.upload("june", month(6), {"group": "hr"})
     for number in range(15):
-        team.upload(f"other{number}", f"umsatz,x{number}\n1,2\n")
-    replies = iter(["none\nsearch: status amount", "read: 1"])
+        team.upload(f"other{number}", f"umsatz,x{number}\n1,2\n", {"group": "all"})
+    replies = iter(["none\nsearch: status amount", "read: 1", "none"])
     usual = model._script
     model.script(lambda body: next(replies) if "Task: Choose" in str(body) else usual(body))
-    assert outcome(team.ask("Wie hoch ist der Umsatz?", **MINE)) == ("verified", 123)
+    for groups, expected in [(["all", "hr"], ("verified", 123)), (["all"], ("unanswerable", None))]:
+        answer = team.ask("Wie hoch ist der Umsatz?", search=True, search_metadata={"group": {"$in": groups}})
+        assert outcome(answer) == expected
+
+
+def test_only_a_collection_reads_tables_as_one(team):
+    ids = [team.upload(name, month(number)) for name, number in (("may", 5), ("june", 6))]
+    team.script("read: {may}+{june}")
+    assert [table["id"] for table in team.ask(**MINE)["tables"]] == ids
 
 
 @pytest.mark.parametrize(
