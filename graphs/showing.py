@@ -30,7 +30,8 @@ _AFTER_EXAMPLES = (
 )
 _AFTER_A_SEARCH = (
     "A search found these tables, and the asker may have meant another. "
-    "If they hold only something like what is asked about, say that you are unsure."
+    "If they hold only something like what is asked about, say that you are unsure. "
+    "Where a column stands in for a term that people define in several ways, mark that as a choice."
 )
 _FOR_LATER = (
     "A program may be run again on later versions of these tables. So filter on each period and value that "
