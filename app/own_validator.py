@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from app.validator_card import ValidatorCard
+from graphs.validator.say import Say
 from graphs.validator.tuned import TunedModel
 from llms.budget import Budget
 from llms.errors import ModelUnavailable
@@ -86,7 +87,7 @@ class OwnValidator:
         self._failed_at = self._hung_at = time.monotonic()
         return ModelUnavailable(self._fault)
 
-    async def _thresholds(self) -> tuple[float | None, dict[str, float]]:
+    async def _thresholds(self) -> tuple[float | None, dict[str, Say]]:
         """One that the operator chose was measured on nobody's programs, so it earns no say."""
         if self._threshold or self._folder is None:
             return self._threshold, {}

@@ -1,19 +1,18 @@
 """The file beside an exported adapter that says how to use it."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from graphs.validator.case import PROMPT_VERSION
+from graphs.validator.say import Say, Threshold
 from llms.errors import ModelUnavailable
 
 CARD_FILE = "validator.json"
 GGUF_FILE = "adapter.gguf"
 BASE_FILE = "base.gguf"
 MAX_CARD_BYTES = 65_536
-
-Threshold = Annotated[float, Field(gt=0, lt=1)]
 
 
 class ValidatorCard(BaseModel):
@@ -23,7 +22,7 @@ class ValidatorCard(BaseModel):
     embedded_base: str
     """The same model, as the embedded server is to fetch it, or `BASE_FILE` if the folder holds it."""
     threshold: Threshold
-    earned: dict[str, Threshold] = {}
+    earned: dict[str, Say] = {}
     """See `TunedModel`."""
 
     @classmethod

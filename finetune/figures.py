@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from evals.summary import Rate
 from finetune.examples import Example
+from graphs.validator.say import Say
 
 CHECKS, EVERY_WRITER, NO_WRITER = "Checks in code", "All", "No model"
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.5, 0.9999
@@ -24,7 +25,7 @@ class Scored(NamedTuple):
 @dataclass(frozen=True)
 class Thresholds:
     general: float
-    earned: dict[str, float]
+    earned: dict[str, Say]
 
     @classmethod
     def measured_on(cls, validation: Sequence[Scored], false_alarms: float) -> Self:
@@ -35,10 +36,12 @@ class Thresholds:
             writer: _earned([each for each in validation if each.example.writer == writer], false_alarms)
             for writer in writers
         }
-        return cls(max(general, LOWEST_THRESHOLD), {writer: t for writer, t in own.items() if t})
+        return cls(max(general, LOWEST_THRESHOLD), {writer: say for writer, say in own.items() if say})
 
     def is_exceeded_by(self, scored: Scored) -> bool:
-        return scored.doubt > self.earned.get(scored.example.writer or "", self.general)
+        example, doubt = scored
+        say = self.earned.get(example.writer or "")
+        return doubt > (say.threshold if say and say.covers(example.case) else self.general)
 
 
 def threshold_for(doubts_about_right: Sequence[float], false_alarms: float) -> float | None:
@@ -51,12 +54,14 @@ def threshold_for(doubts_about_right: Sequence[float], false_alarms: float) -> f
     return max(highest[-1], LOWEST_THRESHOLD) if highest else None
 
 
-def _earned(one_writers: Sequence[Scored], false_alarms: float) -> float | None:
+def _earned(one_writers: Sequence[Scored], false_alarms: float) -> Say | None:
     threshold = threshold_for([doubt for example, doubt in one_writers if not example.wrong], false_alarms)
     wrong = [doubt for example, doubt in one_writers if example.wrong]
     if threshold is None or threshold > HIGHEST_THRESHOLD or len(wrong) < FEWEST_MISTAKES:
         return None
-    return threshold if sum(doubt > threshold for doubt in wrong) >= LEAST_CATCH * len(wrong) else None
+    if sum(doubt > threshold for doubt in wrong) < LEAST_CATCH * len(wrong):
+        return None
+    return Say(threshold, max(len(example.case.code) for example, _ in one_writers if not example.wrong))
 
 
 class Figures(BaseModel):
@@ -73,11 +78,15 @@ class Figures(BaseModel):
 
 class Evaluation(BaseModel):
     threshold: float
-    earned: dict[str, float]
+    earned: dict[str, Say]
     figures: list[Figures]
 
     def as_markdown(self) -> str:
-        says = [f"It may reject programs of {writer}, above {t:.3f}." for writer, t in self.earned.items()]
+        says = [
+            f"It may reject programs of {writer} of up to {say.longest_program} characters, "
+            f"above a doubt of {say.threshold:.3f}."
+            for writer, say in self.earned.items()
+        ]
         cells = (
             (f.writer, f.judge, f.false_alarms, f.caught, f.caught_changes, f.auc and f"{f.auc:.2f}")
             for f in self.figures

@@ -67,8 +67,8 @@ def train_adapter(recipe: Recipe, data: Path, out: Path) -> None:
 def _train(recipe: Recipe, examples: list[Example], run: Run) -> None:
     transformers.set_seed(recipe.seed)
     network = Network(recipe.base)
-    if network.device.type == "cuda":  # A third slower, and it then fits beside the main model's server.
-        network.model.gradient_checkpointing_enable({"use_reentrant": False})
+    if network.device.type == "cuda":  # Slower, but it leaves room for the main model's server.
+        network.model.activation_checkpointing_enable()
     model = network.model = _with_adapter(network.model, recipe)
     model.train()
     batches = batches_of(examples, recipe)

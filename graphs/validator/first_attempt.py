@@ -25,12 +25,13 @@ async def validate_first_attempt(
         model = await context.models.info("validator")
         if not isinstance(model, TunedModel):
             return await _prompted(context, "validator", question, candidate)
-        writer = await context.models.info("coder")
-        if threshold := model.earned.get(writer.name):
-            return await _tuned_with_a_say(context, model, question, candidate, threshold)
+        say = model.earned.get((await context.models.info("coder")).name)
+        case = await _case(context, question, candidate)
+        if say and say.covers(case):
+            return candidate.with_checks(await _own_verdict(context, model, case, say.threshold))
         # One that has earned no say can't take the place of a review that would be made without it.
         if not chosen(context.switches.agent.validator, question.effort == "thorough"):
-            return await _tuned_without_a_say(context, model, question, candidate)
+            return await _without_a_say(context, model, case, question, candidate)
     except (ModelUnavailable, ContextOverflow):
         pass
     return await _prompted(context, "reasoner", question, candidate)
@@ -43,25 +44,22 @@ async def _prompted(
     return judged
 
 
-async def _tuned_with_a_say(
-    context: Context, model: TunedModel, question: LinkedQuestion, candidate: Candidate, threshold: float
-) -> Candidate:
-    case = await _case(context, question, candidate)
+async def _own_verdict(context: Context, model: TunedModel, case: Case, threshold: float) -> Check:
     doubt = await doubt_about(context, model, case)
     judged_by = _judged_by(model, doubt, threshold)
     if doubt <= threshold:
-        return candidate.with_checks(Check("validator", True, f"{judged_by}."))
+        return Check("validator", True, f"{judged_by}.")
     reason = await reason_against(context, case) or "it looks wrong."
-    return candidate.with_checks(Check.of("validator", "doubt", f"{judged_by}: {reason}"))
+    return Check.of("validator", "doubt", f"{judged_by}: {reason}")
 
 
-async def _tuned_without_a_say(
-    context: Context, model: TunedModel, question: LinkedQuestion, candidate: Candidate
+async def _without_a_say(
+    context: Context, model: TunedModel, case: Case, question: LinkedQuestion, candidate: Candidate
 ) -> Candidate:
     """Its doubt calls the reasoner, who isn't told of it. Only a rejection by the reasoner counts."""
     if not _has_calls_to_spare(context.budget):
         return candidate
-    doubt = await doubt_about(context, model, await _case(context, question, candidate))
+    doubt = await doubt_about(context, model, case)
     detail = f"{_judged_by(model, doubt, model.threshold)}."
     if doubt > model.threshold:
         judged = await _second_opinion(context, question, candidate)

@@ -7,6 +7,7 @@ from graphs.asking import send
 from graphs.context import Context
 from graphs.tokens import clip
 from graphs.validator.case import APPROVAL, REJECTION, Case
+from graphs.validator.say import Say
 from llms.errors import ContextOverflow, ModelUnavailable
 from llms.records import ModelInfo, Reply, Request
 
@@ -17,8 +18,8 @@ REASON_TOKENS = 40
 class TunedModel(ModelInfo):
     threshold: float
     """A doubt above this calls the prompted judge."""
-    earned: Mapping[str, float]
-    """For each model on whose own programs it was measured, the doubt above which it rejects by itself."""
+    earned: Mapping[str, Say]
+    """By the name of each model on whose own programs it was measured."""
 
 
 async def doubt_about(context: Context, model: TunedModel, case: Case) -> float:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from finetune.figures import EVERY_WRITER, Scored, Thresholds, figures_of, threshold_for
 from finetune.packing import packs_of
+from graphs.validator.say import Say
 from tests.support.validator_examples import example
 
 
@@ -37,7 +38,7 @@ def test_a_say_is_earned_on_one_writers_own_programs_alone():
         *scored(None, False, spread(49), "correct") + scored(None, True, [0.9] * 10, "changed"),
     ]
     thresholds = Thresholds.measured_on(validation, 0.02)
-    assert thresholds.earned == {"measured": max(spread(49))}
+    assert thresholds.earned == {"measured": Say(max(spread(49)), len(example(False).case.code))}
     assert thresholds.general < 1
 
 
@@ -45,7 +46,7 @@ def test_rates_are_given_by_writer_with_real_mistakes_apart_from_changes():
     test = (
         scored("a", False, [0.1, 0.8]) + scored("a", True, [0.1, 0.9]) + scored("a", True, [0.7], "changed")
     )
-    a, b, both = figures_of("Tuned", test + scored("b", False, [0.8]), Thresholds(0.5, {"b": 0.85}))
+    a, b, both = figures_of("Tuned", test + scored("b", False, [0.8]), Thresholds(0.5, {"b": Say(0.85, 99)}))
     assert (a.false_alarms.count, a.caught.count, a.caught.total, a.caught_changes.count) == (1, 1, 2, 1)
     assert (a.auc, b.false_alarms.count, b.caught) == (0.625, 0, None)
     assert (both.writer, both.false_alarms.total) == (EVERY_WRITER, 3)

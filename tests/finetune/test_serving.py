@@ -13,6 +13,7 @@ from finetune.marked import marked_examples
 from graphs.links import link_question
 from graphs.question import Question
 from graphs.validator.case import PROMPT_VERSION, case_of
+from graphs.validator.say import Say
 from tests.support.graph_runs import known_table, prompt_of
 from tests.support.pupils import asked, by_stage
 from tests.support.running_service import running_service
@@ -24,7 +25,7 @@ SQL = "SELECT MAX(pay) FROM df"
 
 def write_card(folder, **fields):
     card = {"prompt_version": PROMPT_VERSION, "base": "a/b", "embedded_base": "a/b", "threshold": 0.6}
-    card["earned"] = {"scripted": 0.8}
+    card["earned"] = {"scripted": Say(0.8, len(DOUBLED))}
     (folder / CARD_FILE).write_text(ValidatorCard(**card | fields).model_dump_json())
 
 
@@ -109,7 +110,7 @@ def test_a_rejection_that_the_writer_disputes_is_settled_by_the_main_model(stack
 
 @pytest.mark.parametrize("judge", ["A: RIGHT", "A: UNSURE, or the lowest", "?", Status(400, "broken")])
 def test_without_a_say_its_doubt_only_calls_the_main_model(stack, judge):
-    write_card(stack.folder, earned={"another model": 0.8})
+    write_card(stack.folder, earned={"another model": Say(0.8, 999)})
     answer, check = stack.ask(RIGHT, doubting(lambda prompt: 0.99), judge, sql=SQL)
     assert (answer["value"], answer["status"], check["passed"]) == (7, "verified", True)
     assert "tuned (doubt 0.99, threshold 0.60)" in check["detail"]
@@ -117,8 +118,8 @@ def test_without_a_say_its_doubt_only_calls_the_main_model(stack, judge):
     assert "doubt" not in asked(stack.main, "validator")[0]
 
 
-def test_without_a_say_the_main_models_rejection_goes_back_to_the_writer(stack):
-    write_card(stack.folder, earned={})
+def test_a_program_longer_than_those_measured_is_rejected_only_by_the_main_model(stack):
+    write_card(stack.folder, earned={"scripted": Say(0.8, len(RIGHT))})
     verdicts = doubting(lambda prompt: 0.9 if DOUBLED in prompt else 0.1)
     answer, _ = stack.ask([DOUBLED, RIGHT], verdicts, "A: WRONG, take it once", sql=SQL)
     assert "take it once" in asked(stack.main, "pandas")[1]
