@@ -1,6 +1,7 @@
 """The `tablewright` command. Heavy imports wait until a command needs them, so that --help is quick."""
 
 import asyncio
+import gc
 import json
 import os
 import sys
@@ -36,7 +37,8 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
 ) -> None:
     """Start the HTTP service."""
-    from app import serving
+    with _loading_libraries():
+        from app import serving
 
     with _reported(as_json=False):
         asyncio.run(serving.serve(_logged_settings(), host, port))
@@ -50,7 +52,8 @@ def worker(
     ] = None,
 ) -> None:
     """Answer the questions of jobs, and take no requests. Give it the service's settings."""
-    from app import serving
+    with _loading_libraries():
+        from app import serving
 
     with _reported(as_json=False):
         asyncio.run(serving.work(_logged_settings(), host, port))
@@ -194,6 +197,17 @@ def _logged_settings() -> "Settings":
     for warning in unknown_settings():
         logs.notices.warning("%s", warning)
     return settings
+
+
+@contextmanager
+def _loading_libraries() -> Iterator[None]:
+    """They make no garbage, and looking for it would take a seventh of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class TableFooting(BaseModel):
     spans: str
     """A digest of the periods that it covers."""
     words: list[str]
-    """The question's telling terms that its title, its row labels or its periods hold."""
+    """The question's telling terms that its title, headers, row labels or periods hold."""
     has_repeats: bool
     finds_rows: bool
     row_units: list[str]
@@ -104,7 +104,8 @@ def table_footing(outcome: Outcome, known: KnownTable, columns: set[str]) -> Tab
         },
         spans=digest([column.span for column in gist.columns if column.span], periods)[:16],
         words=sorted(
-            (terms_in(outcome.question.text) - COMMON_TERMS) & terms_in(" ".join([*titles, *gist.labels]))
+            (terms_in(outcome.question.text) - COMMON_TERMS)
+            & terms_in(" ".join([*titles, *gist.labels, *known.contents.columns]))
         ),
         has_repeats=bool(known.contents.repeated_rows),
         finds_rows=all(used.rows != [] for used in outcome.result.used if used.table == known.name),

@@ -92,7 +92,7 @@ async def test_the_key_follows_models_and_the_settings_of_answers_but_not_those_
         async def name(role):
             return (names or {}).get(role, "main")
 
-        keys = CacheKeys(Settings(**settings), SimpleNamespace(name=name))
+        keys = CacheKeys(Settings(**settings), SimpleNamespace(weights=[], name=name))
         return await keys.key(
             Posed(QuestionFields(question="Which?"), Question("Which?"), [], None, None), []
         )

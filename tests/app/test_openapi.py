@@ -79,7 +79,7 @@ def made_real(case, service, jobs):
 
 @pytest.mark.parametrize("tag", ["answers", "tables", "collections", "runs", "jobs", "health"])
 def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(service, model, jobs, tag):
-    model.script(by_stage(pandas=SUM, sql="SELECT SUM(crates) FROM df"))
+    model.script(by_stage(pandas=SUM, sql="SELECT SUM(crates) FROM df", explanation="It is their sum."))
     schema = schemathesis.openapi.from_dict(service.get("/openapi.json").json())
     modes = list(schemathesis.GenerationMode)
     statuses = {}

@@ -22,6 +22,7 @@ class TablePage(Reply):
     tables: list[Table]
     next: str | None = None
     replaced: Sequence[str] = ()
+    awaiting_vectors: int | None = None
 
 
 class RowPage(Rows):
