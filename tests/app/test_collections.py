@@ -3,12 +3,14 @@
 import pytest
 
 from app.problems import ServiceError
+from app.schemas.answers import Feedback, TableReference
 from app.schemas.collections import CollectionChanges, CollectionRequest
-from app.storage.records import Scope
+from app.schemas.tables import TableInput
+from app.storage.records import ApprovedRecord, Scope
 from app.teaching.definitions import bearing_on, definitions_in
 from tests.support.graph_runs import prompt_of
 from tests.support.pupils import asked, stages_asked
-from tests.support.stores import holds, upload
+from tests.support.stores import answer_on, holds, upload
 from tests.support.team import GLOSSARY, NET, PANDAS, failed, month, outcome
 
 USED = "By the collection's definition: Net revenue = amount, excluding cancelled orders."
@@ -277,3 +279,30 @@ def test_of_a_long_glossary_a_question_gets_its_terms_and_those_that_they_rest_o
     assert bearing_on("What was the margin?", items, None, is_weak=True) == own[:2]
     nearness = [9 * (item == own[0]) for item in items]
     assert bearing_on("Wie hoch war die Marge?", items, nearness, is_weak=False) == own
+
+
+def test_a_program_and_an_answer_outlast_a_table_that_they_do_not_rest_on(backend):
+    store = backend.store("north")
+    (read,), (listed,) = upload(store, "a"), upload(store, "b", caption="Quagga counts")
+    collection = store.collections.add(CollectionRequest(name="x")).id
+    record = answer_on(read).model_copy(update={"subject": "s", "only_listed": [listed.table.id]})
+    record.tables = [TableInput(id=one.table.id, caption=one.table.caption) for one in (read, listed)]
+    record.answer.tables.append(TableReference(id=listed.table.id, name="b", used=False))
+    record.answer.collection = collection
+    store.answers.add(record)
+    fields = dict.fromkeys(("footing", "definitions_key", "sought_metadata")) | {
+        "slots": [],
+        "definitions": [],
+    }
+    program = ApprovedRecord(
+        question="Why\0?", program=record.answer.program, answer_id="", value_key="", was_found=True, **fields
+    )
+    store.answers.judge(record.answer.id, Feedback(verdict="right", comment=None), program)
+
+    store.tables.delete(listed.table.id)
+    assert [table.id for table in store.answers.get(record.answer.id).answer.tables] == [read.table.id]
+    assert not holds(backend, "Quagga")
+    store.tables.delete(read.table.id)
+    assert store.answers.page(9, None, None, None).answers == []
+    assert store.approved.get(collection, ["s"]) == [program]
+    assert backend.store("south").approved.get(collection, ["s"]) == []

@@ -100,3 +100,24 @@ def test_tables_that_are_stored_already_are_indexed_at_the_start(endpoint, tmp_p
     with running_service(tmp_path, **settings) as service:
         wait_for(lambda: any("downpour" in text for text in endpoint.embedded))
         assert [table["name"] for table in service.get("/v1/tables?q=Regen").json()["tables"]] == ["a"]
+
+
+@pytest.mark.real_model
+async def test_the_default_model_finds_a_table_from_another_language(tmp_path, monkeypatch):
+    monkeypatch.setattr("app.finding.meanings.LOADING_WAIT_SECONDS", 1800)
+    meanings = Meanings(Settings(embedding_model=None))
+    with opened({"data_dir": tmp_path}) as backend:
+        store = backend.store("north")
+        stored_table(store, "people", "Department,Headcount,Attrition (%)\nSales,85,19.2\nSupport,60,24.1\n")
+        stored_table(store, "travel", "City,Hotel cap per night\nLondon,210\nParis,190\n")
+        try:
+            for query, name in [
+                ("Wie hoch ist die Fluktuation im Vertrieb?", "people"),
+                ("ロンドンの宿泊費", "travel"),
+            ]:
+                assert (
+                    store.tables.found_by(query, 1, sense=await meanings.sense_of(store, query))[0].name
+                    == name
+                )
+        finally:
+            await meanings.close()
