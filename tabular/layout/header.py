@@ -46,9 +46,23 @@ def count_header_rows(block: Block) -> HeaderCount:
     if words and not words.islower():
         return HeaderCount(2, _doubt("The second row, with words over the values, was read as header too"))
     is_gapped = 2 < len(block.filled(rows[0])) < len(block.filled(rows[1])) and block.is_pairs(rows[0])
-    if words or (count == 1 and is_gapped and VALUES.isdisjoint(block.column_shapes(1).values())):
+    is_over_text = is_gapped and VALUES.isdisjoint(block.column_shapes(1).values())
+    if words or (count == 1 and (is_over_text or _fills_the_gaps(block))):
         warning = _doubt("The second row, which could be a header, was read as data")
     return HeaderCount(count, warning)
+
+
+def _fills_the_gaps(block: Block) -> bool:
+    """Whether the second row has words where the first has none, and over a column of values."""
+    top, second = block.rows[:2]
+    filled = block.filled(second)
+    return (
+        len(block.rows) > 3
+        and any(not block.shows(top, at) for at in filled[1:])
+        and all(block.shape(second, at) == "text" for at in filled)
+        and block.contrast(second, block.column_shapes(2))[0] > 0
+        and _is_unique(block, 1)
+    )
 
 
 def _is_tags(block: Block, row: int) -> bool:

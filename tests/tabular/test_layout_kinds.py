@@ -269,3 +269,9 @@ def test_a_year_without_values_heads_nothing(tables):
 )
 def test_a_form_warns(tables, picture):
     assert any("irregular_layout" in warnings_of(table) for table in tables(picture))
+
+
+@pytest.mark.parametrize(("second", "is_doubted"), [("name|city|amount", True), ("Di|Bonn|4", False)])
+def test_words_under_a_sparse_header_and_over_one_column_of_numbers_are_doubted(tables, second, is_doubted):
+    (table,) = tables("Details||Values", second, "Ada|Lima|5 / Bo|Oslo|7 / Cy|Rome|9")
+    assert ("ambiguous_header" in warnings_of(table)) == is_doubted
